@@ -1,0 +1,3 @@
+//! The server benchmark.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The session benchmark.
+
+fn main() {}

@@ -1,0 +1,6 @@
+//! The GDB remote protocol and LLDB's accelerator packets, with no I/O.
+
+mod dialect;
+pub mod frame;
+
+pub use dialect::Dialect;

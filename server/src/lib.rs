@@ -1,0 +1,1 @@
+//! A debug server that stands in for lldb-server and hosts accelerator plugins.

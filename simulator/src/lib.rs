@@ -1,0 +1,1 @@
+//! A software SIMT GPU with a debug API.

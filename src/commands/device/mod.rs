@@ -1,0 +1,12 @@
+//! The device commands.
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {}
+
+impl Command {
+    pub(crate) fn run(self) -> miette::Result<Outcome> {
+        match self {}
+    }
+}
