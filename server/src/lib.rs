@@ -1,1 +1,4 @@
-//! A debug server that stands in for lldb-server and hosts accelerator plugins.
+//! A debug server that stands in for `lldb-server gdbserver` and hosts accelerator plugins.
+
+pub mod plugin;
+pub mod process;
