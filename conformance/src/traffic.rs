@@ -1,6 +1,10 @@
 //! What crossed the wire in one session: the only evidence that the harness has.
 
-use lanewise_protocol::frame::Frame;
+use std::fmt;
+use std::sync::LazyLock;
+
+use lanewise_protocol::frame::{self, Frame, Packet, PayloadError};
+use regex::bytes::Regex;
 
 /// One of a session's connections, numbered in the order that they opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,4 +46,115 @@ pub struct Event {
     pub side: Side,
     /// What they did.
     pub act: Act,
+}
+
+impl Event {
+    /// A well-formed packet with this payload, which is already escaped.
+    pub fn packet(channel: Channel, side: Side, payload: &[u8]) -> Self {
+        let packet = Packet { payload: payload.to_vec(), checksum: frame::checksum(payload) };
+        Self { channel, side, act: Act::Sent(Frame::Packet(packet)) }
+    }
+
+    /// The payload as it travelled, if this event is a packet.
+    pub fn payload(&self) -> Option<&[u8]> {
+        match &self.act {
+            Act::Sent(Frame::Packet(packet)) => Some(&packet.payload),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a bare `+`, which tells a reader nothing.
+    pub fn is_ack(&self) -> bool {
+        self.act == Act::Sent(Frame::Ack)
+    }
+}
+
+/// `host`, `device`, `device2` and so on.
+impl fmt::Display for Channel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::HOST => f.pad("host"),
+            Self::DEVICE => f.pad("device"),
+            Self(number) => f.pad(&format!("device{number}")),
+        }
+    }
+}
+
+/// One decoded line of bounded length, safe to print on a terminal.
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arrow = match self.side {
+            Side::Client => '>',
+            Side::Server => '<',
+        };
+        write!(f, "{:6} {arrow} {}", self.channel, self.act)
+    }
+}
+
+impl fmt::Display for Act {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Opened => f.write_str("(opens the connection)"),
+            Self::Closed => f.write_str("(closes the connection)"),
+            Self::Sent(Frame::Ack) => f.write_str("+"),
+            Self::Sent(Frame::Nack) => f.write_str("-"),
+            Self::Sent(Frame::Interrupt) => f.write_str("(interrupt)"),
+            Self::Sent(Frame::Oversized) => f.write_str("(a packet over the size limit)"),
+            Self::Sent(Frame::Junk(bytes)) => write!(f, "(outside a packet) {}", excerpt(bytes)),
+            Self::Sent(Frame::Packet(packet)) => f.write_str(&describe(packet)),
+            Self::Sent(Frame::Notification(packet)) => write!(f, "%{}", describe(packet)),
+        }
+    }
+}
+
+fn describe(packet: &Packet) -> String {
+    let data = decode(&packet.payload).unwrap_or_else(|_| packet.payload.clone());
+    let mut line = if data.is_empty() { "(empty)".to_owned() } else { excerpt(&data) };
+    if let Some(text) = hex_text(&data) {
+        line += &format!("  (\"{}\")", excerpt(&text));
+    }
+    if !packet.is_intact() {
+        line += &format!("  (wrong checksum {})", printable(&packet.checksum));
+    }
+    line
+}
+
+/// The text that a packet carries in hex: program output, a command, an error or a stop's description.
+fn hex_text(data: &[u8]) -> Option<Vec<u8>> {
+    static CARRIER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)^(?:O|qRcmd,|E\w\w;|T.*;description:)([0-9a-fA-F]+)(?:;|$)")
+            .expect("a valid pattern")
+    });
+    hex::decode(CARRIER.captures(data)?.get(1)?.as_bytes()).ok()
+}
+
+/// What a payload means to a client: runs expanded, then escapes undone.
+pub fn decode(payload: &[u8]) -> Result<Vec<u8>, PayloadError> {
+    frame::unescape(&frame::expand_runs(payload)?)
+}
+
+/// Bytes as printable ASCII, with `\n`, `\\` and `\xNN` for the rest.
+pub fn printable(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for &byte in bytes {
+        match byte {
+            b'"' | b'\'' => text.push(char::from(byte)),
+            _ => text.extend(byte.escape_ascii().map(char::from)),
+        }
+    }
+    text
+}
+
+/// [`printable`], with the middle of a long text left out: a stop reply has its reason at the end.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const HEAD: usize = 140;
+    const TAIL: usize = 60;
+    match bytes.len().saturating_sub(HEAD + TAIL) {
+        0..=20 => printable(bytes),
+        hidden => format!(
+            "{} [{hidden} more bytes] {}",
+            printable(&bytes[..HEAD]),
+            printable(&bytes[HEAD + hidden..])
+        ),
+    }
 }

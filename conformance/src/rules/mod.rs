@@ -1,1 +1,94 @@
-//! The rules module.
+//! The clauses that hold at every moment of every session.
+//!
+//! A [`Watcher`] needs nothing but the events, so the same rules judge a live case, a transcript
+//! and a customer's packet log. Only the server is judged. Once a client leaves the protocol, as
+//! some scenarios do on purpose, good servers answer in different ways, so the watcher stops
+//! pairing replies with requests on that connection and checks only what each packet shows alone.
+
+mod findings;
+mod libraries;
+mod link;
+mod peer;
+mod plugin;
+mod queries;
+mod reply;
+mod request;
+mod shape;
+mod stop;
+mod text;
+
+use std::collections::BTreeMap;
+
+use crate::traffic::{Act, Channel, Event, Side};
+use findings::Findings;
+pub use findings::Rule;
+use link::Link;
+use peer::Peer;
+use plugin::Plugins;
+pub(crate) use reply::fits;
+pub(crate) use request::Request;
+
+/// One breach of a clause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breach {
+    /// The clause's id in the contract.
+    pub clause: &'static str,
+    /// The index of the event that broke it.
+    pub event: usize,
+    /// What was wrong, in printable ASCII.
+    pub message: String,
+}
+
+/// Judges a session one event at a time.
+#[derive(Debug, Default)]
+pub struct Watcher {
+    connections: BTreeMap<Channel, (Link, Peer)>,
+    plugins: Plugins,
+    findings: Findings,
+    acks_hidden: bool,
+}
+
+impl Watcher {
+    /// A watcher for a record that leaves acknowledgements out.
+    pub fn without_acks() -> Self {
+        Self { acks_hidden: true, ..Self::default() }
+    }
+
+    /// Takes the next event, and returns the clauses that it breaks.
+    pub fn observe(&mut self, event: &Event) -> Vec<Breach> {
+        match &event.act {
+            Act::Opened => {
+                if event.channel == Channel::HOST {
+                    self.plugins = Plugins::default();
+                }
+                let link = if self.acks_hidden { Link::default() } else { Link::opened() };
+                self.connections.insert(event.channel, (link, Peer::opened()));
+            }
+            Act::Closed => {}
+            Act::Sent(frame) => {
+                let (link, peer) = self.connections.entry(event.channel).or_default();
+                if event.side == Side::Client {
+                    link.client_sent(frame, peer, &mut self.findings);
+                } else if let Some(reply) = link.server_sent(frame, peer, &mut self.findings) {
+                    reply::judge(&reply, peer, &mut self.findings);
+                    self.plugins.judge(&reply, peer, &mut self.findings);
+                }
+                if link.is_running() {
+                    self.plugins.note_running();
+                }
+            }
+        }
+        self.findings.next_event()
+    }
+
+    /// The clauses that the session so far has put to the test.
+    pub fn exercised(&self) -> impl Iterator<Item = &'static str> {
+        self.findings.exercised().map(Rule::clause)
+    }
+}
+
+/// Judges a whole session.
+pub fn judge(events: &[Event]) -> Vec<Breach> {
+    let mut watcher = Watcher::default();
+    events.iter().flat_map(|event| watcher.observe(event)).collect()
+}

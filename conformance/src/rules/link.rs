@@ -1,0 +1,239 @@
+//! The link layer of one connection: framing, acknowledgements, and which reply answers which request.
+
+use std::collections::VecDeque;
+
+use lanewise_protocol::frame::{self, Frame, Packet};
+
+use super::findings::{Findings, Rule};
+use super::peer::Peer;
+use super::request::{Kind, Request};
+use super::text::{is_hex_bytes, quote};
+
+/// A server's packet and the request that it answers.
+#[derive(Debug)]
+pub(super) struct Reply {
+    pub(super) request: Request,
+    /// The payload with runs expanded, still escaped.
+    pub(super) escaped: Vec<u8>,
+    /// The payload as a client reads it.
+    pub(super) data: Vec<u8>,
+    /// `data`, for the packets that are text.
+    pub(super) text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Acks {
+    #[default]
+    Unknown,
+    On,
+    Off,
+}
+
+/// A client's packet that waits for its `+` or `-`.
+#[derive(Debug)]
+enum Unacknowledged {
+    Intact { size: usize },
+    Corrupt,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Link {
+    acks: Acks,
+    unacknowledged: VecDeque<Unacknowledged>,
+    pending: VecDeque<Request>,
+    /// The server's latest packet, which `-` asks for again.
+    last: Option<Packet>,
+    resend_due: bool,
+    client_owes_ack: bool,
+    interrupted: bool,
+    /// The client has left the protocol, or a breach has made the pairing unsure.
+    adrift: bool,
+}
+
+impl Link {
+    pub(super) fn opened() -> Self {
+        Self { acks: Acks::On, ..Self::default() }
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.adrift || self.pending.iter().any(Request::is_resume)
+    }
+
+    pub(super) fn client_sent(&mut self, frame: &Frame, peer: &Peer, found: &mut Findings) {
+        match frame {
+            Frame::Ack => self.client_owes_ack = false,
+            Frame::Nack => {
+                self.resend_due = true;
+                self.adrift |= self.acks != Acks::On || !self.client_owes_ack;
+            }
+            Frame::Interrupt => {
+                self.interrupted = true;
+                self.adrift |= !peer.has_process && !self.is_running();
+            }
+            Frame::Packet(packet) => self.request(packet, peer, found),
+            _ => self.adrift = true,
+        }
+    }
+
+    fn request(&mut self, packet: &Packet, peer: &Peer, found: &mut Findings) {
+        let size = packet.payload.len();
+        self.adrift |=
+            self.is_running() || self.client_owes_ack || size as u64 > peer.packet_size();
+        if !packet.is_intact() {
+            // Without acknowledgements, a server may run such a packet or drop it.
+            self.adrift |= self.acks != Acks::On;
+            self.unacknowledged.push_back(Unacknowledged::Corrupt);
+            return;
+        }
+        let request = Request::parse(&packet.payload);
+        // LLDB sends `qEcho` only when it has given up on a reply.
+        if let (Some(late), "qEcho", false) = (self.pending.front(), &*request.name, self.adrift) {
+            let timed_out = late.name != "qEcho" && self.pending.len() == 1;
+            found.require(Rule::Answered, !timed_out, || {
+                format!("the client gave up waiting for the reply to {}", quote(&late.text))
+            });
+            self.adrift |= timed_out;
+        }
+        // These need no reply, or change what counts as one.
+        self.adrift |= matches!(&*request.name, "" | "k" | "R" | "r" | "F" | "QEnableCompression")
+            || request.text == "QNonStop:1"
+            || (request.kind == Kind::Malformed && request.name == "vCont");
+        if self.adrift {
+            return;
+        }
+        if self.acks == Acks::On {
+            self.unacknowledged.push_back(Unacknowledged::Intact { size });
+        }
+        self.pending.push_back(request);
+    }
+
+    /// Checks a frame, and returns it if it answers a request.
+    pub(super) fn server_sent(
+        &mut self,
+        frame: &Frame,
+        peer: &Peer,
+        found: &mut Findings,
+    ) -> Option<Reply> {
+        let mut reply = None;
+        match frame {
+            Frame::Ack | Frame::Nack if self.adrift => {}
+            Frame::Ack | Frame::Nack => self.acknowledgement(*frame == Frame::Ack, found),
+            Frame::Packet(packet) => reply = self.packet(packet, peer, found),
+            Frame::Oversized => drop(self.pending.pop_front()),
+            // Clients skip a notification that they do not know.
+            Frame::Notification(_) => {}
+            Frame::Junk(junk) if junk.starts_with(b"$") => {
+                found.require(Rule::Escaping, false, || {
+                    format!("the packet {} is cut short by a bare `$`", quote(junk))
+                });
+            }
+            Frame::Junk(_) | Frame::Interrupt => {
+                let stray = crate::traffic::Act::Sent(frame.clone());
+                found.require(Rule::QuietLine, false, || format!("the server sent {stray}"));
+                return None;
+            }
+        }
+        self.adrift |= !found.is_clean();
+        reply
+    }
+
+    fn acknowledgement(&mut self, accepted: bool, found: &mut Findings) {
+        let sign = if accepted { '+' } else { '-' };
+        match (self.acks, self.unacknowledged.pop_front()) {
+            (Acks::Unknown, _) => self.adrift |= !accepted,
+            (Acks::Off, _) => found.require(Rule::NoAck, false, || {
+                format!("the server sent `{sign}` after it had agreed to `QStartNoAckMode`")
+            }),
+            (Acks::On, Some(Unacknowledged::Corrupt)) => {
+                found.require(Rule::Nack, !accepted, || {
+                    "a packet with a wrong checksum got `+`".to_owned()
+                })
+            }
+            (Acks::On, Some(Unacknowledged::Intact { size })) => {
+                found.require(Rule::Ack, accepted, || {
+                    format!("a sound packet of {size} bytes got `-`")
+                });
+            }
+            // Some stubs greet a client with `+`, as clients greet them.
+            (Acks::On, None) => found.require(Rule::Ack, accepted && self.last.is_none(), || {
+                format!("the server sent `{sign}` with no packet to acknowledge")
+            }),
+        }
+    }
+
+    fn packet(&mut self, packet: &Packet, peer: &Peer, found: &mut Findings) -> Option<Reply> {
+        found.require(Rule::Checksum, packet.is_intact(), || {
+            let (sent, due) = (quote(packet.checksum), quote(frame::checksum(&packet.payload)));
+            format!("the checksum is {sent}, but the payload sums to {due}")
+        });
+        found.check(Rule::QuietLine, Ok(()));
+        let expanded = frame::expand_runs(&packet.payload).map_err(|error| error.to_string());
+        let escaped = found.check(Rule::RunLength, expanded)?;
+        let data = frame::unescape(&escaped).map_err(|error| error.to_string());
+        let data = found.check(Rule::Escaping, data)?;
+        if self.adrift || !found.is_clean() || self.is_retransmission(packet, found) {
+            return None;
+        }
+        self.check_acknowledged(found);
+        let text = String::from_utf8_lossy(&data).into_owned();
+        let request = self.pair(&text, found)?;
+        if request.name == "QStartNoAckMode" && text == "OK" && self.acks == Acks::On {
+            (self.acks, self.client_owes_ack) = (Acks::Off, false);
+        }
+        // An interrupt that crosses the exit finds no process, and lldb-server says so.
+        self.adrift |= self.interrupted && peer.has_process && text.starts_with(['W', 'X']);
+        self.interrupted &= !request.is_resume();
+        Some(Reply { request, escaped, data, text })
+    }
+
+    fn is_retransmission(&mut self, packet: &Packet, found: &mut Findings) -> bool {
+        self.client_owes_ack = self.acks == Acks::On;
+        let last = self.last.replace(packet.clone());
+        let resent = std::mem::take(&mut self.resend_due);
+        if let Some(last) = last.filter(|_| resent) {
+            found.require(Rule::Retransmit, last.payload == packet.payload, || {
+                format!("`-` asks for {} again", quote(&last.payload))
+            });
+        }
+        resent
+    }
+
+    fn check_acknowledged(&mut self, found: &mut Findings) {
+        if self.acks == Acks::Off {
+            found.check(Rule::NoAck, Ok(()));
+        } else if self.unacknowledged.len() >= self.pending.len() {
+            match self.unacknowledged.pop_front() {
+                Some(Unacknowledged::Corrupt) => found.require(Rule::Nack, false, || {
+                    "a packet with a wrong checksum got a reply, not `-`".to_owned()
+                }),
+                Some(_) => {
+                    found.require(Rule::Ack, false, || "the reply has no `+` before it".into())
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Takes the request that `text` answers. Output that precedes a reply answers none.
+    fn pair(&mut self, text: &str, found: &mut Findings) -> Option<Request> {
+        let oldest = self.pending.front();
+        found.require(Rule::Unasked, oldest.is_some(), || {
+            format!("{} answers no request: each has had its reply", quote(text))
+        });
+        if is_interim(oldest?, text) {
+            return None;
+        }
+        found.check(Rule::Answered, Ok(()));
+        self.pending.pop_front()
+    }
+}
+
+/// Whether `text` is something that may come any number of times before the reply to `request`.
+pub(super) fn is_interim(request: &Request, text: &str) -> bool {
+    let output = text.strip_prefix('O').is_some_and(is_hex_bytes);
+    let launches = matches!(&*request.name, "vRun" | "vAttach" | "qRcmd");
+    match request.is_resume() {
+        true => output || text.starts_with("JSON-async:") || text.starts_with(['A', 'F']),
+        false => output && launches,
+    }
+}
