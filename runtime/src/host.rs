@@ -1,0 +1,39 @@
+//! Building a host program against the C API.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::Command;
+
+use crate::{Error, Options, files, tools};
+
+/// Compiles and links the C program `source`, and returns the compiler's warnings.
+///
+/// `lanewise` is the executable that the program starts to get a device when no debugger provides one.
+pub fn compile_host(
+    source: &Path,
+    output: &Path,
+    lanewise: &Path,
+    options: &Options,
+) -> Result<String, Error> {
+    files::read_source(source, output)?;
+    let compiler = tools::compiler(options.compiler.as_deref(), "CC", "cc", "gcc")?;
+    let root = files::unpack()?;
+    let runtime = root.path().join("host");
+    let mut sources: Vec<_> = (runtime.read_dir().map_err(Error::io("read", &runtime))?)
+        .filter_map(|entry| Some(entry.ok()?.path()))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "c"))
+        .collect();
+    sources.sort();
+
+    let mut command = Command::new(compiler);
+    command.arg("-I").arg(&runtime).arg(files::stable_name(root.path()));
+    command.arg(format!("-DLANEWISE_EXECUTABLE={}", c_string(lanewise)));
+    command.arg(source).args(sources).args(&options.flags);
+    tools::run(command.args(["-pthread", "-lm", "-o"]).arg(output), source)
+}
+
+/// Octal escapes have a fixed length, so unlike `\x` they cannot swallow the next character.
+fn c_string(path: &Path) -> String {
+    let bytes = path.as_os_str().as_bytes();
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>())
+}
