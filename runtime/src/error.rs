@@ -8,7 +8,9 @@ use std::path::PathBuf;
 #[non_exhaustive]
 pub enum Error {
     /// A compiler or linker is not installed.
-    #[error("cannot find {tool}; on Debian or Ubuntu, install it with `sudo apt install {packages}`")]
+    #[error(
+        "cannot find {tool}; on Debian or Ubuntu, install it with `sudo apt install {packages}`"
+    )]
     MissingTool {
         /// What was looked for.
         tool: String,
@@ -37,12 +39,20 @@ pub enum Error {
         diagnostics: String,
     },
     /// The kernel needs something that the device does not have.
-    #[error("{0}")]
-    Unsupported(String),
+    #[error("{advice}")]
+    Unsupported {
+        /// What is missing, and what to write instead.
+        advice: String,
+        /// The compiler's pointers to the lines at fault, if it has any.
+        diagnostics: String,
+    },
 }
 
 impl Error {
-    pub(crate) fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn io(
+        action: &'static str,
+        path: impl Into<PathBuf>,
+    ) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, path: path.into(), source }
     }
 }

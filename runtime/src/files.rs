@@ -36,7 +36,8 @@ pub(crate) fn stable_name(root: &Path) -> OsString {
 /// Reads the source, and refuses an output that would replace it.
 pub(crate) fn read_source(source: &Path, output: &Path) -> Result<Vec<u8>, Error> {
     let text = fs::read(source).map_err(Error::io("read", source))?;
-    if output.canonicalize().is_ok_and(|output| source.canonicalize().is_ok_and(|it| it == output)) {
+    if output.canonicalize().is_ok_and(|output| source.canonicalize().is_ok_and(|it| it == output))
+    {
         return Err(Error::OutputIsSource(source.into()));
     }
     Ok(text)

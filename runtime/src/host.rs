@@ -25,11 +25,15 @@ pub fn compile_host(
         .collect();
     sources.sort();
 
-    let mut command = Command::new(compiler);
-    command.arg("-I").arg(&runtime).arg(files::stable_name(root.path()));
-    command.arg(format!("-DLANEWISE_EXECUTABLE={}", c_string(lanewise)));
-    command.arg(source).args(sources).args(&options.flags);
-    tools::run(command.args(["-pthread", "-lm", "-o"]).arg(output), source)
+    // The runtime has no debug info, so that `step` stays in the user's code.
+    let mut library = Command::new(&compiler);
+    library.arg(format!("-DLANEWISE_EXECUTABLE={}", c_string(lanewise)));
+    tools::run(library.args(["-c", "-pthread"]).args(&sources).current_dir(&runtime), source)?;
+
+    let mut program = Command::new(compiler);
+    program.arg("-I").arg(&runtime).arg(files::stable_name(root.path())).arg(source);
+    program.args(sources.iter().map(|source| source.with_extension("o"))).args(&options.flags);
+    tools::run(program.args(["-pthread", "-lm", "-o"]).arg(output), source)
 }
 
 /// Octal escapes have a fixed length, so unlike `\x` they cannot swallow the next character.

@@ -11,7 +11,8 @@ use regex::bytes::Regex;
 
 use crate::{Error, Options, files, missing, tools};
 
-const TARGET: &[&str] = &["--target=riscv32-unknown-elf", "-march=rv32imaf", "-mabi=ilp32f", "-mno-relax"];
+const TARGET: &[&str] =
+    &["--target=riscv32-unknown-elf", "-march=rv32imaf", "-mabi=ilp32f", "-mno-relax"];
 
 const CODE: &[&str] = &[
     "-c",
@@ -26,7 +27,8 @@ const CODE: &[&str] = &[
 
 const KERNEL: &[&str] = &[
     "-std=gnu++17",
-    // Without this the optimiser copies barriers onto divergent paths.
+    // Without this the optimiser copies barriers onto divergent paths. Clang 14's driver drops it.
+    "-Xclang",
     "-fconvergent-functions",
     "-fdeclspec",
     "-fno-exceptions",
@@ -55,7 +57,8 @@ const HABITUAL_HEADERS: &str = "assert.h cassert cfloat climits cmath cstddef cs
 /// Compiles and links the kernels in `source` into a code object, and returns the compiler's warnings.
 pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result<String, Error> {
     let text = files::read_source(source, output)?;
-    let compiler = tools::compiler(options.compiler.as_deref(), "LANEWISE_CLANG", "clang", "clang lld")?;
+    let compiler =
+        tools::compiler(options.compiler.as_deref(), "LANEWISE_CLANG", "clang", "clang lld")?;
     let root = files::unpack()?;
     let device = root.path().join("device");
     let write = |name: &str, contents: &[u8]| {
@@ -94,7 +97,8 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
     // The linker writes a temporary file and renames it, so a failure leaves the old output alone.
     let mut link = clang();
     link.args(LINK).arg("-T").arg(device.join("module.ld")).args([kernel_object, library_object]);
-    let linked = tools::run(link.arg("-o").arg(output), source).map_err(missing::explain)?;
+    let linked = tools::run(link.arg("-o").arg(output), source)
+        .map_err(|error| missing::explain(error, &mut kernel))?;
     Ok(warnings + &linked)
 }
 

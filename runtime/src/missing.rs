@@ -1,10 +1,11 @@
 //! Turns the linker's complaints about missing helpers into advice.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use regex::Regex;
 
-use crate::Error;
+use crate::{Error, tools};
 
 const DOUBLE: &str = "needs `double`, which the device does not have: use `float`, and give \
     literals an f suffix (`x * 0.5f`, not `x * 0.5`)";
@@ -13,21 +14,35 @@ const HEAP: &str = "needs a heap, which the device does not have: pass a buffer 
 const WIDE_ATOMIC: &str = "needs a 64-bit atomic, which the device does not have: use a 32-bit \
     one, or `atomicAdd` on `unsigned long long`";
 
-/// Replaces a linker's error by a clearer one, where there is one.
-pub(crate) fn explain(error: Error) -> Error {
+/// Replaces a linker's error by a clearer one, where there is one. `compile` is the command that made the object.
+pub(crate) fn explain(error: Error, compile: &mut Command) -> Error {
     let Error::Refused { path, diagnostics } = &error else { return error };
     if diagnostics.contains("invalid linker name") || diagnostics.contains("unable to execute") {
         return Error::MissingTool { tool: "ld.lld".into(), packages: "lld" };
     }
-    let undefined = Regex::new(r"undefined (?:hidden )?symbol: (.+)\n>>> referenced by (\S+:\d+)?")
-        .expect("the pattern is valid");
+    let undefined =
+        Regex::new(r"undefined (?:hidden )?symbol: (.+)").expect("the pattern is valid");
     let problems: BTreeSet<_> = (undefined.captures_iter(diagnostics))
-        .map(|found| {
-            let place = found.get(2).map_or(path.to_string_lossy(), |place| place.as_str().into());
-            format!("{place} {}", advice(&found[1]))
-        })
+        .map(|found| format!("{} {}", path.display(), advice(&found[1])))
         .collect();
-    if problems.is_empty() { error } else { Error::Unsupported(Vec::from_iter(problems).join("\n")) }
+    if problems.is_empty() {
+        return error;
+    }
+    // The linker's line numbers are wrong on RISC-V, but the compiler can point at each promotion.
+    let promotions = problems.iter().any(|problem| problem.ends_with(DOUBLE)).then(|| {
+        tools::run(
+            compile.args([
+                "-Wdouble-promotion",
+                "-Wimplicit-float-conversion",
+                "-Wfloat-conversion",
+            ]),
+            path,
+        )
+    });
+    Error::Unsupported {
+        advice: Vec::from_iter(problems).join("\n"),
+        diagnostics: promotions.and_then(Result::ok).unwrap_or_default(),
+    }
 }
 
 fn advice(symbol: &str) -> String {
@@ -40,6 +55,8 @@ fn advice(symbol: &str) -> String {
     } else if symbol.starts_with("__atomic_") {
         WIDE_ATOMIC.into()
     } else {
-        format!("needs `{symbol}`, which the device library does not have: define it in the kernel's source")
+        format!(
+            "needs `{symbol}`, which the device library does not have: define it in the kernel's source"
+        )
     }
 }

@@ -1,9 +1,11 @@
 // Single-precision maths. The names without an `f` take and return `float` too.
 #pragma once
 
+#ifndef INFINITY
 #define INFINITY __builtin_inff()
-#define HUGE_VALF INFINITY
 #define NAN __builtin_nanf("")
+#endif
+#define HUGE_VALF INFINITY
 #define CUDART_INF_F INFINITY
 #define CUDART_NAN_F NAN
 #define CUDART_PI_F M_PI

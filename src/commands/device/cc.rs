@@ -63,7 +63,9 @@ impl Cc {
 
 /// Passes on what the compiler printed, untouched, so that its carets line up.
 pub(crate) fn report(build: Result<String, Error>) -> miette::Result<()> {
-    if let Ok(diagnostics) | Err(Error::Refused { diagnostics, .. }) = &build {
+    if let Ok(diagnostics)
+    | Err(Error::Refused { diagnostics, .. } | Error::Unsupported { diagnostics, .. }) = &build
+    {
         eprint!("{diagnostics}");
     }
     build.map(drop).into_diagnostic()
