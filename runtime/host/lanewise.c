@@ -99,7 +99,7 @@ static lw_status call(request asked, const void *payload, uint32_t *value, void 
 
 static lw_status join_device(const char *path) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    strncpy(address.sun_path, path, sizeof address.sun_path - 1);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
     int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (link < 0 || connect(link, (struct sockaddr *)&address, sizeof address) != 0) {
         lw_status status = fail(LW_ERROR_NO_DEVICE, "cannot reach the device at %s: %s", path, strerror(errno));
