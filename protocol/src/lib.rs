@@ -4,3 +4,8 @@ mod dialect;
 pub mod frame;
 
 pub use dialect::Dialect;
+pub mod accelerator;
+mod reply;
+pub mod request;
+pub mod signal;
+pub use reply::Reply;

@@ -4,6 +4,8 @@
 //! ask for more hooks, and hand over a [`Process`], which becomes the debugger's next target.
 //! The server does the rest: packets, dialects, action identifiers, sockets, and keeping host and device in step.
 
+pub use lanewise_protocol::accelerator::Location;
+
 use crate::process::{Memory, Process, Result};
 
 /// An accelerator plugin. After an error or a panic it is never called again and its device ends; the host's session goes on.
@@ -54,18 +56,18 @@ pub struct Hook {
     pub symbols: Vec<String>,
 }
 
-/// A place in the host's code.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Location {
-    /// The first instruction of a function.
-    Function {
-        /// Its full name.
-        name: String,
-        /// The file name of the module that holds it, or `None` for any.
-        library: Option<String>,
-    },
-    /// A load address.
-    Address(u64),
+impl Hook {
+    /// A hook on the first instruction of a function, in any module.
+    pub fn function(id: u32, name: impl Into<String>) -> Self {
+        let location = Location::Function { name: name.into(), library: None };
+        Self { id, location, symbols: Vec::new() }
+    }
+
+    /// Asks for a host symbol's address with each hit.
+    pub fn symbol(mut self, name: impl Into<String>) -> Self {
+        self.symbols.push(name.into());
+        self
+    }
 }
 
 /// The host's arrival at a hook.

@@ -44,6 +44,8 @@ impl Thread {
 pub enum StopReason {
     /// Its pc is at a breakpoint, whose instruction has not run.
     Breakpoint,
+    /// Its pc is at a hardware breakpoint.
+    HardwareBreakpoint,
     /// It finished a step.
     Step,
     /// It has made a watched access.
@@ -68,6 +70,29 @@ pub enum StopReason {
     Libraries,
     /// Running backwards reached the start of what was recorded.
     HistoryStart,
+    /// Something that happens only to a process of the operating system.
+    System(SystemEvent),
+}
+
+/// Why a thread of the host stopped, where no device's would.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SystemEvent {
+    /// It received a signal for a fault. Unlike after an exception, the debugger delivers the signal when it resumes.
+    Crash {
+        /// The signal.
+        signal: u8,
+        /// The sentence that the user sees.
+        description: String,
+    },
+    /// It made a process, whose number is that of this, its only thread.
+    Fork(ThreadId),
+    /// It made a process that borrows its memory.
+    Vfork(ThreadId),
+    /// It has its memory back.
+    VforkDone,
+    /// The process now runs another program.
+    Exec,
 }
 
 /// What a resumed thread does.

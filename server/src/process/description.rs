@@ -15,6 +15,13 @@ pub struct Description {
     pub registers: Vec<Register>,
 }
 
+impl Description {
+    /// The number of the register that has `role`.
+    pub fn register_with(&self, role: Role) -> Option<usize> {
+        self.registers.iter().position(|register| register.role == Some(role))
+    }
+}
+
 /// The order of bytes in a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ByteOrder {
@@ -42,6 +49,21 @@ pub struct Register {
     pub dwarf: Option<u32>,
     /// Its part in unwinding and calls. Each stop reply carries the pc, sp, fp and ra.
     pub role: Option<Role>,
+    /// The heading that LLDB lists it under.
+    pub group: Option<String>,
+    /// GDB's predefined type for it, such as `i387_ext`, where the encoding says too little.
+    pub gdb_type: Option<String>,
+    /// The register that it is a slice of. The server reads and writes the whole one instead.
+    pub slice_of: Option<Slice>,
+}
+
+/// Where a register lies inside a larger one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slice {
+    /// The number of the whole register.
+    pub register: usize,
+    /// How many of its bytes come first.
+    pub offset: usize,
 }
 
 impl Register {
@@ -56,7 +78,20 @@ impl Register {
             encoding: Encoding::Unsigned,
             dwarf: None,
             role: None,
+            group: None,
+            gdb_type: None,
+            slice_of: None,
         }
+    }
+
+    /// Gives it a part in unwinding and calls.
+    pub fn role(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    /// Gives it a number in DWARF.
+    pub fn dwarf(self, number: u32) -> Self {
+        Self { dwarf: Some(number), ..self }
     }
 }
 
@@ -86,6 +121,8 @@ pub enum Role {
     Ra,
     /// The condition flags.
     Flags,
+    /// The thread pointer.
+    Tp,
     /// An argument, counted from 1.
     Argument(u8),
 }

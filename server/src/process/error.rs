@@ -21,6 +21,12 @@ pub enum Error {
     Other(String),
 }
 
+impl From<nix::Error> for Error {
+    fn from(errno: nix::Error) -> Self {
+        Self::Io(errno.into())
+    }
+}
+
 impl Error {
     /// A refusal with this text.
     pub fn other(reason: impl ToString) -> Self {

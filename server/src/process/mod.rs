@@ -7,16 +7,19 @@ mod abilities;
 mod control;
 mod description;
 mod error;
+mod target_xml;
 
 use std::os::fd::BorrowedFd;
+use std::path::PathBuf;
 
 pub use abilities::{
     Access, AddressSpace, AddressSpaces, Breakpoints, Libraries, Library, Monitor, Reverse,
     SpaceId, Watchpoint, Watchpoints,
 };
-pub use control::{Exit, Lane, Motion, Progress, Resume, StopReason, Thread, ThreadId};
-pub use description::{ByteOrder, Description, Encoding, Register, Role};
+pub use control::{Exit, Lane, Motion, Progress, Resume, StopReason, SystemEvent, Thread, ThreadId};
+pub use description::{ByteOrder, Description, Encoding, Register, Role, Slice};
 pub use error::{Error, Result};
+pub(crate) use target_xml::{target_xml, xml_text};
 
 /// The default address space.
 pub trait Memory {
@@ -32,6 +35,11 @@ pub trait Memory {
 pub trait Process: Memory {
     /// The architecture and its registers.
     fn description(&self) -> &Description;
+
+    /// The file of the program that it runs, if it has one. The debugger takes symbols from it.
+    fn executable(&self) -> Option<PathBuf> {
+        None
+    }
 
     /// The threads at this stop, the one to show first leading. Never empty: an idle device shows a placeholder.
     fn threads(&mut self) -> Vec<Thread>;

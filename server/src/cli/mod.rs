@@ -1,0 +1,179 @@
+//! The command line of `lldb-server gdbserver`, for `lanewise` and for a vendor's own server binary.
+
+mod endpoint;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lanewise_protocol::Dialect;
+use nix::fcntl::{FcntlArg, fcntl};
+use tracing::Level;
+
+use crate::plugin::Plugin;
+use crate::process::{Error, Result};
+use crate::transport::wait_for;
+use crate::{Connection, Server};
+use endpoint::Endpoint;
+
+/// The flags of `lldb-server gdbserver`, and ours. LLDB fixes the arguments when it starts a server, so ours are variables too.
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Where to listen: HOST:PORT, a Unix socket's path, or `-` for standard I/O. With no HOST it is loopback; port 0 picks one
+    #[arg(value_name = "[HOST]:PORT", required_unless_present = "fd")]
+    endpoint: Option<OsString>,
+    /// The program to launch, and its arguments. Without one the client launches or attaches
+    #[arg(value_name = "PROGRAM", trailing_var_arg = true, conflicts_with = "attach")]
+    command: Vec<OsString>,
+    /// Serve on this inherited socket
+    #[arg(long, value_name = "N")]
+    fd: Option<RawFd>,
+    /// Attach to this running process
+    #[arg(long, value_name = "PID")]
+    attach: Option<u32>,
+    /// Connect to a client that listens at HOST:PORT
+    #[arg(long, short = 'R', conflicts_with = "fd")]
+    reverse_connect: bool,
+    /// Once listening, write the port to this inherited pipe
+    #[arg(long, value_name = "N")]
+    pipe: Option<RawFd>,
+    /// Once listening, write the port to this named pipe
+    #[arg(long, value_name = "PATH")]
+    named_pipe: Option<PathBuf>,
+    /// Run in a new session, out of reach of the terminal's signals
+    #[arg(long, short = 'S')]
+    setsid: bool,
+    /// Accepted because LLDB passes it
+    #[arg(long, short = 'r')]
+    native_regs: bool,
+    /// Write the log, with every packet, to this file
+    #[arg(long, value_name = "PATH", env = "LANEWISE_LOG_FILE")]
+    log_file: Option<PathBuf>,
+    /// Log events, and packets too if the list has `packets` or `all` in it
+    #[arg(long, value_name = "LIST", env = "LANEWISE_LOG_CHANNELS")]
+    log_channels: Option<String>,
+    /// The spelling of the accelerator packets: LLDB's own, or that of the vendors' fork
+    #[arg(long, env = "LANEWISE_DIALECT", default_value = "upstream", value_parser = dialect())]
+    dialect: Dialect,
+}
+
+fn dialect() -> impl TypedValueParser<Value = Dialect> {
+    let by_name = |name: String| if name == "fork" { Dialect::Fork } else { Dialect::Upstream };
+    PossibleValuesParser::new(["upstream", "fork"]).map(by_name)
+}
+
+/// The whole `main` of a server binary that hosts `plugins`. LLDB runs it through `LLDB_DEBUGSERVER_PATH`.
+pub fn main(plugins: Vec<Box<dyn Plugin>>) -> ExitCode {
+    #[derive(Parser)]
+    enum Command {
+        /// Serve one debugger
+        #[command(alias = "g")]
+        Gdbserver(Options),
+    }
+    let Command::Gdbserver(options) = Command::parse();
+    options.serve(plugins).map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+impl Options {
+    /// Serves one session.
+    pub fn serve(mut self, plugins: Vec<Box<dyn Plugin>>) -> Result<()> {
+        // Inherited descriptors are claimed before anything else can be opened under their numbers.
+        let socket = self.fd.map(inherit).transpose()?;
+        let pipe = self.pipe.map(inherit).transpose()?;
+        self.start_logging()?;
+        if self.setsid {
+            // A group's leader cannot, and is out of its parent's way already.
+            let _ = nix::unistd::setsid();
+        }
+        // With `--fd` there is no endpoint, and the first word is the program.
+        let endpoint = self.endpoint.take();
+        let endpoint = match socket {
+            Some(_) => {
+                self.command.splice(..0, endpoint);
+                None
+            }
+            None => endpoint.map(|it| it.to_string_lossy().parse().map_err(Error::Other)).transpose()?,
+        };
+        let mut server = Server::new(self.dialect, plugins)?;
+        if let Some(process) = self.attach {
+            server.attach(process)?;
+        }
+        let command = self.command.strip_prefix(&["--".into()]).unwrap_or(&self.command);
+        if !command.is_empty() {
+            server.launch(command.into())?;
+        }
+        let connection = match endpoint {
+            Some(endpoint) => self.connect(&endpoint, pipe, server.host.termination.as_fd())?,
+            None => socket.map(Connection::socket).transpose()?,
+        };
+        connection.map_or(Ok(()), |connection| server.serve(connection))
+    }
+
+    /// `None` if the server is told to end before a client comes.
+    fn connect(
+        &self,
+        endpoint: &Endpoint,
+        pipe: Option<OwnedFd>,
+        termination: BorrowedFd,
+    ) -> Result<Option<Connection>> {
+        let cannot = |verb, error| Error::other(format!("cannot {verb} {endpoint}: {error}"));
+        let listener = if self.reverse_connect { Ok(None) } else { endpoint.listen() };
+        let Some(listener) = listener.map_err(|error| cannot("listen at", error))? else {
+            return endpoint.dial().map(Some).map_err(|error| cannot("connect to", error));
+        };
+        let announcement = listener.socket_id()? + "\0";
+        if let Some(pipe) = pipe {
+            File::from(pipe).write_all(announcement.as_bytes())?;
+        }
+        if let Some(path) = &self.named_pipe {
+            fs::write(path, announcement)
+                .map_err(|error| Error::other(format!("cannot write to {}: {error}", path.display())))?;
+        }
+        // Nobody need be reading.
+        let _ = writeln!(io::stderr(), "Listening at {}", listener.url()?);
+        let [dialled, _] = wait_for([Some(listener.as_fd()), Some(termination)], true)?;
+        Ok(dialled.then(|| listener.accept()).transpose()?)
+    }
+
+    fn start_logging(&self) -> Result<()> {
+        let level = match (&self.log_channels, &self.log_file) {
+            (Some(list), _) if list.contains("packets") || list.contains("all") => Level::TRACE,
+            (Some(_), _) => Level::DEBUG,
+            (None, Some(_)) => Level::TRACE,
+            (None, None) => Level::WARN,
+        };
+        let log = tracing_subscriber::fmt().with_max_level(level).with_thread_names(true).with_target(false);
+        // A program that has set up its own logging keeps it.
+        let _ = match &self.log_file {
+            Some(path) => {
+                let cannot = |error| Error::other(format!("cannot create {}: {error}", path.display()));
+                log.with_writer(File::create(path).map_err(cannot)?).try_init()
+            }
+            None => log.with_writer(io::stderr).try_init(),
+        };
+        Ok(())
+    }
+}
+
+/// Takes over a descriptor that the parent left open, and keeps it from the debugged program.
+fn inherit(number: RawFd) -> Result<OwnedFd> {
+    // SAFETY: it only asks whether the number is an open descriptor.
+    if unsafe { libc::fcntl(number, libc::F_GETFD) } < 0 {
+        return Err(Error::other(format!("descriptor {number} is not open")));
+    }
+    // SAFETY: it is open, and the user has handed it to the server alone.
+    let descriptor = unsafe { OwnedFd::from_raw_fd(number) };
+    fcntl(&descriptor, FcntlArg::F_SETFD(nix::fcntl::FdFlag::FD_CLOEXEC))?;
+    Ok(descriptor)
+}

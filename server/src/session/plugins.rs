@@ -1,0 +1,195 @@
+//! The plugin host: it calls plugins, contains their failures, and starts their devices.
+
+use std::collections::HashSet;
+use std::io;
+use std::net::IpAddr;
+use std::os::fd::AsFd;
+use std::sync::{Arc, Weak};
+use std::thread::{self, JoinHandle};
+
+use lanewise_protocol::Dialect;
+use lanewise_protocol::accelerator::{
+    self as wire, Breakpoint, ConnectInfo, HitReply, HitRequest, LibraryQuery,
+};
+use serde_json::Value;
+
+use super::tether::{HostLine, Order, Tether};
+use super::{DeviceSide, contain};
+use crate::plugin::{Actions, Hit, Plugin};
+use crate::process::{Error, Exit, Memory, Process, Result};
+use crate::transport::{Connection, Listener};
+
+pub(crate) struct Plugins {
+    slots: Vec<Slot>,
+    dialect: Dialect,
+    public_address: Option<IpAddr>,
+    last_action: u32,
+    /// The devices that may still be waiting for a debugger.
+    listening: Vec<Weak<Tether>>,
+    threads: Vec<JoinHandle<()>>,
+    pub(super) line: Arc<HostLine>,
+}
+
+struct Slot {
+    name: String,
+    /// `None` once it has failed.
+    plugin: Option<Box<dyn Plugin>>,
+    initialized: bool,
+    hooks: HashSet<u32>,
+    devices: Vec<Weak<Tether>>,
+}
+
+impl Plugins {
+    pub(super) fn new(dialect: Dialect, plugins: Vec<Box<dyn Plugin>>) -> Result<Self> {
+        let mut slots = Vec::<Slot>::new();
+        for plugin in plugins {
+            let name = plugin.name().to_owned();
+            // The fork's stop replies carry the name as it is.
+            if name.is_empty() || name.contains([';', ':']) || name.contains(char::is_control) {
+                let rule = "it must not be empty, or hold `;`, `:` or a control character";
+                return Err(Error::other(format!("{name:?} cannot be a plugin's name: {rule}")));
+            }
+            if slots.iter().any(|slot| slot.name == name) {
+                return Err(Error::other(format!("two plugins are named {name:?}")));
+            }
+            let (hooks, devices) = Default::default();
+            slots.push(Slot { name, plugin: Some(plugin), initialized: false, hooks, devices });
+        }
+        let (listening, threads) = Default::default();
+        let line = HostLine::new()?;
+        Ok(Self { slots, dialect, public_address: None, last_action: 0, listening, threads, line })
+    }
+
+    pub(super) fn connected_by(&mut self, connection: &Connection) -> io::Result<()> {
+        self.public_address = connection.public_address();
+        self.line.set_input(Some(connection.as_fd().try_clone_to_owned()?));
+        Ok(())
+    }
+
+    /// The first actions of each plugin that works. Asked again, a plugin has nothing to add.
+    pub(crate) fn initialize(&mut self) -> Vec<wire::Actions> {
+        let indices = 0..self.slots.len();
+        let initialize = |index: usize| {
+            let repeated = std::mem::replace(&mut self.slots[index].initialized, true);
+            let first = |plugin: &mut dyn Plugin| {
+                if repeated { Ok(Actions::default()) } else { plugin.initialize() }
+            };
+            self.call(index, first).and_then(|actions| self.carry_out(index, actions)).ok()
+        };
+        indices.filter_map(initialize).collect()
+    }
+
+    pub(crate) fn hit(&mut self, request: HitRequest, host: &mut dyn Memory) -> Result<HitReply> {
+        let index = self.find(&request.plugin_name)?;
+        let identifier = request.breakpoint.identifier;
+        let hook = u32::try_from(identifier).ok().filter(|it| self.slots[index].hooks.contains(it));
+        let hook = hook.ok_or_else(|| Error::other(format!("there is no hook {identifier}")))?;
+        let symbols = request.symbol_values.into_iter().map(|it| (it.name, it.value)).collect();
+        let response = self.call(index, |plugin| plugin.hook_hit(&Hit { hook, symbols }, host))?;
+        Ok(HitReply {
+            disable_bp: response.disable_hook,
+            auto_resume_native: response.resume_host,
+            actions: self.carry_out(index, response.actions)?,
+        })
+    }
+
+    pub(crate) fn libraries(&self, query: &LibraryQuery) -> Result<Vec<Value>> {
+        let devices = self.slots[self.find(&query.plugin_name)?].devices.iter();
+        Ok(devices.filter_map(Weak::upgrade).flat_map(|it| it.libraries().report(query.full)).collect())
+    }
+
+    pub(crate) fn host_resumed(&mut self) {
+        send(&self.listening, Order::StopListening);
+        self.listening.clear();
+    }
+
+    pub(crate) fn host_stopped(&self) {
+        self.line.set_halted();
+    }
+
+    pub(super) fn order_devices(&self, order: Order) {
+        self.slots.iter().for_each(|slot| send(&slot.devices, order));
+    }
+
+    pub(super) fn have_devices(&self) -> bool {
+        self.slots.iter().flat_map(|slot| &slot.devices).any(|device| device.strong_count() > 0)
+    }
+
+    fn find(&self, name: &str) -> Result<usize> {
+        let index = self.slots.iter().position(|slot| slot.name == name);
+        index.ok_or_else(|| Error::other(format!("there is no plugin named {name:?}")))
+    }
+
+    fn call<T>(&mut self, index: usize, work: impl FnOnce(&mut dyn Plugin) -> Result<T>) -> Result<T> {
+        let slot = &mut self.slots[index];
+        let failed = || Error::other(format!("the plugin {} failed earlier", slot.name));
+        let plugin = slot.plugin.as_deref_mut().ok_or_else(failed)?;
+        contain(|| work(plugin)).flatten().map_err(|error| slot.fail(error))
+    }
+
+    fn carry_out(&mut self, index: usize, actions: Actions) -> Result<wire::Actions> {
+        let started = actions.device.map(|it| contain(|| self.start_device(index, it)).flatten());
+        let slot = &mut self.slots[index];
+        let connect_info = started.transpose().map_err(|error| slot.fail(error))?;
+        slot.hooks.extend(actions.hooks.iter().map(|hook| hook.id));
+        let breakpoints = actions.hooks.into_iter().map(|hook| Breakpoint {
+            identifier: hook.id,
+            location: hook.location,
+            symbol_names: hook.symbols,
+        });
+        self.last_action += 1;
+        Ok(wire::Actions {
+            plugin_name: slot.name.clone(),
+            identifier: self.last_action,
+            breakpoints: breakpoints.collect(),
+            connect_info,
+        })
+    }
+
+    fn start_device(&mut self, index: usize, device: Box<dyn Process + Send>) -> Result<ConnectInfo> {
+        let listener = Listener::for_device(self.public_address)
+            .map_err(|error| Error::other(format!("cannot listen for the device's debugger: {error}")))?;
+        let connect_info = ConnectInfo {
+            connect_url: listener.url()?,
+            triple: device.description().triple.clone(),
+            exe_path: device.executable().map(|path| path.to_string_lossy().into()),
+        };
+        let (slot, dialect) = (&mut self.slots[index], self.dialect);
+        let tether = Tether::new(&slot.name, Some(self.line.clone()))?;
+        slot.devices.retain(|device| device.strong_count() > 0);
+        slot.devices.push(Arc::downgrade(&tether));
+        self.listening.push(Arc::downgrade(&tether));
+        self.threads.retain(|thread| !thread.is_finished());
+        self.threads.push(thread::Builder::new().name(slot.name.clone()).spawn(move || {
+            if let Err(error) = DeviceSide::new(device, tether).live(listener, dialect) {
+                tracing::warn!("cannot serve a device: {error}");
+            }
+        })?);
+        Ok(connect_info)
+    }
+}
+
+impl Drop for Plugins {
+    fn drop(&mut self) {
+        self.order_devices(Order::Quit);
+        for thread in self.threads.drain(..) {
+            // The panic hook has already shown a panic.
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Slot {
+    /// LLDB says nothing about a plugin's error, so the log must.
+    fn fail(&mut self, error: Error) -> Error {
+        tracing::warn!("the plugin {} failed, and is turned off: {error}", self.name);
+        send(&self.devices, Order::End(Exit::Signal(libc::SIGABRT as u8)));
+        let plugin = self.plugin.take();
+        let _ = contain(|| drop(plugin));
+        error
+    }
+}
+
+fn send(devices: &[Weak<Tether>], order: Order) {
+    devices.iter().filter_map(Weak::upgrade).for_each(|device| device.order(order));
+}
