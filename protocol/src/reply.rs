@@ -59,7 +59,11 @@ impl Reply {
     /// A slice of a `qXfer` document, marked as the last or as having more after it.
     pub fn slice(document: &[u8], offset: usize, length: usize) -> Self {
         let rest = document.get(offset..).unwrap_or_default();
-        if rest.len() > length { Self::binary("m", &rest[..length]) } else { Self::binary("l", rest) }
+        if rest.len() > length {
+            Self::binary("m", &rest[..length])
+        } else {
+            Self::binary("l", rest)
+        }
     }
 
     /// The bytes between `$` and `#`.

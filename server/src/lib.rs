@@ -1,4 +1,13 @@
 //! A debug server that stands in for `lldb-server gdbserver` and hosts accelerator plugins.
 
+pub mod cli;
+mod dispatch;
+mod host;
 pub mod plugin;
 pub mod process;
+mod session;
+mod transport;
+
+pub use lanewise_protocol::Dialect;
+pub use session::{Server, serve_device};
+pub use transport::Connection;

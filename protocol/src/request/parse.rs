@@ -234,13 +234,19 @@ fn trap_change(name: &str, rest: &str) -> Parsed<Option<TrapChange>> {
         _ => return Ok(None),
     };
     let (address, size) = split(rest, ',')?;
-    Ok(Some(TrapChange { insert: name == "Z", kind, address: number(address)?, size: number(size)? }))
+    Ok(Some(TrapChange {
+        insert: name == "Z",
+        kind,
+        address: number(address)?,
+        size: number(size)?,
+    }))
 }
 
 fn control(name: &str, rest: &str) -> Parsed<Option<Request>> {
     Ok(Some(Request::Control(match name {
         "vCont" => {
-            let actions = items(after(";", rest)?).map(thread_action).collect::<Parsed<Vec<_>>>()?;
+            let actions =
+                items(after(";", rest)?).map(thread_action).collect::<Parsed<Vec<_>>>()?;
             if actions.is_empty() {
                 return Err(expected("an action", rest));
             }
@@ -284,7 +290,12 @@ fn others(name: &str, rest: &str) -> Parsed<Option<Request>> {
             let (annex, slice) = split(rest, ':')?;
             let (offset, length) = split(slice, ',')?;
             let (offset, length) = (number(offset)?, number(length)?);
-            Request::Transfer(Transfer { object: object.into(), annex: annex.into(), offset, length })
+            Request::Transfer(Transfer {
+                object: object.into(),
+                annex: annex.into(),
+                offset,
+                length,
+            })
         }
         "jLLDBSettings" => Request::Accelerator(bare(Accelerator::Settings, rest)?),
         _ => return Ok(None),

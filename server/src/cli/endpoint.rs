@@ -52,7 +52,9 @@ impl Endpoint {
 
     pub(super) fn dial(&self) -> io::Result<Connection> {
         match self {
-            Self::Tcp(host, port) => Connection::socket(TcpStream::connect((host.as_str(), *port))?),
+            Self::Tcp(host, port) => {
+                Connection::socket(TcpStream::connect((host.as_str(), *port))?)
+            }
             Self::Unix(path) => Connection::socket(UnixStream::connect(path)?),
             Self::Stdio => Connection::stdio(),
         }

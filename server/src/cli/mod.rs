@@ -103,7 +103,9 @@ impl Options {
                 self.command.splice(..0, endpoint);
                 None
             }
-            None => endpoint.map(|it| it.to_string_lossy().parse().map_err(Error::Other)).transpose()?,
+            None => {
+                endpoint.map(|it| it.to_string_lossy().parse().map_err(Error::Other)).transpose()?
+            }
         };
         let mut server = Server::new(self.dialect, plugins)?;
         if let Some(process) = self.attach {
@@ -137,8 +139,9 @@ impl Options {
             File::from(pipe).write_all(announcement.as_bytes())?;
         }
         if let Some(path) = &self.named_pipe {
-            fs::write(path, announcement)
-                .map_err(|error| Error::other(format!("cannot write to {}: {error}", path.display())))?;
+            fs::write(path, announcement).map_err(|error| {
+                Error::other(format!("cannot write to {}: {error}", path.display()))
+            })?;
         }
         // Nobody need be reading.
         let _ = writeln!(io::stderr(), "Listening at {}", listener.url()?);
@@ -153,11 +156,15 @@ impl Options {
             (None, Some(_)) => Level::TRACE,
             (None, None) => Level::WARN,
         };
-        let log = tracing_subscriber::fmt().with_max_level(level).with_thread_names(true).with_target(false);
+        let log = tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_thread_names(true)
+            .with_target(false);
         // A program that has set up its own logging keeps it.
         let _ = match &self.log_file {
             Some(path) => {
-                let cannot = |error| Error::other(format!("cannot create {}: {error}", path.display()));
+                let cannot =
+                    |error| Error::other(format!("cannot create {}: {error}", path.display()));
                 log.with_writer(File::create(path).map_err(cannot)?).try_init()
             }
             None => log.with_writer(io::stderr).try_init(),

@@ -15,14 +15,18 @@ impl Dispatcher<'_> {
     pub(super) fn control(&mut self, request: Control) -> Outcome<Option<Reply>> {
         let thread = self.selected_for_resume.unwrap_or(self.current_thread());
         match request {
-            Control::Resume(_) | Control::ResumeSelected(_) | Control::StepBack | Control::ContinueBack
+            Control::Resume(_)
+            | Control::ResumeSelected(_)
+            | Control::StepBack
+            | Control::ContinueBack
                 if self.has_ended() =>
             {
                 return self.last_stop_reply().map(Some);
             }
             Control::Resume(actions) => self.resume(&actions)?,
             Control::ResumeSelected(action) => {
-                let mut actions = vec![(action, ThreadRef { process: None, thread: Some(thread.0) })];
+                let mut actions =
+                    vec![(action, ThreadRef { process: None, thread: Some(thread.0) })];
                 if !action.step {
                     actions.push((Action { step: false, signal: None }, ThreadRef::default()));
                 }
@@ -38,7 +42,9 @@ impl Dispatcher<'_> {
                 return Ok(Some(Reply::ok()));
             }
             Control::Kill => return self.kill(None).map(Some),
-            Control::KillProcess(process) => return self.kill(Some(process)).map(|_| Some(Reply::ok())),
+            Control::KillProcess(process) => {
+                return self.kill(Some(process)).map(|_| Some(Reply::ok()));
+            }
             Control::Detach(process) => return self.detach(process).map(|()| Some(Reply::ok())),
         }
         Ok(None)
@@ -99,7 +105,9 @@ impl Dispatcher<'_> {
         if process.is_none() && self.state != State::Stopped && self.has_ended() {
             return self.last_stop_reply();
         }
-        if self.state == State::Running && process.is_some_and(|it| ProcessId(it) != self.process_id()) {
+        if self.state == State::Running
+            && process.is_some_and(|it| ProcessId(it) != self.process_id())
+        {
             return Err(Refusal::Running);
         }
         // Without multiprocess, GDB makes up the number that it sends.

@@ -25,9 +25,10 @@ impl Dispatcher<'_> {
             Memory::Write(place, data) => self.write(place, &data).map(|()| Reply::ok())?,
             Memory::Spaces => self.spaces()?,
             Memory::Region(None) => self.side.host_side().map(|_| Reply::ok())?,
-Memory::Region(Some(address)) => self.region(address)?,
+            Memory::Region(Some(address)) => self.region(address)?,
             Memory::Allocate(size, letters) => {
-                let address = self.side.host()?.allocate(size, Permissions::from_letters(&letters))?;
+                let address =
+                    self.side.host()?.allocate(size, Permissions::from_letters(&letters))?;
                 Reply::text(&format!("{address:x}"))
             }
             Memory::Free(address) => self.side.host()?.free(address).map(|()| Reply::ok())?,
@@ -57,7 +58,8 @@ Memory::Region(Some(address)) => self.region(address)?,
         let (mut lengths, mut data) = (Vec::new(), Vec::new());
         for &(address, length) in ranges {
             let length = length.min(MAX_READ_BYTES - data.len());
-            let piece = self.read(Place { address, ..Place::default() }, length).unwrap_or_default();
+            let piece =
+                self.read(Place { address, ..Place::default() }, length).unwrap_or_default();
             lengths.push(format!("{:x}", piece.len()));
             data.extend(piece);
         }
@@ -95,7 +97,8 @@ Memory::Region(Some(address)) => self.region(address)?,
     fn spaces(&mut self) -> Outcome<Reply> {
         let spaces = self.side.process()?.address_spaces().ok_or(Refusal::Unsupported)?.spaces();
         let entries = spaces.iter();
-        let entries = entries.map(|it| accelerator::address_space(self.dialect, &it.name, it.id.0, it.per_thread));
+        let entries = entries
+            .map(|it| accelerator::address_space(self.dialect, &it.name, it.id.0, it.per_thread));
         Ok(Reply::json(&entries.collect::<Vec<_>>()))
     }
 

@@ -135,7 +135,9 @@ impl<'a> Dispatcher<'a> {
         let monitor = self.side.process()?.monitor().ok_or(Refusal::Unsupported)?;
         let result = monitor.run_command(thread, command);
         self.stop.list(self.side.process()?.threads())?;
-        self.send_output(result.as_ref().map_or_else(|it| format!("{it}\n"), Clone::clone).as_bytes())?;
+        self.send_output(
+            result.as_ref().map_or_else(|it| format!("{it}\n"), Clone::clone).as_bytes(),
+        )?;
         Ok(result.map(|_| Reply::ok())?)
     }
 

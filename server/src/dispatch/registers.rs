@@ -81,7 +81,10 @@ impl Dispatcher<'_> {
     /// The number and size of each register in a `g` reply.
     fn whole_registers(&mut self) -> Outcome<Vec<(usize, usize)>> {
         let registers = self.side.process()?.description().registers.iter().enumerate();
-        Ok(registers.filter(|(_, it)| it.slice_of.is_none()).map(|(at, it)| (at, it.size)).collect())
+        Ok(registers
+            .filter(|(_, it)| it.slice_of.is_none())
+            .map(|(at, it)| (at, it.size))
+            .collect())
     }
 
     fn read_all(&mut self, thread: ThreadId) -> Outcome<Vec<u8>> {

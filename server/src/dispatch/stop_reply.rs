@@ -173,7 +173,10 @@ impl Dispatcher<'_> {
             StopReason::System(SystemEvent::VforkDone) => "vforkdone:;".into(),
             StopReason::System(SystemEvent::Exec) if self.client.exec_events => {
                 let program = self.side.process().ok().and_then(|it| it.executable());
-                format!("exec:{};", hex::encode(program.unwrap_or_default().as_os_str().as_encoded_bytes()))
+                format!(
+                    "exec:{};",
+                    hex::encode(program.unwrap_or_default().as_os_str().as_encoded_bytes())
+                )
             }
             _ => String::new(),
         }
@@ -191,7 +194,10 @@ impl Dispatcher<'_> {
             name,
             ("reason", summary.reason.map(Into::into)),
             ("description", summary.description.map(hex::encode)),
-            ("sync-plugin", summary.sync_plugin.map(|it| if is_fork { it } else { hex::encode(it) })),
+            (
+                "sync-plugin",
+                summary.sync_plugin.map(|it| if is_fork { it } else { hex::encode(it) }),
+            ),
             ("lane", lane.map(|it| it.lane.to_string())),
             ("simd", lane.map(|it| it.simd.to_string())),
             ("inactive", lane.filter(|it| it.inactive).map(|_| "1".into())),

@@ -52,12 +52,16 @@ impl Dispatcher<'_> {
     /// Each thread's id on the wire and its name, those of a fork's other processes too.
     pub(super) fn all_threads(&mut self) -> Vec<(String, String)> {
         let current = self.process_id();
-        let mut threads: Vec<_> = self.stop.threads().iter().map(|it| (current, it.clone())).collect();
+        let mut threads: Vec<_> =
+            self.stop.threads().iter().map(|it| (current, it.clone())).collect();
         for process in self.side.host_side().into_iter().flat_map(|side| &mut side.parked) {
             let id = process.id();
             threads.extend(process.threads().into_iter().map(|thread| (id, thread)));
         }
-        threads.into_iter().map(|(process, it)| (self.client.thread_id(process, it.id), it.name)).collect()
+        threads
+            .into_iter()
+            .map(|(process, it)| (self.client.thread_id(process, it.id), it.name))
+            .collect()
     }
 
     /// Turns to the process that `reference` names, and checks that its thread exists.

@@ -31,11 +31,11 @@ impl Dispatcher<'_> {
     }
 
     fn features(&mut self) -> Outcome<String> {
-        let debugger = self.client.preferences.debugger;
+        let (debugger, is_host) = (self.client.preferences.debugger, self.side.is_host());
         Ok(match self.side.process() {
             Ok(process) => target_xml(process.description()),
             // GDB asks before it launches anything.
-            Err(_) if self.side.is_host() => target_xml(&host::description(debugger)?),
+            Err(_) if is_host => target_xml(&host::description(debugger)?),
             Err(refusal) => return Err(refusal),
         })
     }
@@ -44,7 +44,10 @@ impl Dispatcher<'_> {
         let element = |(id, name): (String, String)| {
             format!("<thread id=\"{id}\" name=\"{}\"/>", xml_text(&name))
         };
-        format!("<threads>{}</threads>", self.all_threads().into_iter().map(element).collect::<String>())
+        format!(
+            "<threads>{}</threads>",
+            self.all_threads().into_iter().map(element).collect::<String>()
+        )
     }
 
     fn library_list(&mut self) -> Outcome<String> {

@@ -14,7 +14,8 @@ impl Dispatcher<'_> {
             Traps::Many(changes) => {
                 let mut results = Vec::new();
                 for change in changes {
-                    let reply = match change.map_err(Into::into).and_then(|it| self.change_trap(it)) {
+                    let reply = match change.map_err(Into::into).and_then(|it| self.change_trap(it))
+                    {
                         Ok(()) => Reply::ok(),
                         // An entry has no empty reply, so even a missing ability is an error.
                         Err(refusal) => Refusal::because(refusal).reply(false),

@@ -26,7 +26,8 @@ pub(crate) struct LaunchSettings {
 impl LaunchSettings {
     /// The command to start, and the terminal that it needs, if any.
     pub(crate) fn prepare(&self, words: &[OsString]) -> Result<(Command, Option<Terminal>)> {
-        let (program, arguments) = words.split_first().ok_or_else(|| Error::other("no program is named"))?;
+        let (program, arguments) =
+            words.split_first().ok_or_else(|| Error::other("no program is named"))?;
         // A bare name means a file in this folder before it means one on PATH, as for `lldb-server`.
         let is_here = !program.as_encoded_bytes().contains(&b'/') && Path::new(program).is_file();
         let mut command = Command::new(Path::new(if is_here { "." } else { "" }).join(program));
@@ -60,5 +61,7 @@ impl LaunchSettings {
 fn open_stream(path: &Path, write: bool) -> Result<File> {
     let mut options = File::options();
     options.read(!write).write(write).create(write).truncate(write).custom_flags(libc::O_NOCTTY);
-    options.open(path).map_err(|error| Error::other(format!("cannot open {}: {error}", path.display())))
+    options
+        .open(path)
+        .map_err(|error| Error::other(format!("cannot open {}: {error}", path.display())))
 }

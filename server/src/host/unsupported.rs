@@ -19,5 +19,7 @@ pub(crate) fn description(_: Debugger) -> Result<Description> {
 }
 
 fn missing() -> Error {
-    Error::other(format!("Lanewise debugs host programs only on x86-64 Linux, and this is {ARCH} {OS}"))
+    Error::other(format!(
+        "Lanewise debugs host programs only on x86-64 Linux, and this is {ARCH} {OS}"
+    ))
 }

@@ -16,7 +16,9 @@ pub use abilities::{
     Access, AddressSpace, AddressSpaces, Breakpoints, Libraries, Library, Monitor, Reverse,
     SpaceId, Watchpoint, Watchpoints,
 };
-pub use control::{Exit, Lane, Motion, Progress, Resume, StopReason, SystemEvent, Thread, ThreadId};
+pub use control::{
+    Exit, Lane, Motion, Progress, Resume, StopReason, SystemEvent, Thread, ThreadId,
+};
 pub use description::{ByteOrder, Description, Encoding, Register, Role, Slice};
 pub use error::{Error, Result};
 pub(crate) use target_xml::{target_xml, xml_text};

@@ -71,7 +71,8 @@ fn element(register: &Register, number: usize, offset: usize) -> String {
         ("generic", register.role.map(generic_name)),
         ("value_regnums", register.slice_of.map(|slice| slice.register.to_string())),
     ];
-    let written = |(key, value): (_, Option<String>)| Some(format!(" {key}=\"{}\"", xml_text(&value?)));
+    let written =
+        |(key, value): (_, Option<String>)| Some(format!(" {key}=\"{}\"", xml_text(&value?)));
     format!("<reg{}/>\n", attributes.into_iter().filter_map(written).collect::<String>())
 }
 

@@ -128,7 +128,9 @@ impl DeviceSide {
 
     /// Its client has seen the last of it. A free device lives on, for the program's sake.
     pub(crate) fn end(&mut self) {
-        if !self.free { self.kill(); }
+        if !self.free {
+            self.kill();
+        }
     }
 
     /// It may have ended already, or be broken, so how this goes is of no interest.
@@ -161,4 +163,3 @@ fn advance_freely(process: &mut dyn Process) -> Result<Progress> {
         }
     }
 }
-

@@ -77,7 +77,10 @@ impl HostSide {
 
     fn check_vacant(&self) -> Result<()> {
         match self.process {
-            Some(_) => Err(Error::other(format!("process {} is already being debugged", self.process_id.0))),
+            Some(_) => Err(Error::other(format!(
+                "process {} is already being debugged",
+                self.process_id.0
+            ))),
             None => Ok(()),
         }
     }

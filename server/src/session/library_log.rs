@@ -19,7 +19,8 @@ impl LibraryLog {
         let before = if full { &[][..] } else { &before };
         let unloads = before.iter().filter(|it| !self.loaded.contains(it)).map(|it| (it, false));
         let loads = self.loaded.iter().filter(|it| !before.contains(it)).map(|it| (it, true));
-        let entry = |(it, load): (&Library, _)| library_info(&it.path.to_string_lossy(), load, it.slide);
+        let entry =
+            |(it, load): (&Library, _)| library_info(&it.path.to_string_lossy(), load, it.slide);
         unloads.chain(loads).map(entry).collect()
     }
 }

@@ -52,7 +52,11 @@ impl Server {
 }
 
 /// Serves one device, with no host, until the connection closes. The device is then killed.
-pub fn serve_device(device: Box<dyn Process>, dialect: Dialect, connection: Connection) -> Result<()> {
+pub fn serve_device(
+    device: Box<dyn Process>,
+    dialect: Dialect,
+    connection: Connection,
+) -> Result<()> {
     let mut side = DeviceSide::new(device, Tether::new("device", None)?);
     Dispatcher::new(connection, dialect, Side::Device(&mut side)).serve();
     Ok(())

@@ -95,7 +95,10 @@ impl Plugins {
 
     pub(crate) fn libraries(&self, query: &LibraryQuery) -> Result<Vec<Value>> {
         let devices = self.slots[self.find(&query.plugin_name)?].devices.iter();
-        Ok(devices.filter_map(Weak::upgrade).flat_map(|it| it.libraries().report(query.full)).collect())
+        Ok(devices
+            .filter_map(Weak::upgrade)
+            .flat_map(|it| it.libraries().report(query.full))
+            .collect())
     }
 
     pub(crate) fn host_resumed(&mut self) {
@@ -120,7 +123,11 @@ impl Plugins {
         index.ok_or_else(|| Error::other(format!("there is no plugin named {name:?}")))
     }
 
-    fn call<T>(&mut self, index: usize, work: impl FnOnce(&mut dyn Plugin) -> Result<T>) -> Result<T> {
+    fn call<T>(
+        &mut self,
+        index: usize,
+        work: impl FnOnce(&mut dyn Plugin) -> Result<T>,
+    ) -> Result<T> {
         let slot = &mut self.slots[index];
         let failed = || Error::other(format!("the plugin {} failed earlier", slot.name));
         let plugin = slot.plugin.as_deref_mut().ok_or_else(failed)?;
@@ -146,9 +153,14 @@ impl Plugins {
         })
     }
 
-    fn start_device(&mut self, index: usize, device: Box<dyn Process + Send>) -> Result<ConnectInfo> {
-        let listener = Listener::for_device(self.public_address)
-            .map_err(|error| Error::other(format!("cannot listen for the device's debugger: {error}")))?;
+    fn start_device(
+        &mut self,
+        index: usize,
+        device: Box<dyn Process + Send>,
+    ) -> Result<ConnectInfo> {
+        let listener = Listener::for_device(self.public_address).map_err(|error| {
+            Error::other(format!("cannot listen for the device's debugger: {error}"))
+        })?;
         let connect_info = ConnectInfo {
             connect_url: listener.url()?,
             triple: device.description().triple.clone(),

@@ -37,7 +37,13 @@ pub(crate) struct Tether {
 impl Tether {
     pub(super) fn new(plugin: &str, host: Option<Arc<HostLine>>) -> io::Result<Arc<Self>> {
         let (orders, libraries) = Default::default();
-        Ok(Arc::new(Self { plugin: plugin.into(), host, bell: Doorbell::new()?, orders, libraries }))
+        Ok(Arc::new(Self {
+            plugin: plugin.into(),
+            host,
+            bell: Doorbell::new()?,
+            orders,
+            libraries,
+        }))
     }
 
     pub(crate) fn plugin(&self) -> &str {

@@ -26,7 +26,8 @@ impl Doorbell {
         let (button, bell) = UnixStream::pair()?;
         button.set_nonblocking(true)?;
         bell.set_nonblocking(true)?;
-        let register = |&signal| signal_hook::low_level::pipe::register(signal, button.try_clone()?);
+        let register =
+            |&signal| signal_hook::low_level::pipe::register(signal, button.try_clone()?);
         let signals = signals.iter().map(register).collect::<io::Result<_>>()?;
         Ok(Self { button, bell, signals })
     }

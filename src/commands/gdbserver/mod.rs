@@ -1,12 +1,28 @@
-//! The gdbserver commands.
+//! `lanewise gdbserver`.
+
+use lanewise_server::cli::Options;
+use miette::IntoDiagnostic;
 
 use super::Outcome;
 
+const EXAMPLES: &str = "Examples:
+  lanewise gdbserver :1234 -- ./app       then, in LLDB: gdb-remote 1234
+  LLDB_DEBUGSERVER_PATH=$(which lanewise) lldb ./app";
+
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Serve a debugger, in place of `lldb-server gdbserver`, with accelerator plugins
+    #[command(alias = "g", after_help = EXAMPLES)]
+    Gdbserver {
+        #[command(flatten)]
+        options: Options,
+    },
+}
 
 impl Command {
     pub(crate) fn run(self) -> miette::Result<Outcome> {
-        match self {}
+        let Self::Gdbserver { options } = self;
+        options.serve(Vec::new()).into_diagnostic()?;
+        Ok(Outcome::Success)
     }
 }

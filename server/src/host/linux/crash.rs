@@ -7,18 +7,23 @@ use super::sys::Siginfo;
 /// `None` for a signal that is no fault.
 pub(super) fn describe(info: &Siginfo) -> Option<String> {
     let (name, causes): (_, &[&str]) = match info.signal() {
-        SIGSEGV => ("SIGSEGV", &["address not mapped to object", "invalid permissions for mapped object"]),
+        SIGSEGV => {
+            ("SIGSEGV", &["address not mapped to object", "invalid permissions for mapped object"])
+        }
         SIGBUS => ("SIGBUS", &["illegal alignment", "illegal address", "hardware error"]),
         SIGILL => ("SIGILL", &["illegal opcode", "illegal operand", "illegal addressing mode"]),
-        SIGFPE => ("SIGFPE", &[
-            "integer divide by zero",
-            "integer overflow",
-            "floating point divide by zero",
-            "floating point overflow",
-            "floating point underflow",
-            "floating point inexact result",
-            "floating point invalid operation",
-        ]),
+        SIGFPE => (
+            "SIGFPE",
+            &[
+                "integer divide by zero",
+                "integer overflow",
+                "floating point divide by zero",
+                "floating point overflow",
+                "floating point underflow",
+                "floating point inexact result",
+                "floating point invalid operation",
+            ],
+        ),
         _ => return None,
     };
     let (process, user) = info.sender();

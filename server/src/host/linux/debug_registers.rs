@@ -41,7 +41,8 @@ impl DebugRegisters {
         while address < end {
             let size = 1 << (address | WIDEST).trailing_zeros().min((end - address).ilog2());
             let full = || Error::other(format!("the {SLOTS} debug registers are not enough"));
-            *slots.iter_mut().find(|slot| slot.is_none()).ok_or_else(full)? = Some(Slot { trap, address, size });
+            *slots.iter_mut().find(|slot| slot.is_none()).ok_or_else(full)? =
+                Some(Slot { trap, address, size });
             address += size;
         }
         Ok(Self(slots))
@@ -70,10 +71,13 @@ impl DebugRegisters {
         }
         let status = ptrace::read_user(thread, register(STATUS)).ok()?;
         ptrace::write_user(thread, register(STATUS), 0).ok()?;
-        let hit = (0..SLOTS).filter(|index| status & 1 << index != 0).find_map(|index| self.0[index]);
+        let hit =
+            (0..SLOTS).filter(|index| status & 1 << index != 0).find_map(|index| self.0[index]);
         Some(match hit?.trap {
             Trap::Breakpoint(_) => StopReason::HardwareBreakpoint,
-            Trap::Watchpoint(Watchpoint { address, access, .. }) => StopReason::Watchpoint { address, access },
+            Trap::Watchpoint(Watchpoint { address, access, .. }) => {
+                StopReason::Watchpoint { address, access }
+            }
         })
     }
 }

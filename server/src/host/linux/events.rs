@@ -72,7 +72,8 @@ impl Tracee {
             return false;
         }
         let stopped = |id: &Pid| self.tasks.get(id).is_some_and(Task::is_stopped);
-        let mut candidates = self.lead.into_iter().chain(self.resumed_first).chain(self.tasks.keys().copied());
+        let mut candidates =
+            self.lead.into_iter().chain(self.resumed_first).chain(self.tasks.keys().copied());
         let Some(lead) = candidates.find(stopped) else { return false };
         for task in self.tasks.values_mut() {
             if task.id == lead {
@@ -81,7 +82,8 @@ impl Tracee {
                 }
             } else if self.preferences.debugger == Debugger::Gdb {
                 // GDB hears of one event a stop. A breakpoint will be hit again, but the others must wait their turn.
-                let recurs = |it: &StopReason| matches!(it, StopReason::Breakpoint | StopReason::Step);
+                let recurs =
+                    |it: &StopReason| matches!(it, StopReason::Breakpoint | StopReason::Step);
                 task.held = task.held.take().or(task.reason.take().filter(|it| !recurs(it)));
             }
         }
@@ -103,9 +105,9 @@ impl Tracee {
             Event::Signal(signal) => self.on_signal(thread, signal),
             Event::Ptrace(PTRACE_EVENT_EXIT) => self.on_exit(thread),
             Event::Ptrace(PTRACE_EVENT_EXEC) => self.on_exec(),
-            Event::Ptrace(event @ (PTRACE_EVENT_CLONE | PTRACE_EVENT_FORK | PTRACE_EVENT_VFORK)) => {
-                self.on_birth(thread, event == PTRACE_EVENT_VFORK)
-            }
+            Event::Ptrace(
+                event @ (PTRACE_EVENT_CLONE | PTRACE_EVENT_FORK | PTRACE_EVENT_VFORK),
+            ) => self.on_birth(thread, event == PTRACE_EVENT_VFORK),
             Event::Ptrace(PTRACE_EVENT_VFORK_DONE) => self.on_vfork_done(thread),
             Event::Ptrace(_) => self.on_pause(thread),
         };
@@ -238,7 +240,11 @@ impl Tracee {
 
     fn on_vfork_done(&mut self, thread: Pid) -> Result<()> {
         if self.preferences.vfork_events {
-            return self.report(thread, TaskState::InSyscall, StopReason::System(SystemEvent::VforkDone));
+            return self.report(
+                thread,
+                TaskState::InSyscall,
+                StopReason::System(SystemEvent::VforkDone),
+            );
         }
         self.borrowers = self.borrowers.saturating_sub(1);
         self.memory.set_armed(self.borrowers == 0);

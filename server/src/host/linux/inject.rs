@@ -21,7 +21,8 @@ impl Tracee {
         let mut tasks = self.tasks.values();
         let task = tasks.find(|task| matches!(task.state, TaskState::AtSignal | TaskState::Paused));
         let thread = task.ok_or_else(|| Error::other("every thread is inside a system call"))?.id;
-        let is_clear = |at: u64| !self.memory.has_breakpoint(at) && !self.memory.has_breakpoint(at + 1);
+        let is_clear =
+            |at: u64| !self.memory.has_breakpoint(at) && !self.memory.has_breakpoint(at + 1);
         let regions = self.regions()?;
         let region = regions.iter().find(|it| it.permissions.execute && is_clear(it.range.start));
         let site = region.ok_or_else(|| Error::other("the process has no code"))?.range.start;
@@ -34,7 +35,8 @@ impl Tracee {
         let mask = sys::swap_signal_mask(thread, !(1 << (libc::SIGTRAP - 1)))?;
         let [rdi, rsi, rdx, r10, r8, r9] = arguments;
         let (rax, orig_rax) = (number.cast_unsigned(), u64::MAX);
-        let call = user_regs_struct { rip: site, rax, orig_rax, rdi, rsi, rdx, r10, r8, r9, ..registers };
+        let call =
+            user_regs_struct { rip: site, rax, orig_rax, rdi, rsi, rdx, r10, r8, r9, ..registers };
         let result = self.step_syscall(thread, call);
 
         self.memory.write_memory(site, &code)?;
@@ -42,7 +44,9 @@ impl Tracee {
         sys::swap_signal_mask(thread, mask)?;
         sys::set_siginfo(thread, signal)?;
         match result?.cast_signed() {
-            failure if (-MAX_ERRNO..0).contains(&failure) => Err(Errno::from_raw(-failure as i32).into()),
+            failure if (-MAX_ERRNO..0).contains(&failure) => {
+                Err(Errno::from_raw(-failure as i32).into())
+            }
             result => Ok(result.cast_unsigned()),
         }
     }

@@ -51,7 +51,8 @@ const INTEGER: [General; 17] = general!(
     rax 0, rbx 3, rcx 2, rdx 1, rdi 5, rsi 4, rbp 6, rsp 7,
     r8 8, r9 9, r10 10, r11 11, r12 12, r13 13, r14 14, r15 15, rip 16
 );
-const SEGMENT: [General; 8] = general!(cs 51, fs 54, gs 55, ss 52, fs_base 58, gs_base 59, ds 53, es 50);
+const SEGMENT: [General; 8] =
+    general!(cs 51, fs 54, gs 55, ss 52, fs_base 58, gs_base 59, ds 53, es 50);
 const FLAGS: usize = offset_of!(user_regs_struct, eflags);
 pub(super) const PC: usize = offset_of!(user_regs_struct, rip);
 pub(super) const SYSCALL_NUMBER: usize = offset_of!(user_regs_struct, orig_rax);
@@ -143,7 +144,12 @@ impl Layout {
     fn add_integer_slices(&mut self) {
         let named = |size: usize, old: fn(&str) -> String, suffix: char| {
             INTEGER[..16].iter().enumerate().map(move |(number, (name, ..))| {
-                (if number < 8 { old(&name[1..]) } else { format!("{name}{suffix}") }, size, number, 0)
+                (
+                    if number < 8 { old(&name[1..]) } else { format!("{name}{suffix}") },
+                    size,
+                    number,
+                    0,
+                )
             })
         };
         let high = ["ah", "bh", "ch", "dh"].into_iter().enumerate();

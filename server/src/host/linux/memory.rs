@@ -63,9 +63,13 @@ impl Memory for ProcessMemory {
         }
         let range = address..address + data.len() as u64;
         patched.copy_from_slice(data);
-        self.originals.range(range.clone()).for_each(|(at, _)| patched[(at - address) as usize] = INT3);
+        self.originals
+            .range(range.clone())
+            .for_each(|(at, _)| patched[(at - address) as usize] = INT3);
         self.write_raw(address, &patched)?;
-        self.originals.range_mut(range).for_each(|(at, byte)| *byte = data[(at - address) as usize]);
+        self.originals
+            .range_mut(range)
+            .for_each(|(at, byte)| *byte = data[(at - address) as usize]);
         Ok(())
     }
 }

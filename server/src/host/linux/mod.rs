@@ -119,8 +119,9 @@ impl Tracee {
         self.children.iter_mut().try_for_each(Self::release)?;
         self.memory.set_armed(false);
         for task in self.tasks.values_mut().filter(|task| task.is_stopped()) {
-            if let Some(StopReason::Signal(signal) | StopReason::System(SystemEvent::Crash { signal, .. })) =
-                task.held.as_ref().or(task.reason.as_ref())
+            if let Some(
+                StopReason::Signal(signal) | StopReason::System(SystemEvent::Crash { signal, .. }),
+            ) = task.held.as_ref().or(task.reason.as_ref())
                 && ![libc::SIGTRAP, libc::SIGINT, libc::SIGSTOP].contains(&i32::from(*signal))
             {
                 task.to_deliver = Some(*signal);
@@ -165,7 +166,11 @@ impl Process for Tracee {
         let mut tasks: Vec<_> = self.tasks.values().filter(|task| task.is_stopped()).collect();
         tasks.sort_by_key(|task| Some(task.id) != self.lead);
         let thread = |task: &Task| {
-            Thread::new(thread_id(task.id), procfs::thread_name(self.id, task.id), task.reason.clone())
+            Thread::new(
+                thread_id(task.id),
+                procfs::thread_name(self.id, task.id),
+                task.reason.clone(),
+            )
         };
         tasks.into_iter().map(thread).collect()
     }

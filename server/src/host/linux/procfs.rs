@@ -70,7 +70,8 @@ pub(super) fn shared_objects(memory: &mut dyn Memory, auxv: &[u8]) -> Result<Vec
 
 /// The address of the loader's `r_debug`, which it leaves in the program's dynamic section.
 fn rendezvous(memory: &mut dyn Memory, auxv: &[u8]) -> Result<Option<u64>> {
-    let [headers, count] = [libc::AT_PHDR, libc::AT_PHNUM].map(|key| auxv_entry(auxv, key).unwrap_or(0));
+    let [headers, count] =
+        [libc::AT_PHDR, libc::AT_PHNUM].map(|key| auxv_entry(auxv, key).unwrap_or(0));
     let (mut slide, mut dynamic) = (0, None);
     for index in 0..count {
         let [kind, _offset, address] = words(memory, headers + index * SIZEOF_PHDR as u64)?;

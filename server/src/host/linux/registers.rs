@@ -65,7 +65,9 @@ impl Registers {
                 }
                 self.set_general(registers)
             }
-            Storage::Extended(at, size) => self.change_extended(|it| copy(value, &mut it[at..at + size])),
+            Storage::Extended(at, size) => {
+                self.change_extended(|it| copy(value, &mut it[at..at + size]))
+            }
             Storage::Halves(low, high) => self.change_extended(|state| {
                 copy(&value[..HALF], &mut state[low..]);
                 copy(&value[HALF..], &mut state[high..]);

@@ -31,7 +31,9 @@ pub(crate) fn launch(command: Command, disable_aslr: bool) -> Result<Box<dyn Hos
     loop {
         match waiter.wait(|thread| thread == id)?.1 {
             Event::Ptrace(libc::PTRACE_EVENT_EXEC) => break,
-            Event::Gone(exit) => return Err(cannot(Error::other(format!("it ended at once: {exit:?}")))),
+            Event::Gone(exit) => {
+                return Err(cannot(Error::other(format!("it ended at once: {exit:?}"))));
+            }
             Event::Signal(signal) => sys::restart(id, Restart::Continue, Some(signal))?,
             Event::Ptrace(_) => sys::restart(id, Restart::Continue, None)?,
         }
@@ -68,8 +70,10 @@ fn spawn_seized(mut command: Command, disable_aslr: bool) -> Result<Pid> {
 }
 
 pub(crate) fn attach(process: ProcessId) -> Result<Box<dyn Host>> {
-    let cannot = |why: String| Error::other(format!("cannot attach to process {}: {why}", process.0));
-    let id = i32::try_from(process.0).map(Pid::from_raw).map_err(|_| cannot(NO_SUCH_PROCESS.into()))?;
+    let cannot =
+        |why: String| Error::other(format!("cannot attach to process {}: {why}", process.0));
+    let id =
+        i32::try_from(process.0).map(Pid::from_raw).map_err(|_| cannot(NO_SUCH_PROCESS.into()))?;
     if let Some(leader) = procfs::status(id, "Tgid").filter(|leader| *leader != id.to_string()) {
         return Err(cannot(format!("it is a thread of process {leader}")));
     }
@@ -102,7 +106,9 @@ fn refusal(id: Pid) -> String {
         _ if id == getpid() => "it is the server itself".into(),
         (Some(tracer), _) if tracer != "0" => format!("process {tracer} is already tracing it"),
         (_, Some(state)) if state.starts_with('Z') => "its main thread has exited".into(),
-        _ if matches!(scope.trim(), "" | "0") => "permission denied: it is not this user's, or may not be traced".into(),
+        _ if matches!(scope.trim(), "" | "0") => {
+            "permission denied: it is not this user's, or may not be traced".into()
+        }
         _ => format!("permission denied: kernel.yama.ptrace_scope is {}", scope.trim()),
     }
 }

@@ -60,7 +60,9 @@ impl Task {
 
     pub(super) fn load(&mut self, wanted: DebugRegisters) -> nix::Result<()> {
         if self.loaded != wanted {
-            wanted.load_into(self.id).or_else(|errno| self.loaded.load_into(self.id).and(Err(errno)))?;
+            wanted
+                .load_into(self.id)
+                .or_else(|errno| self.loaded.load_into(self.id).and(Err(errno)))?;
             self.loaded = wanted;
         }
         Ok(())

@@ -42,7 +42,10 @@ pub(super) struct Waiter {
 
 impl Waiter {
     pub(super) fn new() -> Result<Rc<Self>> {
-        Ok(Rc::new(Self { bell: Doorbell::rung_by(&[libc::SIGCHLD])?, unclaimed: RefCell::default() }))
+        Ok(Rc::new(Self {
+            bell: Doorbell::rung_by(&[libc::SIGCHLD])?,
+            unclaimed: RefCell::default(),
+        }))
     }
 
     /// The next event of a thread that `is_wanted`, if one has happened.
