@@ -1,6 +1,10 @@
 //! A black-box conformance harness for debug servers and their accelerator plugins.
 
+pub mod contract;
+pub mod outcome;
 pub mod report;
 pub mod rules;
 pub mod traffic;
 pub mod transcript;
+pub mod wire;
+pub mod yaml;

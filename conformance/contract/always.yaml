@@ -1,0 +1,3 @@
+name: always
+about: The always clauses.
+clauses: []

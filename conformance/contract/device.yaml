@@ -1,0 +1,3 @@
+name: device
+about: The device clauses.
+clauses: []

@@ -1,0 +1,3 @@
+name: lanes
+about: The lanes clauses.
+clauses: []

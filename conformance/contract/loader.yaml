@@ -1,0 +1,3 @@
+name: loader
+about: The loader clauses.
+clauses: []

@@ -1,0 +1,3 @@
+name: plugin
+about: The plugin clauses.
+clauses: []

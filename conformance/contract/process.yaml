@@ -1,0 +1,3 @@
+name: process
+about: The process clauses.
+clauses: []

@@ -1,0 +1,3 @@
+name: spaces
+about: The spaces clauses.
+clauses: []

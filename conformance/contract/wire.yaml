@@ -1,0 +1,3 @@
+name: wire
+about: The wire clauses.
+clauses: []

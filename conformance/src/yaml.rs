@@ -1,0 +1,266 @@
+//! The one place that reads YAML: limits, and errors with a caret and the nearest valid key.
+
+use std::cell::Cell;
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, Read};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use miette::{NamedSource, SourceSpan};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+/// The largest YAML file, in bytes.
+pub const MAX_BYTES: u64 = 4 << 20;
+/// The largest size after aliases are expanded: one for each node, and one for each byte of text.
+pub const MAX_EXPANDED: usize = 8 << 20;
+/// The deepest nesting.
+pub const MAX_DEPTH: usize = 128;
+/// The newest version of the manifest and scenario formats.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A file that cannot be used.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// It cannot be read, or is not UTF-8.
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// Why.
+        cause: io::Error,
+    },
+    /// It is over one of the limits.
+    #[error("{name} is over the limit of {limit}")]
+    OverLimit {
+        /// The file.
+        name: String,
+        /// The limit, in words.
+        limit: String,
+    },
+    /// Its content is wrong.
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Invalid(Box<Mistake>),
+}
+
+/// A wrong place in a file.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("{}: {message}", text.name())]
+pub struct Mistake {
+    message: String,
+    #[source_code]
+    text: NamedSource<String>,
+    #[label("here")]
+    span: Option<SourceSpan>,
+    #[help]
+    help: Option<String>,
+}
+
+/// A YAML file's name and text.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// What messages call the file.
+    pub name: String,
+    /// Its content, without a byte order mark.
+    pub text: String,
+}
+
+impl Source {
+    /// A source that is already in memory.
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').to_owned() }
+    }
+
+    /// Reads a file of at most [`MAX_BYTES`].
+    pub fn read(path: &Path) -> Result<Self, LoadError> {
+        let unreadable = |cause| LoadError::Unreadable { path: path.to_owned(), cause };
+        let mut text = String::new();
+        let file = File::open(path).map_err(unreadable)?;
+        let size = file.take(MAX_BYTES + 1).read_to_string(&mut text).map_err(unreadable)?;
+        let source = Self::new(path.display().to_string(), &text);
+        if size as u64 > MAX_BYTES {
+            return Err(source.over_limit(format!("{} MiB for a YAML file", MAX_BYTES >> 20)));
+        }
+        Ok(source)
+    }
+
+    /// Parses the text. A `version` newer than [`FORMAT_VERSION`] is refused before anything else.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
+        self.check_limits()?;
+        serde_yaml::from_str(&self.text).map_err(|error| {
+            self.newer_version().unwrap_or_else(|| {
+                let message = error.to_string();
+                let help = suggestion_for(&message);
+                let message = message.split(" at line ").next().unwrap_or_default();
+                self.mistake_at(error.location().map(|at| at.index()), message, help)
+            })
+        })
+    }
+
+    /// An error that points at the first occurrence of `word`.
+    pub fn mistake(&self, word: &str, message: impl Display, help: Option<String>) -> LoadError {
+        self.mistake_at(self.text.find(word), message, help)
+    }
+
+    fn mistake_at(&self, at: Option<usize>, why: impl Display, help: Option<String>) -> LoadError {
+        let span = at.map(|at| {
+            let at = self.text.floor_char_boundary(at);
+            let rest = &self.text[at..];
+            (at, rest.find([':', ' ', ',', ']', '\r', '\n']).unwrap_or(rest.len())).into()
+        });
+        let text = NamedSource::new(&self.name, self.text.clone());
+        LoadError::Invalid(Box::new(Mistake { message: why.to_string(), text, span, help }))
+    }
+
+    fn over_limit(&self, limit: String) -> LoadError {
+        LoadError::OverLimit { name: self.name.clone(), limit }
+    }
+
+    /// A newer file may have keys that we lack, and then its version is the cause to name.
+    fn newer_version(&self) -> Option<LoadError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let Versioned { version } = serde_yaml::from_str(&self.text).ok()?;
+        let error = Version::try_from(version).err()?;
+        Some(self.mistake("version", error, None))
+    }
+
+    fn check_limits(&self) -> Result<(), LoadError> {
+        // The parser's own depth limit comes after a scan that is quadratic in open brackets.
+        let mut depth = 0usize;
+        for byte in self.text.bytes() {
+            match byte {
+                b'[' | b'{' => depth += 1,
+                b']' | b'}' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            if depth > MAX_DEPTH {
+                return Err(self.over_limit(format!("{MAX_DEPTH} levels of nesting")));
+            }
+        }
+        if self.text.contains('&') && self.text.contains('*') {
+            let size = Cell::new(0);
+            // Any other error comes again from the real parse, which knows what was expected.
+            Measure(&size).deserialize(serde_yaml::Deserializer::from_str(&self.text)).ok();
+            if size.get() > MAX_EXPANDED {
+                return Err(self.over_limit(format!("{} MiB of aliases", MAX_EXPANDED >> 20)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The version of a file's format.
+#[derive(Clone, Copy, Debug, Default, Deserialize, schemars::JsonSchema)]
+#[serde(try_from = "u32")]
+pub struct Version;
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        match version {
+            1..=FORMAT_VERSION => Ok(Self),
+            _ => Err(format!(
+                "this file has version {version}, and this Lanewise reads version {FORMAT_VERSION}"
+            )),
+        }
+    }
+}
+
+/// "did you mean …?", if one of `known` is close to `word`.
+pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let scored = known.into_iter().map(|it| (strsim::jaro_winkler(word, it), it));
+    let (score, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score > 0.7).then(|| format!("did you mean `{nearest}`?"))
+}
+
+/// Serde says "unknown field `a`, expected one of `b`, `c`".
+fn suggestion_for(message: &str) -> Option<String> {
+    let mut quoted = message.split_once("unknown ")?.1.split('`').skip(1).step_by(2);
+    did_you_mean(quoted.next()?, quoted)
+}
+
+/// Deserializes any scalar through [`FromStr`], so that an error points at that scalar.
+pub(crate) fn parse_scalar<'de, T, D>(deserializer: D) -> Result<T, D::Error>
+where
+    T: FromStr<Err: Display>,
+    D: Deserializer<'de>,
+{
+    struct Scalar<T>(PhantomData<T>);
+
+    impl<T: FromStr<Err: Display>> Visitor<'_> for Scalar<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("text (quote it if it starts with `{` or `[`, or holds `: `)")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+    }
+
+    deserializer.deserialize_str(Scalar(PhantomData))
+}
+
+/// Adds up a document's expanded size without building it, and gives up at the limit.
+#[derive(Clone, Copy)]
+struct Measure<'a>(&'a Cell<usize>);
+
+impl Measure<'_> {
+    fn add<E: de::Error>(self, size: usize) -> Result<(), E> {
+        self.0.set(self.0.get() + size);
+        if self.0.get() > MAX_EXPANDED { Err(E::custom("too large")) } else { Ok(()) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Measure<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.add(1)?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! accept {
+    ($($visit:ident($($value:ty)?)),*) => {
+        $(fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<(), E> { Ok(()) })*
+    };
+}
+
+impl<'de> Visitor<'de> for Measure<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    accept!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_unit());
+    accept!(visit_i128(i128), visit_u128(u128));
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        self.add(text.len())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while entries.next_entry_seed(self, self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_enum<A: de::EnumAccess<'de>>(self, tagged: A) -> Result<(), A::Error> {
+        de::VariantAccess::newtype_variant_seed(tagged.variant_seed(self)?.1, self)
+    }
+}
