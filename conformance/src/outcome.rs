@@ -133,6 +133,9 @@ pub struct CaseResult {
     pub note: Option<String>,
     /// False when it passed only because it is about something optional that the server lacks.
     pub applies: bool,
+    /// The always-true clauses that its traffic put to the test.
+    #[serde(skip)]
+    pub watched: Vec<&'static str>,
     /// How the server ended, and the last of what it printed, when the case found something.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server_output: Option<String>,
@@ -159,6 +162,7 @@ impl CaseResult {
             findings: Vec::new(),
             note: None,
             applies: true,
+            watched: Vec::new(),
             server_output: None,
             seconds: 0.0,
             facts: Facts::new(),

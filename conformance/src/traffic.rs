@@ -80,14 +80,27 @@ impl fmt::Display for Channel {
     }
 }
 
+impl Side {
+    /// The other end.
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Client => Self::Server,
+            Self::Server => Self::Client,
+        }
+    }
+}
+
+/// The way that this end's packets travel: `>` from the client, `<` from the server.
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Client { ">" } else { "<" })
+    }
+}
+
 /// One decoded line of bounded length, safe to print on a terminal.
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arrow = match self.side {
-            Side::Client => '>',
-            Side::Server => '<',
-        };
-        write!(f, "{:6} {arrow} {}", self.channel, self.act)
+        write!(f, "{:6} {} {}", self.channel, self.side, self.act)
     }
 }
 

@@ -46,6 +46,8 @@ pub(super) struct Link {
     resend_due: bool,
     client_owes_ack: bool,
     interrupted: bool,
+    /// The client has asked for a mode in which replies take other forms.
+    exotic: bool,
     /// The client has left the protocol, or a breach has made the pairing unsure.
     adrift: bool,
 }
@@ -59,7 +61,23 @@ impl Link {
         self.adrift || self.pending.iter().any(Request::is_resume)
     }
 
-    pub(super) fn client_sent(&mut self, frame: &Frame, peer: &Peer, found: &mut Findings) {
+    /// A new request shows that the last one is over, so even a connection adrift starts afresh.
+    pub(super) fn keep_step(&mut self, frame: &Frame, found: &mut Findings) {
+        let Frame::Packet(packet) = frame else { return };
+        let late = self.pending.pop_back().filter(|late| !self.adrift && !late.is_resume());
+        if let Some(late) = &late {
+            found.require(Rule::Answered, false, || {
+                format!("the client gave up waiting for the reply to {}", quote(&late.text))
+            });
+        }
+        self.pending.clear();
+        self.unacknowledged.clear();
+        self.client_owes_ack = false;
+        // LLDB sends `qEcho` to flush a reply that may yet come.
+        self.adrift = self.exotic || late.is_some() || packet.payload.starts_with(b"qEcho");
+    }
+
+    pub(super) fn client_sent(&mut self, frame: &Frame, peer: &Peer) {
         match frame {
             Frame::Ack => self.client_owes_ack = false,
             Frame::Nack => {
@@ -70,12 +88,12 @@ impl Link {
                 self.interrupted = true;
                 self.adrift |= !peer.has_process && !self.is_running();
             }
-            Frame::Packet(packet) => self.request(packet, peer, found),
+            Frame::Packet(packet) => self.request(packet, peer),
             _ => self.adrift = true,
         }
     }
 
-    fn request(&mut self, packet: &Packet, peer: &Peer, found: &mut Findings) {
+    fn request(&mut self, packet: &Packet, peer: &Peer) {
         let size = packet.payload.len();
         self.adrift |=
             self.is_running() || self.client_owes_ack || size as u64 > peer.packet_size();
@@ -86,17 +104,10 @@ impl Link {
             return;
         }
         let request = Request::parse(&packet.payload);
-        // LLDB sends `qEcho` only when it has given up on a reply.
-        if let (Some(late), "qEcho", false) = (self.pending.front(), &*request.name, self.adrift) {
-            let timed_out = late.name != "qEcho" && self.pending.len() == 1;
-            found.require(Rule::Answered, !timed_out, || {
-                format!("the client gave up waiting for the reply to {}", quote(&late.text))
-            });
-            self.adrift |= timed_out;
-        }
-        // These need no reply, or change what counts as one.
-        self.adrift |= matches!(&*request.name, "" | "k" | "R" | "r" | "F" | "QEnableCompression")
-            || request.text == "QNonStop:1"
+        self.exotic |= request.name == "QEnableCompression" || request.text == "QNonStop:1";
+        // These need no reply.
+        self.adrift |= self.exotic
+            || matches!(&*request.name, "" | "k" | "R" | "r" | "F")
             || (request.kind == Kind::Malformed && request.name == "vCont");
         if self.adrift {
             return;
@@ -119,7 +130,10 @@ impl Link {
             Frame::Ack | Frame::Nack if self.adrift => {}
             Frame::Ack | Frame::Nack => self.acknowledgement(*frame == Frame::Ack, found),
             Frame::Packet(packet) => reply = self.packet(packet, peer, found),
-            Frame::Oversized => drop(self.pending.pop_front()),
+            Frame::Oversized => {
+                self.client_owes_ack = self.acks == Acks::On;
+                self.pending.pop_front();
+            }
             // Clients skip a notification that they do not know.
             Frame::Notification(_) => {}
             Frame::Junk(junk) if junk.starts_with(b"$") => {
@@ -220,20 +234,14 @@ impl Link {
         found.require(Rule::Unasked, oldest.is_some(), || {
             format!("{} answers no request: each has had its reply", quote(text))
         });
-        if is_interim(oldest?, text) {
+        if oldest?.is_interim(text.as_bytes()) {
+            let valid = text.strip_prefix('O').is_none_or(is_hex_bytes);
+            found.require(Rule::ReplyForm, valid, || {
+                format!("the output {} is not in hex", quote(text))
+            });
             return None;
         }
         found.check(Rule::Answered, Ok(()));
         self.pending.pop_front()
-    }
-}
-
-/// Whether `text` is something that may come any number of times before the reply to `request`.
-pub(super) fn is_interim(request: &Request, text: &str) -> bool {
-    let output = text.strip_prefix('O').is_some_and(is_hex_bytes);
-    let launches = matches!(&*request.name, "vRun" | "vAttach" | "qRcmd");
-    match request.is_resume() {
-        true => output || text.starts_with("JSON-async:") || text.starts_with(['A', 'F']),
-        false => output && launches,
     }
 }

@@ -19,6 +19,8 @@ mod text;
 
 use std::collections::BTreeMap;
 
+use crate::contract;
+use crate::outcome::Finding;
 use crate::traffic::{Act, Channel, Event, Side};
 use findings::Findings;
 pub use findings::Rule;
@@ -39,6 +41,22 @@ pub struct Breach {
     pub message: String,
 }
 
+impl From<Breach> for Finding {
+    fn from(Breach { clause, event, message }: Breach) -> Self {
+        let level = contract::clause(clause).expect("each rule is in the contract").level;
+        let (place, expected, actual) = (None, Vec::new(), None);
+        Self {
+            clause: clause.to_owned(),
+            level,
+            message,
+            place,
+            expected,
+            actual,
+            events: event + 1,
+        }
+    }
+}
+
 /// Judges a session one event at a time.
 #[derive(Debug, Default)]
 pub struct Watcher {
@@ -46,16 +64,27 @@ pub struct Watcher {
     plugins: Plugins,
     findings: Findings,
     acks_hidden: bool,
+    lock_step: bool,
 }
 
 impl Watcher {
-    /// A watcher for a record that leaves acknowledgements out.
-    pub fn without_acks() -> Self {
-        Self { acks_hidden: true, ..Self::default() }
+    /// A watcher for a record that may leave acknowledgements out. A client in `lock_step`, as LLDB
+    /// is, sends a request only once it has had the last reply or has given up on it.
+    pub(crate) fn for_record(shows_acks: bool, lock_step: bool) -> Self {
+        Self { acks_hidden: !shows_acks, lock_step, ..Self::default() }
     }
 
     /// Takes the next event, and returns the clauses that it breaks.
     pub fn observe(&mut self, event: &Event) -> Vec<Breach> {
+        self.judge(event, true)
+    }
+
+    /// Takes an event that may have crossed another connection, so earlier replies do not bind it.
+    pub(crate) fn observe_guessed(&mut self, event: &Event) -> Vec<Breach> {
+        self.judge(event, false)
+    }
+
+    fn judge(&mut self, event: &Event, certain: bool) -> Vec<Breach> {
         match &event.act {
             Act::Opened => {
                 if event.channel == Channel::HOST {
@@ -68,8 +97,13 @@ impl Watcher {
             Act::Sent(frame) => {
                 let (link, peer) = self.connections.entry(event.channel).or_default();
                 if event.side == Side::Client {
-                    link.client_sent(frame, peer, &mut self.findings);
+                    if self.lock_step {
+                        link.keep_step(frame, &mut self.findings);
+                    }
+                    link.client_sent(frame, peer);
                 } else if let Some(reply) = link.server_sent(frame, peer, &mut self.findings) {
+                    let stranger = &mut Peer::default();
+                    let peer = if certain { peer } else { stranger };
                     reply::judge(&reply, peer, &mut self.findings);
                     self.plugins.judge(&reply, peer, &mut self.findings);
                 }

@@ -6,7 +6,7 @@ use lanewise_protocol::frame;
 use serde_json::Value;
 
 use super::findings::{Check, Findings, Rule, require};
-use super::link::{Reply, is_interim};
+use super::link::Reply;
 use super::peer::Peer;
 use super::request::{Kind, Request};
 use super::text::{ErrorReply, hex_number, is_hex_bytes, quote, thread_ids};
@@ -44,13 +44,19 @@ pub(crate) fn fits(request: &Request, payload: &[u8]) -> bool {
     let Ok(escaped) = frame::expand_runs(payload) else { return false };
     let Ok(data) = frame::unescape(&escaped) else { return false };
     let text = String::from_utf8_lossy(&data).into_owned();
-    if is_interim(request, &text) {
+    if request.is_interim(&data) {
         return true;
     }
     let mut found = Findings::default();
     let reply = Reply { request: request.clone(), escaped, data, text };
     judge(&reply, &mut Peer::default(), &mut found);
-    found.is_clean() && (reply.is_answer() || !request.is_resume())
+    match reply.is_answer() {
+        true => {
+            found.is_clean()
+                && (!request.name.starts_with('j') || reply.text.starts_with(['[', '{']))
+        }
+        false => !request.is_resume(),
+    }
 }
 
 pub(super) fn judge(reply: &Reply, peer: &mut Peer, found: &mut Findings) {

@@ -91,6 +91,15 @@ impl Request {
     pub(crate) fn is_resume(&self) -> bool {
         matches!(self.kind, Kind::Resume { .. })
     }
+
+    /// Whether `payload` is something that may come any number of times before the reply.
+    pub(crate) fn is_interim(&self, payload: &[u8]) -> bool {
+        let output = payload.starts_with(b"O") && payload != b"OK";
+        match self.is_resume() {
+            true => output || matches!(payload, [b'A' | b'F', ..]) || payload.starts_with(b"JSON-"),
+            false => output && matches!(&*self.name, "vRun" | "vAttach" | "qRcmd"),
+        }
+    }
 }
 
 fn name_length(text: &str) -> usize {

@@ -1,0 +1,112 @@
+//! Reads the packets out of an LLDB log, whatever options it was written with.
+
+use std::sync::LazyLock;
+
+use lanewise_protocol::frame::{self, Decoder, Frame, Packet};
+use regex::bytes::Regex;
+
+use crate::traffic::Side;
+
+/// One frame of a log. The log does not say which connection it crossed.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub(super) line: usize,
+    /// The debugger's thread, if the log names it.
+    pub(super) thread: Option<Vec<u8>>,
+    pub(super) side: Side,
+    /// [`Frame::Oversized`] stands for a reply that the log does not show whole.
+    pub(super) frame: Frame,
+}
+
+static RECORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?-u)(?:\[\w+/(?<thread>\w+)\][^\n]*?)?",
+        r"(?:history\[\d+\] tid=(?<history>\w+) )?",
+        r"< *(?<size>\d{1,9})(?<inflated>: *\d+)?> (?<verb>send|read) packet: ",
+    ))
+    .expect("a valid pattern")
+});
+
+pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
+    let (mut live, mut history) = (Vec::new(), Vec::new());
+    let (mut at, mut counted, mut line) = (0, 0, 1);
+    while let Some(record) = RECORD.captures_at(log, at) {
+        let start = record.get_match().end();
+        line += memchr::memchr_iter(b'\n', &log[counted..start]).count();
+        counted = start;
+        let size = String::from_utf8_lossy(&record["size"]).parse().unwrap_or(0);
+        let side = if &record["verb"] == b"send" { Side::Client } else { Side::Server };
+        let (frame, used) = read_frame(&log[start..], size, side);
+        at = start + used;
+        let frame = if record.name("inflated").is_some() { Frame::Oversized } else { frame };
+        let thread =
+            record.name("history").or(record.name("thread")).map(|it| it.as_bytes().to_vec());
+        let entry = Entry { line, thread, side, frame };
+        if record.name("history").is_some() { history.push(entry) } else { live.push(entry) }
+    }
+    let mut entries = merge(history, live);
+    // A server's own log has the same form, with the verbs the other way round.
+    let opening = |entry: &Entry| matches!(&entry.frame, Frame::Packet(it) if it.payload.starts_with(b"qSupported"));
+    if entries.iter().find(|entry| opening(entry)).is_some_and(|entry| entry.side == Side::Server) {
+        entries.iter_mut().for_each(|entry| entry.side = entry.side.opposite());
+    }
+    entries
+}
+
+/// A history dump tells what came before logging began. A later one only repeats the log.
+fn merge(mut history: Vec<Entry>, mut live: Vec<Entry>) -> Vec<Entry> {
+    if let Some(first) = live.iter().position(|entry| entry.frame != Frame::Ack) {
+        history.retain(|entry| entry.line < live[first].line);
+        if !history.is_empty() {
+            live.drain(..first);
+        }
+    }
+    history.append(&mut live);
+    history
+}
+
+/// Reads the frame that `text` starts with, which had `size` bytes on the wire, and says how much it took.
+fn read_frame(text: &[u8], size: usize, side: Side) -> (Frame, usize) {
+    let whole = text.get(..size).filter(|_| matches!(text.get(size), None | Some(b'\n')));
+    if let Some(frame) = whole.and_then(only_frame) {
+        return (frame, size);
+    }
+    let line = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
+    let shown = line.trim_ascii_end();
+    let frame = match (only_frame(shown), side) {
+        _ if shown == br"\x03" || (size == 1 && shown.is_empty()) => Frame::Interrupt,
+        (Some(frame), _) if shown.len() == size => frame,
+        (Some(Frame::Packet(packet)), Side::Server) => from_hex(&packet, size),
+        // Binary data is cut at its first zero, or spelt out. The packet's name is what counts.
+        (_, Side::Client) if shown.starts_with(b"$") => {
+            let payload = shown[1..].split(|&byte| byte == b'#').next().unwrap_or_default();
+            Frame::Packet(Packet { payload: payload.to_vec(), checksum: frame::checksum(payload) })
+        }
+        _ if !shown.starts_with(b"$") && shown.len() == size => Frame::Junk(shown.to_vec()),
+        _ => Frame::Oversized,
+    };
+    (frame, line.len())
+}
+
+/// LLDB ends a packet at its first `#`, so a bare `$` inside one stays there.
+fn only_frame(bytes: &[u8]) -> Option<Frame> {
+    match *bytes {
+        [b'$', ref payload @ .., b'#', high, low] if !payload.contains(&b'#') => {
+            Some(Frame::Packet(Packet { payload: payload.to_vec(), checksum: [high, low] }))
+        }
+        [b'$', ..] => None,
+        _ => <[Frame; 1]>::try_from(Decoder::new(bytes.len()).feed(bytes))
+            .ok()
+            .map(|[frame]| frame)
+            .filter(|frame| !matches!(frame, Frame::Junk(_))),
+    }
+}
+
+/// LLDB shows a binary reply in hex, with escapes undone. That loses which `*` were runs.
+fn from_hex(shown: &Packet, size: usize) -> Frame {
+    let restored = hex::decode(&shown.payload).ok().map(|data| frame::escape(&data));
+    match restored.filter(|payload| payload.len() + 4 == size) {
+        Some(payload) => Frame::Packet(Packet { payload, checksum: shown.checksum }),
+        None => Frame::Oversized,
+    }
+}

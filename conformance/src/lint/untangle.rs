@@ -1,0 +1,176 @@
+//! Works out which connection each packet of a log crossed.
+//!
+//! LLDB writes all its connections to one log and labels none. But it waits for each reply before it
+//! sends again, starts each connection with `QStartNoAckMode`, and names threads that only one has.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use lanewise_protocol::frame::Frame;
+use regex::bytes::Regex;
+
+use super::Logged;
+use super::log::Entry;
+use crate::rules::{Request, fits};
+use crate::traffic::{Act, Channel, Event, Side};
+
+/// More connections than this are never open at once.
+const MAX_CONNECTIONS: usize = 16;
+
+#[derive(Default)]
+struct Connection {
+    number: usize,
+    /// The log holds its start.
+    whole: bool,
+    ended: bool,
+    waiting: Option<Waiting>,
+    /// The ids of its process and threads.
+    ids: BTreeSet<Vec<u8>>,
+    /// The line of its latest packet.
+    active: usize,
+}
+
+struct Waiting {
+    request: Request,
+    thread: Option<Vec<u8>>,
+    /// Another connection took a reply that may have been this request's.
+    doubtful: bool,
+}
+
+#[derive(Default)]
+struct Untangler {
+    connections: Vec<Connection>,
+    logged: Vec<Logged>,
+}
+
+pub(super) fn untangle(entries: Vec<Entry>) -> Vec<Logged> {
+    let mut untangler = Untangler::default();
+    entries.into_iter().for_each(|entry| untangler.place(entry));
+    untangler.logged
+}
+
+/// The process and thread ids that a packet mentions.
+fn ids_in(payload: &[u8]) -> impl Iterator<Item = &[u8]> {
+    static IDS: LazyLock<Regex> = LazyLock::new(|| {
+        let before = r"^H[cg]|^QC|^qThreadStopInfo|;[cs]:|threads?:|process:|^pid:";
+        Regex::new(&format!(r"(?-u)(?:{before})([p0-9a-f.,]+)")).expect("a valid pattern")
+    });
+    let lists = IDS.captures_iter(payload).filter_map(|it| Some(it.get(1)?.as_bytes()));
+    let ids = lists.flat_map(|list| list.split(|byte| !byte.is_ascii_hexdigit()));
+    ids.filter(|id| !matches!(*id, b"" | b"0"))
+}
+
+impl Connection {
+    fn knows(&self, payload: &[u8]) -> bool {
+        ids_in(payload).any(|id| self.ids.contains(id))
+    }
+
+    fn is_running(&self) -> bool {
+        self.waiting.as_ref().is_some_and(|it| it.request.is_resume())
+    }
+
+    fn could_take(&self, reply: &[u8]) -> bool {
+        self.waiting.as_ref().is_some_and(|it| fits(&it.request, reply))
+    }
+}
+
+impl Untangler {
+    fn place(&mut self, entry: Entry) {
+        let Entry { line, thread, side, mut frame } = entry;
+        let (index, certain) = match (&frame, side) {
+            (Frame::Packet(packet), Side::Client) => self.request(&packet.payload, thread, line),
+            // A client's greeting comes before the packet that shows a connection to be new.
+            (Frame::Ack, _) if self.connections.iter().all(|it| it.ended) => return,
+            (Frame::Packet(_) | Frame::Oversized, Side::Server) => {
+                (self.reply(&mut frame, thread.as_ref(), line), false)
+            }
+            (Frame::Interrupt, _) => (self.best(line, |it| it.is_running()), false),
+            _ => (self.best(line, |_| ()), false),
+        };
+        let connection = &mut self.connections[index];
+        connection.active = line;
+        let (channel, whole) = (Channel(connection.number), connection.whole);
+        let certain = certain || (whole && self.connections.len() == 1);
+        self.logged.push(Logged {
+            line,
+            certain,
+            event: Event { channel, side, act: Act::Sent(frame) },
+        });
+    }
+
+    /// The connection that scores highest, or else the one last heard.
+    fn best<S: Ord>(&mut self, line: usize, score: impl Fn(&Connection) -> S) -> usize {
+        let all = self.connections.iter().enumerate();
+        let best = all.max_by_key(|(_, it)| (score(it), it.active)).map(|(index, _)| index);
+        best.unwrap_or_else(|| self.open(line, false))
+    }
+
+    fn open(&mut self, line: usize, whole: bool) -> usize {
+        if self.connections.first().is_some_and(|host| host.ended) {
+            self.connections.clear();
+        }
+        self.connections.truncate(MAX_CONNECTIONS - 1);
+        let number = self.connections.len();
+        self.connections.push(Connection { number, whole, ..Connection::default() });
+        if whole {
+            let event = Event { channel: Channel(number), side: Side::Client, act: Act::Opened };
+            self.logged.push(Logged { line, certain: true, event });
+        }
+        number
+    }
+
+    fn request(&mut self, payload: &[u8], thread: Option<Vec<u8>>, line: usize) -> (usize, bool) {
+        let request = Request::parse(payload);
+        let for_host = request.name.ends_with("BreakpointHit");
+        let all_running = self.connections.iter().all(Connection::is_running);
+        let index = if request.name == "QStartNoAckMode" {
+            self.open(line, true)
+        } else if all_running && self.connections.iter().all(|it| !it.whole) {
+            // The log began after a second connection had opened.
+            self.open(line, false)
+        } else {
+            self.best(line, |it| {
+                (it.waiting.is_none(), !it.ended, it.knows(payload), for_host && it.number == 0)
+            })
+        };
+        let connection = &mut self.connections[index];
+        connection.ended |= matches!(request.name.as_str(), "k" | "D" | "vKill");
+        connection.waiting = Some(Waiting { request, thread, doubtful: false });
+        (index, for_host && index == 0 && connection.whole)
+    }
+
+    fn reply(&mut self, frame: &mut Frame, thread: Option<&Vec<u8>>, line: usize) -> usize {
+        let payload = match frame {
+            Frame::Packet(packet) => packet.payload.clone(),
+            _ => b"E00".to_vec(),
+        };
+        let alone = self.connections.len() == 1;
+        let index = self.best(line, |it| {
+            let same_thread = it.waiting.as_ref().map(|it| it.thread.as_ref() == thread);
+            let could_take = alone || it.could_take(&payload);
+            // A stop of an unknown thread is likelier on a device, where threads come and go.
+            let is_device = it.is_running() && it.number > 0 && payload.starts_with(b"T");
+            (same_thread, could_take, !it.is_running(), it.knows(&payload), is_device)
+        });
+        for (other, connection) in self.connections.iter_mut().enumerate() {
+            let rival = other != index && thread.is_none() && connection.could_take(&payload);
+            if let Some(waiting) = connection.waiting.as_mut().filter(|it| !it.request.is_resume())
+            {
+                waiting.doubtful |= rival;
+            }
+        }
+        let connection = &mut self.connections[index];
+        let Some(waiting) = connection.waiting.take_if(|it| !it.request.is_interim(&payload))
+        else {
+            return index;
+        };
+        if waiting.doubtful && !fits(&waiting.request, &payload) {
+            *frame = Frame::Oversized;
+        }
+        if !matches!(waiting.request.name.as_str(), "m" | "x" | "MultiMemRead") {
+            connection.ids.extend(ids_in(&payload).map(<[u8]>::to_vec));
+        }
+        connection.ended |= waiting.request.is_resume() && matches!(payload[..], [b'W' | b'X', ..]);
+        index
+    }
+}

@@ -1,0 +1,154 @@
+//! The report for people: one page with no script, which loads nothing.
+
+use minijinja::{Environment, Value, context};
+
+use super::transcript_path;
+use crate::contract::{self, Clause};
+use crate::outcome::{CaseResult, Finding, Run, Status, Verdict};
+use crate::traffic::{Channel, Side};
+
+/// How many packets a sequence diagram shows.
+const ARROWS: usize = 14;
+
+pub(super) fn render(run: &Run) -> String {
+    let numbered = || run.cases.iter().enumerate();
+    let profiles = run.profiles.iter().map(|&profile| {
+        context! { name => profile.name(), tally => tally(run.cases.iter().filter(|it| it.profile == profile)) }
+    });
+    let mut problems: Vec<_> = numbered().filter(|(_, case)| !case.findings.is_empty()).collect();
+    problems.sort_by_key(|(_, case)| case.status);
+    let skipped = numbered().filter(|(_, case)| case.status == Status::Skipped);
+    let sections = contract::sections().iter().filter_map(|section| {
+        let rows: Vec<_> = section.clauses.iter().filter_map(|clause| row(clause, run)).collect();
+        (!rows.is_empty()).then(|| context! { name => section.name.as_str(), clauses => rows })
+    });
+    let page = context! {
+        name => run.name.as_str(),
+        verdict => run.verdict.to_string(),
+        reasons => reasons(run),
+        suite_digest => run.suite_digest.as_str(),
+        server_digest => run.server_digest.as_deref(),
+        lanewise => env!("CARGO_PKG_VERSION"),
+        tally => tally(run.cases.iter()),
+        profiles => profiles.collect::<Vec<_>>(),
+        problems => problems.into_iter().map(card).collect::<Vec<_>>(),
+        skipped => skipped.map(card).collect::<Vec<_>>(),
+        sections => sections.collect::<Vec<_>>(),
+    };
+    // A template whose name ends in `.html` escapes every value.
+    let mut templates = Environment::new();
+    let rendered = templates
+        .add_template("page.css", include_str!("page.css"))
+        .and_then(|()| templates.render_named_str("page.html", include_str!("page.html"), page));
+    rendered.expect("the template is valid")
+}
+
+fn reasons(run: &Run) -> Vec<String> {
+    let stale = run.stale_waivers.iter().map(|waiver| format!("Stale waiver: {waiver}"));
+    let reasons = [
+        (
+            run.verdict == Verdict::Certified,
+            "Every case of these profiles ran, and none broke a MUST without a waiver.",
+        ),
+        (run.filtered, "Options left some cases out, so this run cannot certify."),
+        (
+            run.count(Status::Skipped) > 0,
+            "Some cases could not be judged, so this run cannot certify.",
+        ),
+    ];
+    reasons.iter().filter(|it| it.0).map(|it| it.1.to_owned()).chain(stale).collect()
+}
+
+fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> Vec<Value> {
+    let count = |status| cases.clone().filter(|case| case.status == status).count();
+    Status::ALL
+        .map(|status| context! { status => status.to_string(), count => count(status) })
+        .into()
+}
+
+/// A finding's labelled parts, beyond its message.
+pub(super) fn details(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
+    let place = finding.place.as_ref().map(|it| format!("{}:{}: {}", it.file, it.line, it.step));
+    let expected = (!finding.expected.is_empty()).then(|| finding.expected.join("\nor "));
+    let parts = [("Step", place), ("Expected", expected), ("Actual", finding.actual.clone())];
+    parts.into_iter().filter_map(|(label, text)| Some((label, text?)))
+}
+
+fn card((index, case): (usize, &CaseResult)) -> Value {
+    let findings = case.findings.iter().map(|finding| {
+        let clause = contract::clause(&finding.clause).ok();
+        context! {
+            clause => finding.clause.as_str(),
+            level => finding.level.to_string(),
+            text => clause.map(|it| it.text.as_str()),
+            symptom => clause.map(|it| it.symptom.as_str()),
+            message => finding.message.as_str(),
+            details => details(finding).map(|(label, text)| context! { label, text }).collect::<Vec<_>>(),
+        }
+    });
+    context! {
+        number => index + 1,
+        id => case.id.as_str(),
+        title => case.title.as_str(),
+        status => case.status.to_string(),
+        note => case.note.as_deref(),
+        output => case.server_output.as_deref(),
+        findings => findings.collect::<Vec<_>>(),
+        sequence => sequence(case),
+        transcript => transcript_path(index, case),
+    }
+}
+
+/// The packets that led to the case's gravest finding. The last is the one at fault.
+fn sequence(case: &CaseResult) -> Vec<Value> {
+    let end = case.findings.iter().min_by_key(|finding| finding.level).map_or(0, |it| it.events);
+    let events = case.events.iter().take(end).rev();
+    // An acknowledgement is worth a row only as the server's last word.
+    let shown = events
+        .enumerate()
+        .filter(|(age, it)| !it.is_ack() || (*age == 0 && it.side == Side::Server));
+    let arrows = shown.take(ARROWS).enumerate().map(|(age, (_, event))| {
+        context! {
+            target => if event.channel == Channel::HOST { "host" } else { "device" },
+            way => if event.side == Side::Client { "request" } else { "reply" },
+            culprit => age == 0,
+            text => event.act.to_string(),
+        }
+    });
+    arrows.collect::<Vec<_>>().into_iter().rev().collect()
+}
+
+/// A clause's row of the matrix, if any case was about it or watched for it.
+fn row(clause: &Clause, run: &Run) -> Option<Value> {
+    let result = |case: &CaseResult| match case.findings.iter().find(|it| it.clause == clause.id) {
+        Some(_) if case.status == Status::Waived => Status::Waived,
+        Some(finding) => Status::earned_by(std::slice::from_ref(finding)),
+        // A case that ended early, over another clause, has not tested this one.
+        None if matches!(case.status, Status::Passed | Status::Warned) && case.applies => {
+            Status::Passed
+        }
+        None => Status::Skipped,
+    };
+    let cases = run.cases.iter().enumerate().filter(|(_, case)| case.clauses.contains(&clause.id));
+    let cases: Vec<_> = cases.map(|(index, case)| (index, case, result(case))).collect();
+    let watched =
+        run.cases.iter().filter(|case| case.watched.contains(&clause.id.as_str())).count();
+    let gravest = [Status::Failed, Status::Warned, Status::Waived, Status::Passed, Status::Skipped]
+        .into_iter()
+        .find(|&status| {
+            cases.iter().any(|it| it.2 == status) || (status == Status::Passed && watched > 0)
+        })?;
+    let cells = cases.iter().map(|&(index, case, status)| {
+        let shown = !case.findings.is_empty() || case.status == Status::Skipped;
+        context! { number => index + 1, id => case.id.as_str(), status => status.to_string(), shown }
+    });
+    Some(context! {
+        id => clause.id.as_str(),
+        level => clause.level.to_string(),
+        title => clause.title.as_str(),
+        text => clause.text.as_str(),
+        status => gravest.to_string(),
+        cells => cells.collect::<Vec<_>>(),
+        watched,
+    })
+}

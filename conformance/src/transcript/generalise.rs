@@ -1,0 +1,225 @@
+//! Turns the values that change from run to run into placeholders.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::pattern::{ANY, Pattern, Piece, Slot, Spelling, Value};
+use crate::traffic::{Channel, Side};
+
+/// Linux puts stacks, thread storage and shared libraries above this. They hold canaries and ids.
+const MAPPING_AREA: u64 = 0x7f00_0000_0000;
+
+/// What a span of a packet holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Volatile {
+    /// Process and thread ids, with separators between them.
+    Ids(Spelling),
+    /// A text that must stay the same through a session. The name is the placeholder's.
+    Named(&'static str),
+    /// Anything.
+    Noise,
+    /// Anything, when the target is a process of an operating system.
+    NativeNoise,
+    /// Anything, when the host's program will be built elsewhere.
+    HostBuild,
+    /// The address of one of the host program's symbols.
+    Address(Spelling),
+}
+use Spelling::{Decimal, Hex};
+use Volatile::{Address, HostBuild, Ids, Named, NativeNoise, Noise};
+
+/// The side, the start of the request, the spans (group 1), and what they hold. Earlier rows win.
+const SPANS: &[(Side, &str, &str, Volatile)] = {
+    use Side::{Client, Server};
+    const STOPS: &str = r"[?cCsS]|b[cs]|v(Cont;|Run|Attach)|qThreadStopInfo|k";
+    &[
+        (Client, "", r"^(?:H[cg]|T|qThreadStopInfo|D;|vKill;)([p0-9a-f.]+)", Ids(Hex)),
+        (Client, "[^X]", r";(?:thread|[cs]|[CS]\w\w):([p0-9a-f.]+)", Ids(Hex)),
+        (Client, "j", r#""thread" ?: ?(\d+)"#, Ids(Decimal)),
+        (Client, "[Zzj]", r"[Zz][01],([0-9a-f]+)", Address(Hex)),
+        (Client, "j", r#""(?:value|load_address)":(\d+)"#, Address(Decimal)),
+        (Server, STOPS, r"^T\w\wthread:[^;]*;(.+?;)reason:", HostBuild),
+        (Server, STOPS, r"^T\w\wthread:[^;]*;(.+)", HostBuild),
+        (Server, STOPS, r"(?:^T\w\w|;)(?:threads?|process|v?fork):([p0-9a-f.,]+)", Ids(Hex)),
+        (Server, STOPS, r"(?:^T\w\w|;)((?:[0-9a-f]{2}:[^;]*;)+)", NativeNoise),
+        (Server, STOPS, r"(?:jstopinfo|core|-actions):(\w+)", NativeNoise),
+        (Server, "qC$|q[fs]ThreadInfo", r"^(?:QC|m)(.+)", Ids(Hex)),
+        (Server, "qProcessInfo", r"(?:^|;)pid:(\w+)", Ids(Hex)),
+        (Server, "qProcessInfo", r"-[pug]id:(\w+)", Noise),
+        (Server, "qHostInfo", r"(?:os_\w+|hostname|distribution_id):([^;]+)", Noise),
+        (Server, "jThreadsInfo", r#""tid":(\d+)"#, Ids(Decimal)),
+        (Server, "jThreadsInfo", r#""registers":\{([^}]+)"#, NativeNoise),
+        (Server, "jThreadsInfo", r#""bytes":"(\w+)"#, NativeNoise),
+        (Server, "qXfer:threads", r#" id="([^"]+)"#, Ids(Hex)),
+        (Server, "qXfer:threads", r#" (?:core|handle)="(\w+)"#, NativeNoise),
+        (Server, "[gp]|MultiMemRead|qXfer:(auxv|siginfo)", r"^([^E].*)", NativeNoise),
+        (Server, "j", r#""connect_url" ?: ?"([^"]+)"#, Named("url")),
+        (Server, "j", r#""load_address":(\d+)"#, Address(Decimal)),
+        (Server, "j", r#""(?:pathname|exe_path)":"(/[^"]*)/"#, Named("folder")),
+        (Server, "qXfer:libraries:", r#" name="(/[^"]*)/"#, Named("folder")),
+    ]
+};
+
+static RULES: LazyLock<Vec<(Side, Regex, Regex, Volatile)>> = LazyLock::new(|| {
+    let compile = |text: String| Regex::new(&text).expect("a valid pattern");
+    let rule = |&(side, request, span, holds): &(Side, &str, &str, Volatile)| {
+        (side, compile(format!("(?s-u)^(?:{request})")), compile(format!("(?s-u){span}")), holds)
+    };
+    SPANS.iter().map(rule).collect()
+});
+
+/// Finds the volatile values of one session, packet by packet.
+#[derive(Default)]
+pub(super) struct Generaliser {
+    /// The host program's symbols by address, for a transcript that is to outlive its build.
+    portable: Option<BTreeMap<u64, String>>,
+    native: bool,
+    requests: BTreeMap<Channel, Vec<u8>>,
+    names: BTreeMap<(Channel, Value), String>,
+}
+
+impl Generaliser {
+    pub(super) fn new(portable: Option<BTreeMap<u64, String>>) -> Self {
+        Self { portable, ..Self::default() }
+    }
+
+    pub(super) fn pattern(&mut self, channel: Channel, side: Side, data: &[u8]) -> Pattern {
+        if side == Side::Client {
+            self.requests.insert(channel, data.to_vec());
+        }
+        let request = self.requests.get(&channel).cloned().unwrap_or_default();
+        if request.starts_with(b"qSupported") && (channel, side) == (Channel::HOST, Side::Server) {
+            self.native = memchr::memmem::find(data, b"qXfer:auxv:read+").is_some();
+        }
+        let mut slots: Vec<(Range<usize>, Slot)> = Vec::new();
+        if side == Side::Server && reads_mapping_area(&request) {
+            slots.extend(self.slots(channel, side, data, 0..data.len(), NativeNoise));
+        }
+        let rules = RULES.iter().filter(|rule| rule.0 == side && rule.1.is_match(&request));
+        for (_, _, spans, holds) in rules {
+            for span in spans.captures_iter(data).filter_map(|it| Some(it.get(1)?.range())) {
+                if !slots.iter().any(|(taken, _)| taken.start < span.end && span.start < taken.end)
+                {
+                    slots.extend(self.slots(channel, side, data, span, *holds));
+                }
+            }
+        }
+        slots.sort_by_key(|(span, _)| span.start);
+        let mut pattern = Pattern::default();
+        let mut at = 0;
+        for (span, slot) in slots {
+            pattern.push_literal(&data[at..span.start]);
+            pattern.0.push(Piece::Slot(slot));
+            at = span.end;
+        }
+        pattern.push_literal(&data[at..]);
+        pattern
+    }
+
+    fn slots(
+        &mut self,
+        channel: Channel,
+        side: Side,
+        data: &[u8],
+        span: Range<usize>,
+        holds: Volatile,
+    ) -> Vec<(Range<usize>, Slot)> {
+        let (bytes, on_host) = (&data[span.clone()], channel == Channel::HOST);
+        let slot = match holds {
+            Ids(spelling) => return self.ids(channel, side, data, span, spelling),
+            Named(stem) => self.named(Channel::HOST, stem, Spelling::Text, bytes, true),
+            Address(spelling) if on_host => self.symbol(spelling, bytes),
+            Noise => Some(self.slot(ANY, Spelling::Text, Some(bytes))),
+            NativeNoise if on_host && self.native => {
+                Some(self.slot(ANY, Spelling::Text, Some(bytes)))
+            }
+            HostBuild if on_host && self.portable.is_some() => {
+                Some(self.slot(ANY, Spelling::Text, None))
+            }
+            _ => None,
+        };
+        slot.map(|slot| (span, slot)).into_iter().collect()
+    }
+
+    fn ids(
+        &mut self,
+        channel: Channel,
+        side: Side,
+        data: &[u8],
+        span: Range<usize>,
+        spelling: Spelling,
+    ) -> Vec<(Range<usize>, Slot)> {
+        let mut slots = Vec::new();
+        let mut start = span.start;
+        for digits in data[span].split(|byte| !byte.is_ascii_hexdigit()) {
+            // A device numbers its own threads, but its process id may come from the system.
+            let before = &data[..start];
+            let system_pid =
+                (before.ends_with(b"p") || before.ends_with(b"pid:")) && digits.len() > 2;
+            let volatile = side == Side::Server && (channel == Channel::HOST || system_pid);
+            let stem = if self
+                .names
+                .keys()
+                .any(|it| it.0 == channel && matches!(it.1, Value::Number(_)))
+            {
+                "tid"
+            } else {
+                "pid"
+            };
+            let slot = self.named(channel, stem, spelling, digits, volatile);
+            slots.extend(slot.map(|slot| (start..start + digits.len(), slot)));
+            start += digits.len() + 1;
+        }
+        slots
+    }
+
+    /// The slot for a value that has a name already, or that `may_name` now.
+    fn named(
+        &mut self,
+        channel: Channel,
+        stem: &str,
+        spelling: Spelling,
+        bytes: &[u8],
+        may_name: bool,
+    ) -> Option<Slot> {
+        let key = (channel, spelling.read(bytes).filter(|value| *value != Value::Number(0))?);
+        if let Some(name) = self.names.get(&key) {
+            return Some(self.slot(name, spelling, None));
+        }
+        if !may_name {
+            return None;
+        }
+        let name = match self.names.values().filter(|name| name.starts_with(stem)).count() {
+            0 => stem.to_owned(),
+            taken => format!("{stem}{}", taken + 1),
+        };
+        self.names.insert(key, name.clone());
+        Some(self.slot(&name, spelling, Some(bytes)))
+    }
+
+    fn symbol(&self, spelling: Spelling, bytes: &[u8]) -> Option<Slot> {
+        let Value::Number(address) = spelling.read(bytes)? else { return None };
+        Some(self.slot(&format!("&{}", self.portable.as_ref()?.get(&address)?), spelling, None))
+    }
+
+    /// A portable transcript keeps no samples: they describe one machine, and change with each recording.
+    fn slot(&self, name: &str, spelling: Spelling, sample: Option<&[u8]>) -> Slot {
+        let sample = sample.filter(|_| self.portable.is_none()).map(<[u8]>::to_vec);
+        Slot { name: name.to_owned(), spelling, sample }
+    }
+
+    /// The value that this gave a name to.
+    pub(super) fn value_of(&self, name: &str) -> Option<&Value> {
+        self.names.iter().find(|it| it.1 == name).map(|it| &it.0.1)
+    }
+}
+
+fn reads_mapping_area(request: &[u8]) -> bool {
+    let request = String::from_utf8_lossy(request);
+    let arguments = request.strip_prefix(['m', 'x']).or(request.strip_prefix("qMemoryRegionInfo:"));
+    let address = arguments.and_then(|it| u64::from_str_radix(it.split(',').next()?, 16).ok());
+    address.is_some_and(|address| address >= MAPPING_AREA)
+}

@@ -1,0 +1,98 @@
+//! Picks the part of a recording that can be played again.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{data, is_output};
+use crate::traffic::{Act, Channel, Event, Side};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?s-u){text}")).expect("a valid pattern")
+}
+
+/// Keeps the requests that `keep` picks, each with its replies, and every event that is no packet.
+fn filter_exchanges(events: &[Event], mut keep: impl FnMut(Channel, &[u8]) -> bool) -> Vec<Event> {
+    let mut keeping = BTreeMap::new();
+    let kept = events.iter().filter(|event| {
+        let Some(payload) = event.payload() else { return true };
+        if event.side == Side::Client {
+            keeping.insert(event.channel, keep(event.channel, payload));
+        }
+        keeping.get(&event.channel) != Some(&false)
+    });
+    kept.cloned().collect()
+}
+
+/// Drops acknowledgements, which the player makes for itself, and closes and program output, whose
+/// timing varies. It also drops the user's terminal and environment, which may hold secrets.
+pub(super) fn replayable(events: &[Event]) -> Vec<Event> {
+    static PRIVATE: LazyLock<Regex> = LazyLock::new(|| pattern("^Q(Environment|SetSTD)"));
+    let mut events = filter_exchanges(events, |_, request| !PRIVATE.is_match(request));
+    let mut requests = BTreeMap::new();
+    events.retain(|event| {
+        let data = data(event).unwrap_or_default();
+        if event.side == Side::Client && event.payload().is_some() {
+            requests.insert(event.channel, data);
+            return true;
+        }
+        let printed =
+            is_output(&data) && requests.get(&event.channel).is_some_and(|it| is_resume(it));
+        !(event.is_ack() || event.act == Act::Closed || printed)
+    });
+    events
+}
+
+pub(super) fn is_resume(request: &[u8]) -> bool {
+    crate::rules::Request::parse(request).is_resume()
+}
+
+/// Drops the host's packets that depend on its libraries, compiler or processor.
+pub(super) fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<Event> {
+    static ESSENTIAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"^(QStartNoAckMode|qSupported|QThreadSuffixSupported|QListThreadsInStopReply|vCont\?",
+            r"|QEnableErrorStrings|qProcessInfo|\?|j(Accelerator|GPU)Plugin|k|D|vKill)",
+        ))
+    });
+    static BREAKPOINT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|")[Zz]0,(\w+)"#));
+    let is_named = |hex: &[u8]| {
+        let address = u64::from_str_radix(&String::from_utf8_lossy(hex), 16);
+        address.is_ok_and(|address| symbols.contains_key(&address))
+    };
+    let mut unnamed = Vec::new();
+    let mut events = filter_exchanges(events, |channel, request| {
+        if channel != Channel::HOST || is_resume(request) || ESSENTIAL.is_match(request) {
+            return true;
+        }
+        let addresses: Vec<_> =
+            BREAKPOINT.captures_iter(request).map(|it| it[1].to_vec()).collect();
+        let named = !addresses.is_empty() && addresses.iter().all(|it| is_named(it));
+        unnamed.extend(addresses.into_iter().filter(|_| !named));
+        named
+    });
+    skip_stops_at(&unnamed, &mut events);
+    events
+}
+
+/// Drops each stop at a dropped breakpoint, such as the dynamic linker's, through the next continue.
+fn skip_stops_at(addresses: &[Vec<u8>], events: &mut Vec<Event>) {
+    static PC: LazyLock<Regex> = LazyLock::new(|| pattern(r"^T05.*;thread-pcs:0*(\w+)"));
+    static CONTINUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(c|vCont;c)"));
+    let mut skipping = false;
+    events.retain(|event| {
+        let Some(data) = data(event).filter(|_| event.channel == Channel::HOST) else {
+            return true;
+        };
+        let was_skipping = skipping;
+        skipping = match event.side {
+            Side::Server => {
+                skipping
+                    || PC.captures(&data).is_some_and(|pc| addresses.iter().any(|it| *it == pc[1]))
+            }
+            Side::Client => skipping && !CONTINUE.is_match(&data),
+        };
+        !(was_skipping || skipping)
+    });
+}

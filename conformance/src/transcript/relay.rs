@@ -1,0 +1,235 @@
+//! A proxy between a client and a server that follows them onto each connection that a plugin asks for.
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpListener};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
+
+use lanewise_protocol::frame::{self, Decoder, Frame, Packet};
+use tempfile::TempDir;
+
+use super::connect_url;
+use crate::traffic::{Act, Channel, Event, Side};
+
+/// The longest payload that is passed on.
+const MAX_PACKET: usize = 16 << 20;
+/// How long a server may stay silent and open once its client has gone.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// `UnixStream` makes only the calls that every stream socket takes, so it serves for TCP too.
+type Socket = UnixStream;
+
+enum Message {
+    Heard(Event),
+    Accepted { client: OwnedFd, url: String },
+    Stop,
+}
+
+struct Connection {
+    client: Socket,
+    server: Socket,
+    client_closed: bool,
+    server_closed: bool,
+}
+
+/// Passes frames both ways, through a function that may record or change them.
+pub struct Relay {
+    inbox: Receiver<Message>,
+    sender: Sender<Message>,
+    connections: Vec<Connection>,
+    /// For each URL that the server has offered, the one that the client was given.
+    stand_ins: HashMap<String, String>,
+    listeners: Vec<Socket>,
+    /// Holds the Unix sockets, out of other users' reach.
+    folder: TempDir,
+}
+
+impl Relay {
+    /// A relay with no connection yet.
+    pub fn new() -> io::Result<Self> {
+        let (sender, inbox) = mpsc::channel();
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("lanewise-").permissions(private).tempdir()?;
+        Ok(Self {
+            inbox,
+            sender,
+            connections: Vec::new(),
+            stand_ins: HashMap::new(),
+            listeners: Vec::new(),
+            folder,
+        })
+    }
+
+    /// A function that makes [`run`](Self::run) return, from another thread.
+    pub fn stopper(&self) -> impl Fn() + Send + use<> {
+        let sender = self.sender.clone();
+        move || drop(sender.send(Message::Stop))
+    }
+
+    /// Relays between two stream sockets until every connection has closed.
+    ///
+    /// `tap` sees each event, and returns those to act out in its place.
+    pub fn run(
+        mut self,
+        client: OwnedFd,
+        server: OwnedFd,
+        mut tap: impl FnMut(Event) -> Vec<Event>,
+    ) -> io::Result<()> {
+        self.join(client, server)?;
+        while self.connections.iter().any(|it| !it.server_closed) {
+            let deserted = self.connections.iter().all(|it| it.client_closed || it.server_closed);
+            let patience = if deserted { GRACE } else { Duration::MAX };
+            match self.inbox.recv_timeout(patience).unwrap_or(Message::Stop) {
+                Message::Heard(event) => tap(event).into_iter().try_for_each(|it| self.act(it))?,
+                // A client whose server cannot be reached sees its connection close.
+                Message::Accepted { client, url } => {
+                    if let Ok(server) = dial(&url) {
+                        self.join(client, server)?;
+                    }
+                }
+                Message::Stop => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, client: OwnedFd, server: OwnedFd) -> io::Result<()> {
+        let channel = Channel(self.connections.len());
+        let (client, server) = (Socket::from(client), Socket::from(server));
+        let opened = Event { channel, side: Side::Client, act: Act::Opened };
+        self.sender.send(Message::Heard(opened)).map_err(io::Error::other)?;
+        for (side, socket) in
+            [(Side::Client, client.try_clone()?), (Side::Server, server.try_clone()?)]
+        {
+            // An ack and its reply are two small writes, which TCP would hold back. Other sockets refuse this.
+            _ = nix::sys::socket::setsockopt(&socket, nix::sys::socket::sockopt::TcpNoDelay, &true);
+            socket.set_read_timeout(None)?;
+            let sender = self.sender.clone();
+            thread::spawn(move || {
+                listen(socket, |act| {
+                    drop(sender.send(Message::Heard(Event { channel, side, act })))
+                });
+            });
+        }
+        self.connections.push(Connection {
+            client,
+            server,
+            client_closed: false,
+            server_closed: false,
+        });
+        Ok(())
+    }
+
+    fn act(&mut self, mut event: Event) -> io::Result<()> {
+        if event.side == Side::Server {
+            self.redirect(&mut event)?;
+        }
+        let Some(connection) = self.connections.get_mut(event.channel.0) else { return Ok(()) };
+        let (mut receiver, closed) = match event.side {
+            Side::Client => (&connection.server, &mut connection.client_closed),
+            Side::Server => (&connection.client, &mut connection.server_closed),
+        };
+        *closed |= event.act == Act::Closed;
+        // If the receiver has gone, its own thread is about to say so.
+        _ = match event.act {
+            Act::Opened => Ok(()),
+            Act::Closed => receiver.shutdown(Shutdown::Write),
+            Act::Sent(frame) => receiver.write_all(&wire_bytes(&frame)),
+        };
+        Ok(())
+    }
+
+    /// Puts a URL of this relay in place of each `connect_url`.
+    fn redirect(&mut self, event: &mut Event) -> io::Result<()> {
+        let Some(mut data) = super::data(event) else { return Ok(()) };
+        let offers = connect_url::offers(&data);
+        for offer in offers.iter().filter(|offer| offer.url.contains("://")).rev() {
+            if !self.stand_ins.contains_key(&offer.url) {
+                let stand_in = self.stand_in(&offer.url)?;
+                self.stand_ins.insert(offer.url.clone(), stand_in);
+            }
+            offer.replace(&mut data, &self.stand_ins[&offer.url]);
+            *event = Event::packet(event.channel, event.side, &frame::escape(&data));
+        }
+        Ok(())
+    }
+
+    fn stand_in(&mut self, url: &str) -> io::Result<String> {
+        let (listener, stand_in): (OwnedFd, _) = if url.starts_with("unix") {
+            let path = self.folder.path().join(self.listeners.len().to_string());
+            (UnixListener::bind(&path)?.into(), format!("unix-connect://{}", path.display()))
+        } else {
+            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+            let stand_in = format!("connect://{}", listener.local_addr()?);
+            (listener.into(), stand_in)
+        };
+        self.listeners.push(listener.try_clone()?.into());
+        let accept: Box<dyn Fn() -> io::Result<OwnedFd> + Send> = if url.starts_with("unix") {
+            let listener = UnixListener::from(listener);
+            Box::new(move || Ok(listener.accept()?.0.into()))
+        } else {
+            let listener = TcpListener::from(listener);
+            Box::new(move || Ok(listener.accept()?.0.into()))
+        };
+        let (sender, url) = (self.sender.clone(), url.to_owned());
+        thread::spawn(move || {
+            while let Ok(client) = accept() {
+                _ = sender.send(Message::Accepted { client, url: url.clone() });
+            }
+        });
+        Ok(stand_in)
+    }
+}
+
+impl Drop for Relay {
+    /// Shutting a socket down wakes the thread that is blocked on it.
+    fn drop(&mut self) {
+        let sockets = self.connections.iter().flat_map(|it| [&it.client, &it.server]);
+        for socket in sockets.chain(&self.listeners) {
+            _ = socket.shutdown(Shutdown::Both);
+        }
+    }
+}
+
+fn listen(mut socket: Socket, heard: impl Fn(Act)) {
+    let mut decoder = Decoder::new(MAX_PACKET);
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match socket.read(&mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => return heard(Act::Closed),
+            Ok(count) => decoder.feed(&buffer[..count]).into_iter().map(Act::Sent).for_each(&heard),
+        }
+    }
+}
+
+/// A frame's bytes. Those of an oversized one are lost.
+pub(super) fn wire_bytes(frame: &Frame) -> Vec<u8> {
+    let framed = |start: &[u8], it: &Packet| [start, &it.payload, b"#", &it.checksum].concat();
+    match frame {
+        Frame::Ack => b"+".to_vec(),
+        Frame::Nack => b"-".to_vec(),
+        Frame::Interrupt => vec![frame::INTERRUPT],
+        Frame::Packet(packet) => framed(b"$", packet),
+        Frame::Notification(packet) => framed(b"%", packet),
+        Frame::Oversized => Vec::new(),
+        Frame::Junk(junk) => junk.clone(),
+    }
+}
+
+/// Connects to `HOST:PORT`, or to a URL as LLDB writes them.
+pub fn dial(address: &str) -> io::Result<OwnedFd> {
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::SocketAddr;
+    Ok(match address.split_once("://").unwrap_or(("connect", address)) {
+        ("unix-connect", path) => UnixStream::connect(path)?.into(),
+        ("unix-abstract-connect", name) => {
+            UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?.into()
+        }
+        (_, address) => std::net::TcpStream::connect(address)?.into(),
+    })
+}

@@ -1,0 +1,7 @@
+//! Rules, transcripts, packet logs and reports.
+
+mod format;
+mod lint;
+mod peers;
+mod rules;
+mod support;
