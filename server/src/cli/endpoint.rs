@@ -8,10 +8,15 @@ use std::str::FromStr;
 
 use crate::transport::{Connection, Listener};
 
+/// Where a debugger connects. It parses from `[HOST:]PORT`, a path with a `/` in it, or `-`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Endpoint {
+#[non_exhaustive]
+pub enum Endpoint {
+    /// A host and a port.
     Tcp(String, u16),
+    /// A Unix socket.
     Unix(PathBuf),
+    /// Standard input and output.
     Stdio,
 }
 
@@ -41,6 +46,13 @@ impl FromStr for Endpoint {
 }
 
 impl Endpoint {
+    /// Waits for one debugger. Once it can connect, `announce` is given the URL.
+    pub fn accept(&self, announce: impl FnOnce(&str)) -> io::Result<Connection> {
+        let Some(listener) = self.listen()? else { return self.dial() };
+        announce(&listener.url()?);
+        listener.accept()
+    }
+
     /// `None` for standard I/O, which is connected already.
     pub(super) fn listen(&self) -> io::Result<Option<Listener>> {
         match self {

@@ -19,7 +19,7 @@ use crate::plugin::Plugin;
 use crate::process::{Error, Result};
 use crate::transport::wait_for;
 use crate::{Connection, Server};
-use endpoint::Endpoint;
+pub use endpoint::Endpoint;
 
 /// The flags of `lldb-server gdbserver`, and ours. LLDB fixes the arguments when it starts a server, so ours are variables too.
 #[derive(Debug, clap::Args)]

@@ -19,8 +19,8 @@ pub(crate) use listener::Listener;
 /// A byte stream to a debugger.
 #[derive(Debug)]
 pub struct Connection {
-    input: File,
-    output: File,
+    pub(crate) input: File,
+    pub(crate) output: File,
     /// The address at which a debugger on another machine reached this one.
     public_address: Option<IpAddr>,
 }
