@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -75,5 +76,15 @@ pub(crate) fn wait_for<const N: usize>(
 }
 
 pub(crate) fn is_readable(source: impl AsFd) -> bool {
-    matches!(wait_for([Some(source.as_fd())], false), Ok([true]))
+    is_readable_within(source, Duration::ZERO)
+}
+
+pub(crate) fn is_readable_within(source: impl AsFd, patience: Duration) -> bool {
+    let timeout = PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX);
+    loop {
+        match poll(&mut [PollFd::new(source.as_fd(), PollFlags::POLLIN)], timeout) {
+            Err(Errno::EINTR) => {}
+            ready => return ready == Ok(1),
+        }
+    }
 }

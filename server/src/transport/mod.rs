@@ -12,7 +12,7 @@ use std::os::unix::net::UnixStream;
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 
-pub(crate) use doorbell::{Doorbell, is_readable, wait_for};
+pub(crate) use doorbell::{Doorbell, is_readable, is_readable_within, wait_for};
 pub(crate) use link::{Incoming, Link, MAX_PACKET_BYTES};
 pub(crate) use listener::Listener;
 
