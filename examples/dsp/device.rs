@@ -55,7 +55,9 @@ impl Dsp {
     }
 
     fn register(&mut self, thread: ThreadId, number: usize) -> Result<&mut u64> {
-        (thread == CORE).then(|| &mut self.machine.registers[number]).ok_or(Error::NoSuchThread(thread))
+        (thread == CORE)
+            .then(|| &mut self.machine.registers[number])
+            .ok_or(Error::NoSuchThread(thread))
     }
 }
 
@@ -91,7 +93,8 @@ impl Process for Dsp {
     }
 
     fn write_register(&mut self, thread: ThreadId, number: usize, value: &[u8]) -> Result<()> {
-        *self.register(thread, number)? = u64::from_be_bytes(value.try_into().map_err(Error::other)?);
+        *self.register(thread, number)? =
+            u64::from_be_bytes(value.try_into().map_err(Error::other)?);
         Ok(())
     }
 

@@ -36,8 +36,10 @@ pub(crate) enum Fault {
 impl Machine {
     pub(crate) fn new(samples: [u64; SAMPLES]) -> Self {
         let mut machine = Self { registers: [0; _], memory: vec![0; MEMORY_BYTES] };
-        machine.memory[CODE..][..4 * FIRMWARE.len()].copy_from_slice(FIRMWARE.map(u32::to_be_bytes).as_flattened());
-        machine.memory[DATA..][..8 * SAMPLES].copy_from_slice(samples.map(u64::to_be_bytes).as_flattened());
+        machine.memory[CODE..][..4 * FIRMWARE.len()]
+            .copy_from_slice(FIRMWARE.map(u32::to_be_bytes).as_flattened());
+        machine.memory[DATA..][..8 * SAMPLES]
+            .copy_from_slice(samples.map(u64::to_be_bytes).as_flattened());
         machine.registers[PC] = CODE as u64;
         machine
     }
@@ -59,7 +61,9 @@ impl Machine {
             (0x00, 0x2d) => self.registers[d] = a.wrapping_add(b),
             (0x1c, 0x02) => self.registers[d] = a.wrapping_mul(b),
             (0x19, _) => self.registers[t] = a.wrapping_add_signed(immediate),
-            (0x37, _) => self.registers[t] = u64::from_be_bytes(self.load(a.wrapping_add_signed(immediate))?),
+            (0x37, _) => {
+                self.registers[t] = u64::from_be_bytes(self.load(a.wrapping_add_signed(immediate))?)
+            }
             (0x05, _) if a == b => {}
             (0x05, _) => next = next.wrapping_add_signed(4 * immediate),
             (0x02, _) => next = u64::from(word << 6 >> 4),

@@ -32,11 +32,16 @@ impl Plugin for DspPlugin {
     }
 
     fn hook_hit(&mut self, hit: &Hit, host: &mut dyn Memory) -> Result<Response> {
-        let symbol = |name| hit.symbol(name).ok_or(Error::other(format!("the driver has no {name}")));
+        let symbol =
+            |name| hit.symbol(name).ok_or(Error::other(format!("the driver has no {name}")));
         let actions = if hit.hook == OPEN {
             // One hook leads to the next, here by address.
             let location = Location::Address(symbol("dsp_submit")?);
-            Actions::default().hook(Hook { id: SUBMIT, location, symbols: vec!["dsp_samples".into()] })
+            Actions::default().hook(Hook {
+                id: SUBMIT,
+                location,
+                symbols: vec!["dsp_samples".into()],
+            })
         } else {
             let mut samples = [[0; 8]; SAMPLES];
             host.read_memory(symbol("dsp_samples")?, samples.as_flattened_mut())?;

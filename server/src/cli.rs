@@ -1,7 +1,5 @@
 //! The command line of `lldb-server gdbserver`, for `lanewise` and for a vendor's own server binary.
 
-mod endpoint;
-
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -17,9 +15,10 @@ use tracing::Level;
 
 use crate::plugin::Plugin;
 use crate::process::{Error, Result};
+use crate::stub::StubPlugin;
+pub use crate::transport::Endpoint;
 use crate::transport::wait_for;
 use crate::{Connection, Server};
-pub use endpoint::Endpoint;
 
 /// The flags of `lldb-server gdbserver`, and ours. LLDB fixes the arguments when it starts a server, so ours are variables too.
 #[derive(Debug, clap::Args)]
@@ -60,6 +59,9 @@ pub struct Options {
     /// The spelling of the accelerator packets: LLDB's own, or that of the vendors' fork
     #[arg(long, env = "LANEWISE_DIALECT", default_value = "upstream", value_parser = dialect())]
     dialect: Dialect,
+    /// Load a plugin file, which starts a GDB stub as a further target. Repeat it, or separate files with `:`
+    #[arg(long = "plugin", value_name = "FILE", env = "LANEWISE_PLUGINS", value_delimiter = ':')]
+    plugin_files: Vec<OsString>,
 }
 
 fn dialect() -> impl TypedValueParser<Value = Dialect> {
@@ -87,7 +89,7 @@ pub fn main(plugins: Vec<Box<dyn Plugin>>) -> ExitCode {
 
 impl Options {
     /// Serves one session.
-    pub fn serve(mut self, plugins: Vec<Box<dyn Plugin>>) -> Result<()> {
+    pub fn serve(mut self, mut plugins: Vec<Box<dyn Plugin>>) -> Result<()> {
         // Inherited descriptors are claimed before anything else can be opened under their numbers.
         let socket = self.fd.map(inherit).transpose()?;
         let pipe = self.pipe.map(inherit).transpose()?;
@@ -107,6 +109,9 @@ impl Options {
                 endpoint.map(|it| it.to_string_lossy().parse().map_err(Error::Other)).transpose()?
             }
         };
+        for file in self.plugin_files.iter().filter(|file| !file.is_empty()) {
+            plugins.push(Box::new(StubPlugin::load(file.as_ref())?));
+        }
         let mut server = Server::new(self.dialect, plugins)?;
         if let Some(process) = self.attach {
             server.attach(process)?;

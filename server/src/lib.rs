@@ -6,6 +6,7 @@ mod host;
 pub mod plugin;
 pub mod process;
 mod session;
+pub mod stub;
 mod transport;
 
 pub use lanewise_protocol::Dialect;

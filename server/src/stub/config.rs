@@ -56,15 +56,21 @@ impl Config {
             version: Option<u32>,
         }
         let mut text = String::new();
-        if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64 > MAX_FILE_BYTES {
-            return Err(Error::other(format!("a plugin file holds at most {MAX_FILE_BYTES} bytes")));
+        if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64
+            > MAX_FILE_BYTES
+        {
+            return Err(Error::other(format!(
+                "a plugin file holds at most {MAX_FILE_BYTES} bytes"
+            )));
         }
         let text = text.trim_start_matches('\u{feff}');
         // The version comes first, since a newer file may have keys that are unknown here.
         if let Ok(Versioned { version: Some(version) }) = serde_yaml::from_str(text)
             && version != VERSION
         {
-            return Err(Error::other(format!("it has version {version}, and this Lanewise reads version {VERSION}")));
+            return Err(Error::other(format!(
+                "it has version {version}, and this Lanewise reads version {VERSION}"
+            )));
         }
         let mut config: Self = serde_yaml::from_str(text).map_err(Error::other)?;
         if config.command.is_empty() {

@@ -50,14 +50,17 @@ impl StubDevice {
     pub(super) fn start(config: &Config) -> Result<Self> {
         let mut remote = Remote::start(config)?;
         let features = remote.ask("qSupported:swbreak+;hwbreak+;xmlRegisters=i386")?;
-        let packet_bytes = features.split(';').find_map(|it| number(it.strip_prefix("PacketSize=")?));
+        let packet_bytes =
+            features.split(';').find_map(|it| number(it.strip_prefix("PacketSize=")?));
         let stop = remote.ask("?")?;
         let (description, numbers) = describe(&mut remote, config)?;
         let mut device = Self {
             description,
             numbers,
             program: config.program.clone(),
-            piece_bytes: ((packet_bytes.unwrap_or(0) as usize).max(MIN_PACKET_BYTES) - HEADER_BYTES) / 2,
+            piece_bytes: ((packet_bytes.unwrap_or(0) as usize).max(MIN_PACKET_BYTES)
+                - HEADER_BYTES)
+                / 2,
             has_vcont: remote.ask("vCont?")?.contains(";s"),
             has_watchpoints: !remote.ask("z2,0,1")?.is_empty(),
             remote,
@@ -84,12 +87,14 @@ impl StubDevice {
             (Some('T' | 'S'), Some(signal)) => linux(signal),
             _ => return Err(refused("a resume", reply)),
         };
-        let keys: HashMap<_, _> = reply[3..].split(';').filter_map(|it| it.split_once(':')).collect();
+        let keys: HashMap<_, _> =
+            reply[3..].split(';').filter_map(|it| it.split_once(':')).collect();
         let mut others = self.list_threads()?;
         let named = keys.get("thread").and_then(|id| thread_id(id));
         let lead = named.or(others.first().copied()).unwrap_or(ONLY_THREAD);
         others.retain(|&id| id != lead);
-        self.threads = [lead].into_iter().chain(others).map(|id| Thread::new(id, "", None)).collect();
+        self.threads =
+            [lead].into_iter().chain(others).map(|id| Thread::new(id, "", None)).collect();
         self.registers.clear();
         self.threads[0].reason = Some(self.explain(lead, signal, &keys)?);
         (self.plan, self.interrupted) = (None, false);
@@ -97,7 +102,12 @@ impl StubDevice {
     }
 
     /// A stub says only "trap", where LLDB wants to know which.
-    fn explain(&mut self, thread: ThreadId, signal: u8, keys: &HashMap<&str, &str>) -> Result<StopReason> {
+    fn explain(
+        &mut self,
+        thread: ThreadId,
+        signal: u8,
+        keys: &HashMap<&str, &str>,
+    ) -> Result<StopReason> {
         let watches = [("watch", Access::Write), ("rwatch", Access::Read), ("awatch", Access::Any)];
         let watched = watches.into_iter().find_map(|(key, access)| {
             Some(StopReason::Watchpoint { address: number(keys.get(key)?)?, access })
@@ -125,7 +135,11 @@ impl StubDevice {
 
     fn pc(&mut self, thread: ThreadId) -> Result<u64> {
         let mut value = vec![0; self.description.pointer_size];
-        self.read_register(thread, self.description.register_with(Role::Pc).unwrap_or(0), &mut value)?;
+        self.read_register(
+            thread,
+            self.description.register_with(Role::Pc).unwrap_or(0),
+            &mut value,
+        )?;
         if self.description.byte_order == ByteOrder::Little {
             value.reverse();
         }
@@ -250,9 +264,12 @@ impl Process for StubDevice {
 
     fn write_register(&mut self, thread: ThreadId, register: usize, value: &[u8]) -> Result<()> {
         self.select(thread)?;
-        let mut written = self.remote.order(&format!("P{:x}={}", self.numbers[register], hex::encode(value)));
+        let mut written =
+            self.remote.order(&format!("P{:x}={}", self.numbers[register], hex::encode(value)));
         // `P` is optional, and `G` is not.
-        if written.is_err() && let Some(place) = self.place_in_block(thread, register)? {
+        if written.is_err()
+            && let Some(place) = self.place_in_block(thread, register)?
+        {
             place.copy_from_slice(value);
             written = self.remote.order(&format!("G{}", hex::encode(&self.registers[&thread])));
         }
@@ -262,7 +279,8 @@ impl Process for StubDevice {
 
     fn resume(&mut self, plan: &Resume) -> Result<()> {
         if self.has_vcont {
-            let named = plan.threads.iter().map(|&(id, motion)| format!(";{}:{:x}", action(motion), id.0));
+            let named =
+                plan.threads.iter().map(|&(id, motion)| format!(";{}:{:x}", action(motion), id.0));
             let others = plan.others.map(|motion| format!(";{}", action(motion)));
             self.remote.send(&format!("vCont{}", named.chain(others).collect::<String>()))?;
         } else {
@@ -286,7 +304,11 @@ impl Process for StubDevice {
     }
 
     fn interrupt(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.interrupted, true) { Ok(()) } else { self.remote.interrupt() }
+        if std::mem::replace(&mut self.interrupted, true) {
+            Ok(())
+        } else {
+            self.remote.interrupt()
+        }
     }
 
     /// This gives the stub a chance to tidy up. Its process ends when the device is dropped.

@@ -33,7 +33,8 @@ impl Plugin for StubPlugin {
     }
 
     fn initialize(&mut self) -> Result<Actions> {
-        let location = Location::Function { name: self.0.hook.clone(), library: self.0.library.clone() };
+        let location =
+            Location::Function { name: self.0.hook.clone(), library: self.0.library.clone() };
         Ok(Actions::default().hook(Hook { id: 1, location, symbols: Vec::new() }))
     }
 

@@ -21,8 +21,9 @@ struct Found {
 pub(super) fn describe(remote: &mut Remote, config: &Config) -> Result<(Description, Vec<usize>)> {
     let text = match &config.target_xml {
         Some(path) => std::fs::read_to_string(path)?,
-        None => download(remote, "target.xml")
-            .map_err(|error| Error::other(format!("{error}: describe its registers in `target_xml`")))?,
+        None => download(remote, "target.xml").map_err(|error| {
+            Error::other(format!("{error}: describe its registers in `target_xml`"))
+        })?,
     };
     let mut found = Found::default();
     found.read(&text, remote, 0)?;
@@ -33,7 +34,9 @@ pub(super) fn describe(remote: &mut Remote, config: &Config) -> Result<(Descript
         triple: config.triple.clone(),
         architecture: found.architecture,
         byte_order: if config.big_endian { ByteOrder::Big } else { ByteOrder::Little },
-        pointer_size: pc.ok_or_else(|| Error::other("the stub describes no register named pc"))?.size,
+        pointer_size: pc
+            .ok_or_else(|| Error::other("the stub describes no register named pc"))?
+            .size,
         registers,
     };
     Ok((description, numbers))
@@ -58,16 +61,20 @@ impl Found {
         // Stubs leave it to GDB's DTD to declare this prefix.
         let text = text.replace("xi:include", "include");
         let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let document = Document::parse_with_options(&text, options)
-            .map_err(|error| Error::other(format!("the stub's target description is bad: {error}")))?;
+        let document = Document::parse_with_options(&text, options).map_err(|error| {
+            Error::other(format!("the stub's target description is bad: {error}"))
+        })?;
         for node in document.descendants() {
             match (node.tag_name().name(), node.attribute("href")) {
-                ("architecture", _) => self.architecture = node.text().unwrap_or_default().trim().into(),
+                ("architecture", _) => {
+                    self.architecture = node.text().unwrap_or_default().trim().into()
+                }
                 ("include", Some(name)) if depth < MAX_INCLUDE_DEPTH => {
                     self.read(&download(remote, name)?, remote, depth + 1)?
                 }
                 ("reg", _) => {
-                    let next = self.registers.last().map_or(0, |(number, _)| number.saturating_add(1));
+                    let next =
+                        self.registers.last().map_or(0, |(number, _)| number.saturating_add(1));
                     let number = node.attribute("regnum").and_then(|it| it.parse().ok());
                     let bad = || Error::other("the stub describes a register with no name or size");
                     self.registers.push((number.unwrap_or(next), register(node).ok_or_else(bad)?));
@@ -82,7 +89,11 @@ impl Found {
 /// LLDB fills in DWARF numbers by name, for each architecture that it knows.
 fn register(node: Node) -> Option<Register> {
     let name = node.attribute("name")?;
-    let bits = node.attribute("bitsize")?.parse().ok().filter(|it| (1..=MAX_REGISTER_BITS).contains(it))?;
+    let bits = node
+        .attribute("bitsize")?
+        .parse()
+        .ok()
+        .filter(|it| (1..=MAX_REGISTER_BITS).contains(it))?;
     let feature = node.parent().and_then(|it| it.attribute("name")).unwrap_or("registers");
     let mut register = Register::new(feature, name, bits.div_ceil(8));
     register.encoding = match node.attribute("type") {

@@ -74,10 +74,14 @@ impl Remote {
             match self.link.take().map_err(lost)? {
                 Some(Incoming::Packet(payload)) => {
                     let payload = expand_runs(&payload).and_then(|it| unescape(&it));
-                    return Ok(Some(String::from_utf8_lossy(&payload.map_err(Error::other)?).into()));
+                    return Ok(Some(
+                        String::from_utf8_lossy(&payload.map_err(Error::other)?).into(),
+                    ));
                 }
                 Some(_) => {}
-                None if is_readable_within(&self.link, patience) => self.link.fill().map_err(lost)?,
+                None if is_readable_within(&self.link, patience) => {
+                    self.link.fill().map_err(lost)?
+                }
                 None => return Ok(None),
             }
         }
@@ -146,10 +150,14 @@ impl Stub {
             match (endpoint.dial(), self.0.try_wait()?) {
                 (Ok(connection), _) => return Ok(connection),
                 (_, Some(status)) => {
-                    return Err(Error::other(format!("the stub ended before it listened ({status})")));
+                    return Err(Error::other(format!(
+                        "the stub ended before it listened ({status})"
+                    )));
                 }
                 (Err(error), _) if start.elapsed() > PATIENCE => {
-                    return Err(Error::other(format!("the stub does not listen at {endpoint}: {error}")));
+                    return Err(Error::other(format!(
+                        "the stub does not listen at {endpoint}: {error}"
+                    )));
                 }
                 _ => std::thread::sleep(DIAL_INTERVAL),
             }

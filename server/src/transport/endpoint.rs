@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::transport::{Connection, Listener};
+use super::{Connection, Listener};
 
 /// Where a debugger connects. It parses from `[HOST:]PORT`, a path with a `/` in it, or `-`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Endpoint {
     }
 
     /// `None` for standard I/O, which is connected already.
-    pub(super) fn listen(&self) -> io::Result<Option<Listener>> {
+    pub(crate) fn listen(&self) -> io::Result<Option<Listener>> {
         match self {
             Self::Tcp(host, port) => Listener::tcp((host.as_str(), *port)).map(Some),
             Self::Unix(path) => Listener::unix(path, None).map(Some),
@@ -62,7 +62,7 @@ impl Endpoint {
         }
     }
 
-    pub(super) fn dial(&self) -> io::Result<Connection> {
+    pub(crate) fn dial(&self) -> io::Result<Connection> {
         match self {
             Self::Tcp(host, port) => {
                 Connection::socket(TcpStream::connect((host.as_str(), *port))?)

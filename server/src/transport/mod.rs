@@ -1,6 +1,7 @@
 //! Byte streams to a debugger, and the packets on them.
 
 mod doorbell;
+mod endpoint;
 mod link;
 mod listener;
 
@@ -13,6 +14,7 @@ use std::os::unix::net::UnixStream;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 
 pub(crate) use doorbell::{Doorbell, is_readable, is_readable_within, wait_for};
+pub use endpoint::Endpoint;
 pub(crate) use link::{Incoming, Link, MAX_PACKET_BYTES};
 pub(crate) use listener::Listener;
 

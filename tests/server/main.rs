@@ -1,0 +1,4 @@
+//! `lanewise gdbserver`, judged by real debuggers and on the wire.
+
+mod parity;
+mod support;
