@@ -1,10 +1,11 @@
-"""Runs a session file inside LLDB, and prints what a user would have seen.
+"""Runs a session file inside LLDB, once on each server, and prints what a user would have seen.
 
 A line is an LLDB command, a `#` comment, or `!` and the name of one of Session's methods.
 """
 
 import os
 import re
+import signal
 import subprocess
 
 import lldb
@@ -58,6 +59,13 @@ class Session:
         state = lldb.SBDebugger.StateAsCString(self.process.GetState())
         return f"{state} with {self.process.GetNumThreads()} threads"
 
+    def output(self) -> str:
+        return str(self.process.GetSTDOUT(4096))
+
+    def terminate(self) -> str:
+        os.kill(self.process.GetProcessID(), signal.SIGTERM)
+        return ""
+
     def files(self) -> str:
         return repr([open(name).read() for name in ("out.txt", "err.txt")])
 
@@ -70,7 +78,8 @@ class Session:
         return self.command(line)
 
 
-def main() -> None:
+def observe(server: str) -> None:
+    os.environ["LLDB_DEBUGSERVER_PATH"] = server
     session = Session()
     session.command("settings set target.inherit-env false")
     session.command("settings set symbols.enable-external-lookup false")
@@ -80,4 +89,10 @@ def main() -> None:
             if line and not line.startswith("#"):
                 seen = f"(lldb) {line}\n{session.run(os.path.expandvars(line))}"
                 print(re.sub(r"(Process |tid = |pid=|si_pid = )\d+", r"\1N", seen))
-    lldb.SBDebugger.Destroy(session.debugger)
+    session.process.Kill()
+
+
+def main() -> None:
+    for server in os.environ["SERVERS"].split(os.pathsep):
+        print("=== next server")
+        observe(server)

@@ -9,15 +9,20 @@ use rstest::rstest;
 
 use crate::support::{HOST, LANEWISE, source};
 
-fn observe(lldb: Lldb, server: &Path, session: &Path, folder: &Path) -> String {
+/// What was seen through our server, and through `lldb-server`.
+fn observe(lldb: Lldb, session: &Path) -> [String; 2] {
+    let folder = tempfile::tempdir().unwrap();
+    let servers = std::env::join_paths([LANEWISE.into(), lldb.server()]).unwrap();
     let import = format!("command script import '{}'", source("tests/server/observe.py").display());
     let mut command = Command::new(lldb.client());
     command.args(["--no-lldbinit", "--batch", "-o", &import, "-o", "script observe.main()"]);
-    command.env("LLDB_DEBUGSERVER_PATH", server).env("SESSION", session).env("HOST", &*HOST);
-    command.env("PYTHONDONTWRITEBYTECODE", "1").env("PWD", folder).current_dir(folder);
+    command.env("SERVERS", servers).env("SESSION", session).env("HOST", &*HOST);
+    command.env("PYTHONDONTWRITEBYTECODE", "1").env("PWD", folder.path()).current_dir(&folder);
     let finished = run(&mut command).exits(0);
     assert!(!finished.stderr.contains("Traceback"), "{}", finished.stderr);
-    finished.stdout
+    let parts: Vec<_> =
+        finished.stdout.split("=== next server").skip(1).map(String::from).collect();
+    parts.try_into().unwrap()
 }
 
 #[rstest]
@@ -25,8 +30,7 @@ fn lldb_sees_the_same(
     #[files("tests/server/sessions/*.lldb")] session: PathBuf,
     #[values(Lldb::V22, Lldb::V23)] lldb: Lldb,
 ) {
-    let folder = tempfile::tempdir().unwrap();
-    let ours = observe(lldb, Path::new(LANEWISE), &session, folder.path());
+    let [ours, theirs] = observe(lldb, &session);
     // Two failures could be the same, so each session says what it must show.
     let text = fs::read_to_string(&session).unwrap();
     let sights: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("# sees: ")).collect();
@@ -34,7 +38,9 @@ fn lldb_sees_the_same(
     for sight in sights {
         assert!(ours.contains(sight), "{sight:?} is missing from:\n{ours}");
     }
-    let theirs = observe(lldb, &lldb.server(), &session, folder.path());
+    if text.starts_with("# lldb-server lacks this") {
+        return;
+    }
     let difference = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
     assert!(ours == theirs, "first at {difference:#?}\nours:\n{ours}\nlldb-server's:\n{theirs}");
 }

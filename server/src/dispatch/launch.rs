@@ -13,6 +13,8 @@ impl Dispatcher<'_> {
     pub(super) fn launch(&mut self, request: Launch) -> Outcome<Reply> {
         let side = self.side.host_side()?;
         let settings = &mut side.settings;
+        // LLDB sends the whole environment, and GDB only what the user changed.
+        settings.clear_environment = !self.client.is_gdb();
         let text = OsString::from_vec;
         let path = |bytes: Vec<u8>| (!bytes.is_empty()).then(|| text(bytes).into());
         match request {

@@ -115,6 +115,9 @@ impl Dispatcher<'_> {
                 if !region.name.is_empty() {
                     text += &format!("name:{};", hex::encode(&region.name));
                 }
+                if let Some(key) = region.protection_key {
+                    text += &format!("protection-key:{key};");
+                }
                 text
             }
             next => {

@@ -63,8 +63,8 @@ impl Dispatcher<'_> {
     fn shared_object_list(&mut self) -> Outcome<String> {
         let objects = self.side.host()?.shared_objects()?;
         let mut xml = String::from("<library-list-svr4 version=\"1.0\"");
-        // The program itself leads the loader's list.
-        if let Some(program) = objects.first() {
+        // The program itself leads the loader's list. LLDB would take its entry for the loader's `r_debug`.
+        if let Some(program) = objects.first().filter(|_| self.client.is_gdb()) {
             xml += &format!(" main-lm=\"{:#x}\"", program.link_map);
         }
         xml += ">";

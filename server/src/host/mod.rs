@@ -56,7 +56,7 @@ pub(crate) trait Host: Process {
     fn siginfo(&self, thread: ThreadId) -> Result<Vec<u8>>;
 
     /// Its mappings, in order of address.
-    fn regions(&self) -> Result<Vec<Region>>;
+    fn regions(&mut self) -> Result<&[Region]>;
 
     /// The dynamic loader's list, which is empty until the loader has run.
     fn shared_objects(&mut self) -> Result<Vec<SharedObject>>;
@@ -89,6 +89,7 @@ pub(crate) struct Region {
     pub(crate) range: Range<u64>,
     pub(crate) permissions: Permissions,
     pub(crate) name: String,
+    pub(crate) protection_key: Option<u32>,
 }
 
 pub(crate) struct SharedObject {

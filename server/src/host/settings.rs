@@ -13,7 +13,9 @@ use crate::process::{Error, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct LaunchSettings {
-    /// Changes to the server's own environment.
+    /// Whether the environment starts empty, and not as the server's own.
+    pub(crate) clear_environment: bool,
+    /// Changes to the environment.
     pub(crate) variables: BTreeMap<OsString, Option<OsString>>,
     pub(crate) folder: Option<PathBuf>,
     /// The files of standard input, output and error. One that has none uses the server's terminal.
@@ -32,6 +34,9 @@ impl LaunchSettings {
         let is_here = !program.as_encoded_bytes().contains(&b'/') && Path::new(program).is_file();
         let mut command = Command::new(Path::new(if is_here { "." } else { "" }).join(program));
         command.arg0(program).args(arguments).process_group(0);
+        if self.clear_environment {
+            command.env_clear();
+        }
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),

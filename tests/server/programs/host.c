@@ -21,7 +21,9 @@ __thread int local = 7;
 char *page;
 static pthread_barrier_t barrier;
 
-void mark(long value) { __asm__ volatile("" ::"r"(value) : "memory"); }
+void mark(long value) {
+  __asm__ volatile("" ::"r"(value) : "memory");
+}
 int add(int a, int b) { return a + b; }
 double half(double x) { return x / 2; }
 int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }

@@ -42,8 +42,11 @@ impl Host for Tracee {
         Ok(sys::siginfo(pid(thread)?)?.0.into())
     }
 
-    fn regions(&self) -> Result<Vec<Region>> {
-        procfs::regions(self.live_thread())
+    fn regions(&mut self) -> Result<&[Region]> {
+        if self.regions.is_empty() {
+            self.regions = procfs::regions(self.live_thread())?;
+        }
+        Ok(&self.regions)
     }
 
     fn shared_objects(&mut self) -> Result<Vec<SharedObject>> {

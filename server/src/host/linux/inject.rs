@@ -21,11 +21,13 @@ impl Tracee {
         let mut tasks = self.tasks.values();
         let task = tasks.find(|task| matches!(task.state, TaskState::AtSignal | TaskState::Paused));
         let thread = task.ok_or_else(|| Error::other("every thread is inside a system call"))?.id;
+        self.regions()?;
         let is_clear =
-            |at: u64| !self.memory.has_breakpoint(at) && !self.memory.has_breakpoint(at + 1);
-        let regions = self.regions()?;
-        let region = regions.iter().find(|it| it.permissions.execute && is_clear(it.range.start));
-        let site = region.ok_or_else(|| Error::other("the process has no code"))?.range.start;
+            |&at: &u64| !self.memory.has_breakpoint(at) && !self.memory.has_breakpoint(at + 1);
+        let code =
+            std::mem::take(&mut self.regions).into_iter().filter(|it| it.permissions.execute);
+        let site = code.map(|region| region.range.start).find(is_clear);
+        let site = site.ok_or_else(|| Error::other("the process has no code"))?;
 
         let (registers, signal) = (ptrace::getregs(thread)?, sys::siginfo(thread)?);
         let mut code = [0; SYSCALL.len()];

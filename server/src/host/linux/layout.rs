@@ -95,14 +95,8 @@ impl Layout {
         for index in 0..8 {
             self.add_slice(Register::new(CORE, &format!("mm{index}"), 8), stack + index, 0);
         }
-        if !is_x86_feature_detected!("avx") {
-            return self.add_xmm();
-        }
-        let first_ymm = self.storage.len() + 16;
-        for index in 0..16 {
-            self.add_slice(xmm(index), first_ymm + index, 0);
-        }
-        for index in 0..16 {
+        self.add_xmm();
+        for index in (0..16).filter(|_| is_x86_feature_detected!("avx")) {
             let halves = Storage::Halves(XMM + 16 * index, YMM_UPPER + 16 * index);
             self.add(vector(AVX, format!("ymm{index}"), 32), halves);
         }
@@ -182,7 +176,10 @@ impl Layout {
     }
 
     fn add_xmm(&mut self) {
-        (0..16).for_each(|index| self.add(xmm(index), Storage::Extended(XMM + 16 * index, 16)));
+        for index in 0..16 {
+            let register = vector(SSE, format!("xmm{index}"), 16).dwarf(17 + index as u32);
+            self.add(register, Storage::Extended(XMM + 16 * index, 16));
+        }
     }
 
     fn group_for_lldb(&mut self) {
@@ -201,10 +198,6 @@ impl Layout {
 
 fn vector(feature: &str, name: String, size: usize) -> Register {
     Register { encoding: Encoding::Vector, ..Register::new(feature, &name, size) }
-}
-
-fn xmm(index: usize) -> Register {
-    vector(SSE, format!("xmm{index}"), 16).dwarf(17 + index as u32)
 }
 
 fn role_of(name: &str) -> Option<Role> {

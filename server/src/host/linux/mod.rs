@@ -24,7 +24,7 @@ use std::rc::Rc;
 use nix::sys::signal::{SIGKILL, kill};
 use nix::unistd::Pid;
 
-use super::{Debugger, Preferences};
+use super::{Debugger, Preferences, Region};
 use crate::process::{
     Breakpoints, Description, Error, Exit, Memory, Process, Progress, Result, Resume, StopReason,
     SystemEvent, Thread, ThreadId, Watchpoints,
@@ -65,6 +65,8 @@ struct Tracee {
     debug_registers: DebugRegisters,
     /// The size of each block that the client allocated.
     allocations: HashMap<u64, u64>,
+    /// Its mappings, once they have been read at this stop.
+    regions: Vec<Region>,
     children: Vec<Tracee>,
     /// How many children of a vfork are using its memory, unknown to the client.
     borrowers: usize,
@@ -94,6 +96,7 @@ impl Tracee {
             memory,
             debug_registers: DebugRegisters::default(),
             allocations: HashMap::new(),
+            regions: Vec::new(),
             children: Vec::new(),
             borrowers: 0,
             layout: Layout::new(Debugger::default()),
@@ -190,6 +193,7 @@ impl Process for Tracee {
             // Something else has killed it, which `advance` will report.
             return Ok(());
         }
+        self.regions.clear();
         let named: HashMap<_, _> = plan.threads.iter().copied().collect();
         let mut resumed = Vec::new();
         for task in self.tasks.values_mut().filter(|task| task.is_stopped()) {

@@ -40,10 +40,17 @@ pub(super) fn regions(thread: Pid) -> Result<Vec<Region>> {
             range: u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?,
             permissions: Permissions::from_letters(fields.next()?),
             name: fields.nth(3).unwrap_or_default().trim_start().into(),
+            protection_key: None,
         })
     };
-    let maps = fs::read(format!("/proc/{thread}/maps"))?;
-    Ok(String::from_utf8_lossy(&maps).lines().filter_map(region).collect())
+    let mut regions = Vec::<Region>::new();
+    for line in String::from_utf8_lossy(&fs::read(format!("/proc/{thread}/smaps"))?).lines() {
+        match (line.strip_prefix("ProtectionKey:"), regions.last_mut()) {
+            (Some(key), Some(last)) => last.protection_key = key.trim().parse().ok(),
+            _ => regions.extend(region(line)),
+        }
+    }
+    Ok(regions)
 }
 
 pub(super) fn auxv_entry(auxv: &[u8], key: u64) -> Option<u64> {
