@@ -73,10 +73,9 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
         command.args(TARGET);
         command
     };
-    let (kernel_object, library_object) = (device.join("kernel.o"), device.join("library.o"));
 
     let mut library = clang();
-    library.args(CODE).arg("-O2").arg(device.join("library.c")).arg("-o").arg(&library_object);
+    library.args(CODE).args(["-O2", "-w", "library.c", "coordinates.s"]).current_dir(&device);
 
     let mut kernel = clang();
     kernel.args(CODE).args(KERNEL).arg(files::stable_name(root.path()));
@@ -86,7 +85,12 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
         let pair = OsString::from_iter([source.as_os_str(), ";".as_ref(), stand_in.as_os_str()]);
         kernel.args(["-Xclang", "-remap-file", "-Xclang"]).arg(pair);
     }
-    kernel.args(&options.flags).args(["-x", "c++"]).arg(source).arg("-o").arg(&kernel_object);
+    kernel
+        .args(&options.flags)
+        .args(["-x", "c++"])
+        .arg(source)
+        .arg("-o")
+        .arg(device.join("kernel.o"));
 
     let warnings = thread::scope(|scope| {
         let library = scope.spawn(|| tools::run(&mut library, source));
@@ -96,7 +100,8 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
 
     // The linker writes a temporary file and renames it, so a failure leaves the old output alone.
     let mut link = clang();
-    link.args(LINK).arg("-T").arg(device.join("module.ld")).args([kernel_object, library_object]);
+    link.args(LINK).arg("-T").arg(device.join("module.ld"));
+    link.args(["kernel.o", "library.o", "coordinates.o"].map(|object| device.join(object)));
     let linked = tools::run(link.arg("-o").arg(output), source)
         .map_err(|error| missing::explain(error, &mut kernel))?;
     Ok(warnings + &linked)

@@ -29,16 +29,10 @@ pub(crate) fn explain(error: Error, compile: &mut Command) -> Error {
         return error;
     }
     // The linker's line numbers are wrong on RISC-V, but the compiler can point at each promotion.
-    let promotions = problems.iter().any(|problem| problem.ends_with(DOUBLE)).then(|| {
-        tools::run(
-            compile.args([
-                "-Wdouble-promotion",
-                "-Wimplicit-float-conversion",
-                "-Wfloat-conversion",
-            ]),
-            path,
-        )
-    });
+    let promotions = problems
+        .iter()
+        .any(|problem| problem.ends_with(DOUBLE))
+        .then(|| tools::run(compile.arg("-Wdouble-promotion"), path));
     Error::Unsupported {
         advice: Vec::from_iter(problems).join("\n"),
         diagnostics: promotions.and_then(Result::ok).unwrap_or_default(),

@@ -34,7 +34,9 @@ pub(crate) fn compiler(
         None => which::which(name).ok().or_else(|| newest_tool(name)),
     };
     let tool = chosen.map_or(name.into(), |chosen| chosen.display().to_string());
-    found.ok_or(Error::MissingTool { tool, packages })
+    found
+        .and_then(|path| std::path::absolute(path).ok())
+        .ok_or(Error::MissingTool { tool, packages })
 }
 
 /// Runs one stage of building `source`, and returns its warnings.

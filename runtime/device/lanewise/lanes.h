@@ -36,7 +36,8 @@ __LW_INLINE unsigned __activemask() { return __lw_variable<0xcd1>(); }
 __LW_INLINE unsigned clock() { return __lw_variable<0xcd2>(); }
 __LW_INLINE long long clock64() { return clock(); }
 
-__LW_INLINE void __syncthreads() { asm volatile(".insn r 0x0b, 0, 1, x0, x0, x0" ::: "memory"); }
+// The `nop` takes a breakpoint on this line. Stepping off the barrier itself would let the other warps pass unseen.
+__LW_INLINE void __syncthreads() { asm volatile("nop\n.insn r 0x0b, 0, 1, x0, x0, x0" ::: "memory"); }
 
 __LW_INLINE int __syncthreads_count(int predicate) {
     int count;

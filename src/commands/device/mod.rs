@@ -1,18 +1,23 @@
 //! Compiling and running kernels.
 
-mod cc;
+pub(crate) mod cc;
+pub(crate) mod files;
+pub(crate) mod options;
+mod run;
 
 use super::Outcome;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Cc(cc::Cc),
+    Run(run::Run),
 }
 
 impl Command {
     pub(crate) fn run(self) -> miette::Result<Outcome> {
         match self {
             Self::Cc(command) => command.run(),
+            Self::Run(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,111 @@
+//! Running backwards: replay ever earlier stretches until one holds what is sought, then replay up to it.
+
+use super::{Change, Session, Stop, StopReason};
+use crate::schedule::Halt;
+use crate::{LaneId, LaneMask, Lanes};
+
+pub(super) struct Search {
+    /// The lane whose previous instruction is sought, or `None` for the previous breakpoint or watchpoint.
+    lane: Option<LaneId>,
+    origin: u64,
+    /// The stretch that is being replayed. Once the destination is known, it ends there.
+    start: u64,
+    end: u64,
+    /// Whether earlier stretches cannot hold a match.
+    is_earliest: bool,
+    /// The latest match in this stretch.
+    found: Option<(u64, Stop)>,
+    landing: Option<Stop>,
+}
+
+impl Search {
+    pub(super) fn new(session: &mut Session, lane: Option<LaneId>) -> Self {
+        if session.is_live() {
+            // Coming forwards again then restores even whether the next warp had been chosen.
+            session.change(Change::Nothing);
+        }
+        let now = session.now();
+        let is_earliest = now == session.probes.debugger.history.start();
+        Self { lane, origin: now, start: now, end: now, is_earliest, found: None, landing: None }
+    }
+
+    pub(super) fn run(
+        &mut self,
+        session: &mut Session,
+        mut budget: u64,
+    ) -> Result<Option<Stop>, Halt> {
+        loop {
+            let now = session.now();
+            if now < self.end {
+                if budget == 0 {
+                    return Ok(None);
+                }
+                self.replay(session, budget.min(self.end - now))?;
+                budget -= session.now() - now;
+            } else if let Some(stop) = self.landing.take() {
+                return Ok(Some(land(session, stop)));
+            } else {
+                self.choose_stretch(session);
+            }
+        }
+    }
+
+    fn choose_stretch(&mut self, session: &mut Session) {
+        let history_start = session.probes.debugger.history.start();
+        let nothing_earlier = || {
+            let lanes =
+                self.lane.map_or(Lanes { block: 0, warp: 0, mask: LaneMask::NONE }, Lanes::from);
+            // A lane that has no earlier instruction stays where it is.
+            let time = if self.lane.is_some() { self.origin } else { history_start };
+            (time, Stop { lanes, reason: StopReason::HistoryStart })
+        };
+        if let Some((time, stop)) =
+            self.found.take().or_else(|| self.is_earliest.then(nothing_earlier))
+        {
+            if time < session.now() {
+                session.rewind(time);
+            }
+            (self.end, self.landing) = (time, Some(stop));
+        } else {
+            session.rewind(self.start - 1);
+            (self.start, self.end) = (session.now(), self.start);
+            let is_unborn = self.lane.is_some_and(|lane| session.core.block(lane.block).is_none());
+            self.is_earliest = is_unborn || self.start <= history_start;
+        }
+    }
+
+    fn replay(&mut self, session: &mut Session, mut budget: u64) -> Result<(), Halt> {
+        let next = session.prepare()?;
+        let is_looking = self.landing.is_none();
+        session.probes.only =
+            (!is_looking || self.lane.is_some()).then_some(next.with(LaneMask::NONE));
+        if let Some(lane) = self
+            .lane
+            .filter(|lane| is_looking && (lane.block, lane.warp()) == (next.block, next.warp))
+        {
+            budget = 1;
+            if next.mask.contains(lane.lane()) {
+                self.found =
+                    Some((session.now(), Stop { lanes: lane.into(), reason: StopReason::Step }));
+            }
+        }
+        match (session.advance(budget), session.probes.hit.take()) {
+            (Err(Halt::Observer), Some(stop)) if stop.reason == StopReason::Breakpoint => {
+                let (_, warp) = session.core.warp(stop.lanes).expect("the warp has just stopped");
+                session.probes.debugger.pass(stop.lanes, warp.flow.active.pc);
+                self.found = Some((session.now(), stop));
+            }
+            (Err(Halt::Observer), Some(stop)) => self.found = Some((session.now() - 1, stop)),
+            (result, _) => result?,
+        }
+        Ok(())
+    }
+}
+
+/// Makes sure that the lanes that are about to issue are resident, and names them if the stop names none.
+fn land(session: &mut Session, stop: Stop) -> Stop {
+    match session.prepare() {
+        Ok(next) if stop.lanes.mask.is_empty() => Stop { lanes: next, ..stop },
+        _ => stop,
+    }
+}

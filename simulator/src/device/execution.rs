@@ -1,0 +1,269 @@
+//! Running the current kernel, a slice at a time.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::{Device, find_module};
+use crate::debug::{Change, Debugger, Session};
+use crate::kernel::Kernel;
+use crate::limits::THREADS;
+use crate::memory::GlobalMemory;
+use crate::observer::{Observer, Unobserved};
+use crate::report::Reporter;
+use crate::schedule::{Core, Counts, Halt, Machine};
+use crate::{KernelInfo, Module, Report, ReportKind, Stop, StopReason};
+
+/// A budget for [`Device::run`] that takes a few milliseconds.
+pub const SLICE: u64 = 1 << 18;
+
+/// Blocks that a debugger finds resident from the start.
+const DEBUGGED_BLOCKS: usize = 4;
+
+/// Where a slice has left the device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It has nothing to do.
+    Idle,
+    /// Its budget is spent.
+    Busy,
+    /// A kernel has finished. More may be queued.
+    Finished(KernelStats),
+    /// It needs attention.
+    Stopped(Stop),
+}
+
+/// What a kernel has done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelStats {
+    /// Which kernel.
+    pub kernel: KernelInfo,
+    /// Wall time spent running it.
+    pub elapsed: Duration,
+    /// Instructions that warps have issued.
+    pub warp_instructions: u64,
+    /// The same, counting each active lane.
+    pub lane_instructions: u64,
+    /// Blocks that have finished.
+    pub blocks: u64,
+}
+
+/// Findings on the same lines are one, however many instructions the lines became.
+type FindingKey = (ReportKind, [Option<String>; 2]);
+
+pub(super) struct Execution {
+    pub(super) kernel: Kernel,
+    /// One for each host thread. Inspection sees the first, and a core that faults is moved there.
+    pub(super) cores: Vec<Core>,
+    pub(super) debugger: Option<Debugger>,
+    next_block: AtomicU64,
+    portable: bool,
+    elapsed: Duration,
+    reported: HashSet<FindingKey>,
+}
+
+fn machine<'a>(
+    kernel: &'a Kernel,
+    next_block: &'a AtomicU64,
+    portable: bool,
+    modules: &'a [Module],
+    memory: &'a GlobalMemory,
+) -> Machine<'a> {
+    Machine { kernel, code: &module_of(kernel, modules).code, memory, next_block, portable }
+}
+
+fn module_of<'a>(kernel: &Kernel, modules: &'a [Module]) -> &'a Module {
+    find_module(modules, kernel.info.module).expect("a module in use cannot be unloaded")
+}
+
+impl Device {
+    /// Runs about `budget` warp instructions on each host thread, stopping early at anything worth reporting.
+    ///
+    /// How a run is cut into slices never changes what it does. To interrupt, just stop calling this.
+    pub fn run(&mut self, budget: u64) -> Status {
+        let started = Instant::now();
+        if self.running.is_none() {
+            let Some(kernel) = self.queue.pop_front() else { return Status::Idle };
+            self.start(kernel);
+            if let Some(lanes) =
+                self.next_lanes().filter(|_| self.config.debug && self.points.on_launch)
+            {
+                return Status::Stopped(Stop { lanes, reason: StopReason::Launch });
+            }
+        }
+        let result = match self.session() {
+            Some(mut session) => session.run(budget),
+            None => self.run_freely(budget).map(|()| None),
+        };
+        let execution = self.running.as_mut().expect("a kernel has started");
+        execution.elapsed += started.elapsed();
+        let stop = match result {
+            Ok(stop) => stop,
+            Err(Halt::Drained) => {
+                let stats = execution.stats();
+                self.abandon_kernel();
+                return Status::Finished(stats);
+            }
+            Err(Halt::Fault(fault)) => {
+                let report = execution.reporter(&self.modules, &self.memory).fault(&fault);
+                Some(Stop { lanes: fault.lanes, reason: StopReason::Fault(report) })
+            }
+            Err(Halt::Observer) => self.checkers.take_finding().and_then(|finding| {
+                let report = execution.reporter(&self.modules, &self.memory).finding(&finding);
+                let is_new = execution.reported.insert(finding_key(&report));
+                is_new.then(|| Stop { lanes: finding.lanes(), reason: StopReason::Finding(report) })
+            }),
+        };
+        let Some(stop) = stop else { return Status::Busy };
+        execution.debugger.iter_mut().for_each(|debugger| debugger.stopped(stop.lanes));
+        Status::Stopped(stop)
+    }
+
+    /// What the current kernel has done so far.
+    pub fn progress(&self) -> Option<KernelStats> {
+        self.running.as_ref().map(Execution::stats)
+    }
+
+    fn start(&mut self, kernel: Kernel) {
+        let config = self.config;
+        self.checkers.start_kernel(config.check_races);
+        if let Some(uninit) = &mut self.checkers.uninit {
+            let module = module_of(&kernel, &self.modules);
+            let copiers = ["memcpy", "memmove"].into_iter().filter_map(|name| module.symbol(name));
+            uninit.start_kernel(
+                kernel.shared.start,
+                copiers.map(|symbol| symbol.range.clone()).collect(),
+            );
+        }
+        let is_ordered = config.debug || config.check_races || config.check_uninit;
+        let threads = if is_ordered { 1 } else { self.start_threads(kernel.info.grid.count()) };
+        let next_block = AtomicU64::new(0);
+        let machine = machine(&kernel, &next_block, config.portable, &self.modules, &self.memory);
+        let blocks = if config.debug { DEBUGGED_BLOCKS } else { 1 };
+        let cores: Vec<_> =
+            (0..threads).map(|_| Core::new(blocks, machine, &mut self.checkers)).collect();
+        let debugger = config.debug.then(|| Debugger::new(&cores[0], machine));
+        let (portable, elapsed, reported) = (config.portable, Duration::ZERO, HashSet::new());
+        self.running =
+            Some(Execution { kernel, cores, debugger, next_block, portable, elapsed, reported });
+    }
+
+    /// Returns how many threads the grid can use. If the host refuses to start any, that is one.
+    fn start_threads(&mut self, blocks: u64) -> usize {
+        let wanted = self.config.threads.clamp(1, THREADS);
+        let useful = blocks.min(wanted as u64) as usize;
+        if useful > 1 && self.pool.as_ref().is_none_or(|pool| pool.current_num_threads() != wanted)
+        {
+            self.pool = rayon::ThreadPoolBuilder::new().num_threads(wanted).build().ok();
+        }
+        if self.pool.is_some() { useful } else { 1 }
+    }
+
+    /// Runs with no debugger.
+    fn run_freely(&mut self, budget: u64) -> Result<(), Halt> {
+        let Execution { kernel, cores, next_block, portable, .. } =
+            self.running.as_mut().expect("a kernel has started");
+        let machine = machine(kernel, next_block, *portable, &self.modules, &self.memory);
+        let is_over = AtomicBool::new(false);
+        let results: Vec<_> = match (&mut cores[..], &self.pool) {
+            ([_, _, ..], Some(pool)) => {
+                let run = |core| run_core(core, budget, machine, &mut Unobserved, &is_over);
+                pool.install(|| cores.par_iter_mut().with_max_len(1).map(run).collect())
+            }
+            _ => vec![run_core(&mut cores[0], budget, machine, &mut self.checkers, &is_over)],
+        };
+        let mut printed: Vec<_> = cores.iter_mut().flat_map(|core| core.output.drain(..)).collect();
+        if cores.len() > 1 {
+            printed.sort_by_key(|printed| printed.block);
+        }
+        self.output.extend(printed.into_iter().flat_map(|printed| printed.text));
+
+        let urgency = |(_, result): &(usize, Result<(), Halt>)| match result {
+            Err(Halt::Fault(fault)) => (0, fault.lanes.block),
+            Err(Halt::Observer) | Ok(()) => (1, 0),
+            Err(Halt::Drained) => (2, 0),
+        };
+        let (index, result) =
+            results.into_iter().enumerate().min_by_key(urgency).expect("there is a core");
+        cores.swap(0, index);
+        result
+    }
+
+    /// The current kernel, if it is being debugged.
+    pub(super) fn session(&mut self) -> Option<Session<'_>> {
+        let Execution { kernel, cores, debugger, next_block, portable, .. } =
+            self.running.as_mut()?;
+        let machine = machine(kernel, next_block, *portable, &self.modules, &self.memory);
+        let (points, checkers, output) = (&self.points, &mut self.checkers, &mut self.output);
+        Some(Session::new(&mut cores[0], machine, debugger.as_mut()?, points, checkers, output))
+    }
+
+    /// Applies a debugger's change to the current kernel.
+    pub(super) fn change(&mut self, change: Change) {
+        if let Some(mut session) = self.session() {
+            session.change(change);
+        } else if let Some(Execution { kernel, cores, next_block, portable, .. }) =
+            &mut self.running
+        {
+            let machine = machine(kernel, next_block, *portable, &self.modules, &self.memory);
+            change.apply(&mut cores[0], machine, &mut self.checkers);
+        }
+    }
+
+    pub(super) fn restart_history(&mut self) {
+        self.session().iter_mut().for_each(Session::restart_history);
+    }
+}
+
+/// The first core to spend its budget ends the slice for all, so that none waits long for another.
+fn run_core(
+    core: &mut Core,
+    budget: u64,
+    machine: Machine,
+    observer: &mut dyn Observer,
+    is_over: &AtomicBool,
+) -> Result<(), Halt> {
+    let deadline = core.counts.warp_instructions.saturating_add(budget);
+    while core.counts.warp_instructions < deadline {
+        core.run(deadline - core.counts.warp_instructions, machine, observer)?;
+        if is_over.load(Relaxed) {
+            break;
+        }
+    }
+    is_over.store(true, Relaxed);
+    core.prepare(machine, observer)
+}
+
+fn finding_key(report: &Report) -> FindingKey {
+    let mut places = [Some(&report.location), report.other_location.as_ref()]
+        .map(|place| place.map(ToString::to_string));
+    places.sort();
+    (report.kind, places)
+}
+
+impl Execution {
+    fn stats(&self) -> KernelStats {
+        let total =
+            |count: fn(&Counts) -> u64| self.cores.iter().map(|core| count(&core.counts)).sum();
+        KernelStats {
+            kernel: self.kernel.info.clone(),
+            elapsed: self.elapsed,
+            warp_instructions: total(|counts| counts.warp_instructions),
+            lane_instructions: total(|counts| counts.lane_instructions),
+            blocks: total(|counts| counts.blocks),
+        }
+    }
+
+    fn reporter<'a>(&'a self, modules: &'a [Module], memory: &'a GlobalMemory) -> Reporter<'a> {
+        Reporter {
+            kernel: &self.kernel,
+            module: module_of(&self.kernel, modules),
+            memory,
+            core: &self.cores[0],
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The device, and what a host program asks of it.
+
+mod control;
+mod execution;
+mod inspect;
+mod peek;
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use execution::Execution;
+pub use execution::{KernelStats, SLICE, Status};
+pub use inspect::{BlockInfo, LaneInfo, Register, WarpInfo};
+
+use crate::check::Checkers;
+use crate::debug::Points;
+use crate::kernel::Kernel;
+use crate::memory::{GlobalMemory, MODULE_BASE, PRIVATE_BASE};
+use crate::{Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result};
+
+/// Modules start above the idle page.
+const FIRST_MODULE: u32 = MODULE_BASE + (1 << 20);
+
+/// How kernels run. The default is one host thread, no debugger and no checker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config {
+    /// Host threads that share a grid's blocks. With one, a debugger or a checker, the schedule is deterministic.
+    pub threads: usize,
+    /// Honours breakpoints, watchpoints and [`Motion`](crate::Motion)s, and records history.
+    pub debug: bool,
+    /// Stops at data races in global and shared memory.
+    pub check_races: bool,
+    /// Stops at reads of memory that nothing has written. It covers buffers that are allocated while it is on.
+    pub check_uninit: bool,
+    /// Uses no instruction beyond the host architecture's baseline. Results are the same.
+    pub portable: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { threads: 1, debug: false, check_races: false, check_uninit: false, portable: false }
+    }
+}
+
+/// A simulated GPU. Nothing runs except inside [`run`](Self::run).
+pub struct Device {
+    config: Config,
+    memory: GlobalMemory,
+    /// Sorted by address.
+    modules: Vec<Module>,
+    loads: u32,
+    launches: u64,
+    queue: VecDeque<Kernel>,
+    running: Option<Execution>,
+    output: Vec<u8>,
+    points: Points,
+    checkers: Checkers,
+    pool: Option<rayon::ThreadPool>,
+}
+
+impl Device {
+    /// An idle device with nothing loaded.
+    pub fn new(config: Config) -> Self {
+        let mut device = Self {
+            config,
+            memory: GlobalMemory::new(),
+            modules: Vec::new(),
+            loads: 0,
+            launches: 0,
+            queue: VecDeque::new(),
+            running: None,
+            output: Vec::new(),
+            points: Points::default(),
+            checkers: Checkers::default(),
+            pool: None,
+        };
+        device.set_config(config);
+        device
+    }
+
+    /// How kernels run.
+    pub fn config(&self) -> Config {
+        self.config
+    }
+
+    /// Changes how kernels run, from the next one to start.
+    pub fn set_config(&mut self, config: Config) {
+        let uninit = self.checkers.uninit.take();
+        self.checkers.uninit = config.check_uninit.then(|| uninit.unwrap_or_default());
+        self.config = config;
+    }
+
+    /// Loads a code object that `lanewise cc` built. Each load has its own globals.
+    pub fn load_module(&mut self, path: &Path) -> Result<ModuleId> {
+        let id = ModuleId(self.loads + 1);
+        let taken = || self.modules.iter().map(Module::reserved);
+        let place = |span: u32| {
+            let starts = [FIRST_MODULE].into_iter().chain(taken().map(|range| range.end));
+            let ends = taken().map(|range| range.start).chain([PRIVATE_BASE - (1 << 24)]);
+            starts.zip(ends).find_map(|(start, end)| (start + span <= end).then_some(start))
+        };
+        let module = Module::load(id, path, &mut self.memory, place)?;
+        self.modules
+            .insert(self.modules.partition_point(|other| other.slide() < module.slide()), module);
+        self.loads += 1;
+        Ok(id)
+    }
+
+    /// Unloads a module that has no kernel running or queued. Its breakpoints go with it.
+    pub fn unload_module(&mut self, id: ModuleId) -> Result<()> {
+        let reserved = self.module(id)?.reserved().clone();
+        let in_use = self
+            .current_kernel()
+            .into_iter()
+            .chain(self.queued_kernels())
+            .find(|kernel| kernel.module == id);
+        if let Some(kernel) = in_use {
+            return Err(Error::ModuleInUse(kernel.name.clone()));
+        }
+        self.memory.unmap(&reserved);
+        self.points.breakpoints.retain(|address, _| !reserved.contains(address));
+        self.modules.retain(|module| module.id() != id);
+        self.restart_history();
+        Ok(())
+    }
+
+    /// The loaded modules, by address.
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.modules.iter()
+    }
+
+    /// A loaded module.
+    pub fn module(&self, id: ModuleId) -> Result<&Module> {
+        find_module(&self.modules, id)
+    }
+
+    /// Allocates a zeroed buffer. The first lies at global address 0.
+    pub fn alloc(&mut self, bytes: u64) -> Result<FlatAddress> {
+        let address = self.memory.alloc(bytes)?;
+        self.checkers.uninit.iter_mut().for_each(|uninit| uninit.alloc(address.0, bytes));
+        Ok(address)
+    }
+
+    /// Frees a buffer at once, even if a kernel has yet to use it.
+    pub fn free(&mut self, address: FlatAddress) -> Result<()> {
+        self.memory.free(address)?;
+        self.checkers.uninit.iter_mut().for_each(|uninit| uninit.free(address.0));
+        self.restart_history();
+        Ok(())
+    }
+
+    /// Checks that a range lies within one buffer, or one module's globals.
+    pub fn check_range(&self, address: FlatAddress, bytes: u64) -> Result<()> {
+        self.memory.range(address, bytes).map(drop)
+    }
+
+    /// Copies from the host, at once. The range must pass [`check_range`](Self::check_range).
+    pub fn copy_in(&mut self, address: FlatAddress, data: &[u8]) -> Result<()> {
+        let (words, offset) = self.memory.range(address, data.len() as u64)?;
+        words.write(offset, data);
+        self.checkers
+            .uninit
+            .iter_mut()
+            .for_each(|uninit| uninit.host_write(address.0, data.len() as u32));
+        self.restart_history();
+        Ok(())
+    }
+
+    /// Copies to the host, at once. The range must pass [`check_range`](Self::check_range).
+    pub fn copy_out(&self, address: FlatAddress, data: &mut [u8]) -> Result<()> {
+        let (words, offset) = self.memory.range(address, data.len() as u64)?;
+        words.read(offset, data);
+        Ok(())
+    }
+
+    /// Checks a launch and queues it, and returns its serial number. Kernels run one at a time, in order.
+    pub fn launch(&mut self, launch: Launch) -> Result<u64> {
+        self.queue.push_back(Kernel::new(&launch, self.module(launch.module)?, self.launches + 1)?);
+        self.launches += 1;
+        Ok(self.launches)
+    }
+
+    /// The kernel that has started and not finished.
+    pub fn current_kernel(&self) -> Option<&KernelInfo> {
+        self.running.as_ref().map(|execution| &execution.kernel.info)
+    }
+
+    /// The kernels that have not started, in order.
+    pub fn queued_kernels(&self) -> impl Iterator<Item = &KernelInfo> {
+        self.queue.iter().map(|kernel| &kernel.info)
+    }
+
+    /// Whether no kernel is running or queued.
+    pub fn is_idle(&self) -> bool {
+        self.running.is_none() && self.queue.is_empty()
+    }
+
+    /// Drops the current kernel, as after a fault. What it has written stays, and so does the queue.
+    pub fn abandon_kernel(&mut self) {
+        self.running = None;
+        self.checkers.end_kernel();
+    }
+
+    /// What kernels have printed since the last call.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.output)
+    }
+}
+
+fn find_module(modules: &[Module], id: ModuleId) -> Result<&Module> {
+    modules.iter().find(|module| module.id() == id).ok_or(Error::NoSuchModule(id))
+}
+
+const _: () = {
+    const fn is_send<T: Send>() {}
+    is_send::<Device>();
+};

@@ -1,0 +1,203 @@
+//! The interpreter: runs one warp, an instruction at a time, on whole [`Row`]s.
+
+mod access;
+mod atomic;
+mod control;
+mod dispatch;
+mod float;
+mod integer;
+mod printf;
+mod special;
+mod warp_sync;
+
+use crate::isa::{Op, csr};
+use crate::observer::{Interest, Observer, Operation};
+use crate::row::Row;
+use crate::schedule::{BlockContext, Machine, Warp};
+use crate::{LaneMask, Lanes};
+
+/// An instruction that cannot be executed. It has had no effect.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub(crate) lanes: Lanes,
+    pub(crate) pc: u32,
+    pub(crate) cause: Cause,
+}
+
+/// What the lowest of a fault's lanes tried.
+#[derive(Clone, Debug)]
+pub(crate) enum Cause {
+    Memory { operation: Operation, size: u32, address: u32 },
+    Jump { target: u32 },
+    Illegal,
+    Trap,
+    Assertion { condition: String },
+    Deadlock,
+}
+
+/// The text of one `printf` instruction.
+#[derive(Clone, Debug)]
+pub(crate) struct Printed {
+    pub(crate) block: u64,
+    pub(crate) text: Vec<u8>,
+}
+
+/// Why a warp stopped issuing.
+#[derive(Debug)]
+pub(crate) enum Pause {
+    /// Its budget is spent, it spins, or none of its lanes can run.
+    Turn,
+    Observer,
+    Fault(Box<Fault>),
+}
+
+pub(crate) struct Turn {
+    pub(crate) pause: Pause,
+    pub(crate) warp_instructions: u32,
+    pub(crate) lane_instructions: u32,
+    /// All of its lanes that can run are spinning.
+    pub(crate) spinning: bool,
+}
+
+struct Executor<'a> {
+    warp: &'a mut Warp,
+    block: &'a BlockContext,
+    machine: Machine<'a>,
+    observer: &'a mut dyn Observer,
+    interest: Interest,
+    output: &'a mut Vec<Printed>,
+    /// Instructions that may be issued in all. Setting it to zero ends the turn after this one.
+    budget: u32,
+    observer_stops: bool,
+    spinning: bool,
+}
+
+/// Issues at most `budget` instructions of a warp that can run.
+pub(crate) fn run(
+    warp: &mut Warp,
+    block: &BlockContext,
+    budget: u32,
+    machine: Machine,
+    observer: &mut dyn Observer,
+    output: &mut Vec<Printed>,
+) -> Turn {
+    let interest = observer.interest();
+    let mut executor = Executor {
+        warp,
+        block,
+        machine,
+        observer,
+        interest,
+        output,
+        budget,
+        observer_stops: false,
+        spinning: false,
+    };
+    #[cfg(target_arch = "x86_64")]
+    if !machine.portable && has_avx2() {
+        // SAFETY: the processor has every feature that the function enables.
+        return unsafe { run_avx2(&mut executor) };
+    }
+    run_portable(&mut executor)
+}
+
+#[cfg(target_arch = "x86_64")]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("popcnt")
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,bmi1,popcnt")]
+fn run_avx2(executor: &mut Executor) -> Turn {
+    executor.run()
+}
+
+#[inline(never)]
+fn run_portable(executor: &mut Executor) -> Turn {
+    executor.run()
+}
+
+impl Executor<'_> {
+    #[inline(always)]
+    fn run(&mut self) -> Turn {
+        let code = self.machine.code;
+        let (mut warp_instructions, mut lane_instructions) = (0, 0);
+        let pause = loop {
+            let active = self.warp.flow.active;
+            let op = code.op(active.pc);
+            // This comes before the budget, so that a stop shows lanes that have just met as one group.
+            if !active.lanes.is_empty() && op.is_some_and(|op| op.rank >= self.warp.flow.limit) {
+                self.warp.flow.reselect(code);
+                continue;
+            }
+            if warp_instructions >= self.budget || active.lanes.is_empty() {
+                break if self.observer_stops { Pause::Observer } else { Pause::Turn };
+            }
+            let Some(op) = op else {
+                break self.fault(active.lanes, Cause::Jump { target: active.pc });
+            };
+            if let Err(pause) = self.issue(op, warp_instructions) {
+                break pause;
+            }
+            warp_instructions += 1;
+            lane_instructions += active.lanes.0.count_ones();
+        };
+        self.warp.clock = self.warp.clock.wrapping_add(warp_instructions);
+        Turn { pause, warp_instructions, lane_instructions, spinning: self.spinning }
+    }
+
+    #[inline(always)]
+    fn active(&self) -> LaneMask {
+        self.warp.flow.active.lanes
+    }
+
+    #[inline(always)]
+    fn lanes(&self, mask: LaneMask) -> Lanes {
+        Lanes { block: self.block.index, warp: self.warp.index, mask }
+    }
+
+    #[inline(always)]
+    fn register(&self, number: u8) -> &Row {
+        &self.warp.registers[usize::from(number)]
+    }
+
+    /// Writes the active lanes' results, and moves them to the next instruction.
+    #[inline(always)]
+    fn complete(&mut self, op: &Op, result: &Row) {
+        let active = self.active();
+        self.warp.registers[usize::from(op.rd)].merge(active, result);
+        self.advance();
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        self.warp.flow.active.pc += 4;
+    }
+
+    #[cold]
+    fn fault(&self, mask: LaneMask, cause: Cause) -> Pause {
+        Pause::Fault(Box::new(Fault {
+            lanes: self.lanes(mask),
+            pc: self.warp.flow.active.pc,
+            cause,
+        }))
+    }
+
+    #[inline(always)]
+    fn coordinate(&self, number: u32, issued: u32) -> Row {
+        let kernel = self.machine.kernel;
+        let axis = number as usize % 4;
+        Row::splat(match (number, number & !3) {
+            (_, csr::THREAD_IDX) => return kernel.thread_indices[self.warp.index as usize][axis],
+            (_, csr::BLOCK_IDX) => self.block.coordinates.axes()[axis],
+            (_, csr::BLOCK_DIM) => kernel.info.block.axes()[axis],
+            (_, csr::GRID_DIM) => kernel.info.grid.axes()[axis],
+            (csr::LANE, _) => return Row::from_fn(|lane| lane as u32),
+            (csr::ACTIVE_MASK, _) => self.active().0,
+            _ => self.warp.clock.wrapping_add(issued),
+        })
+    }
+}

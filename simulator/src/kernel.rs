@@ -1,0 +1,222 @@
+//! A launch: what was asked for, and the checked form that blocks start from.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::isa::{A0, F0, RA};
+use crate::limits::{self, STACK_BYTES};
+use crate::row::Row;
+use crate::{Dim3, Error, FlatAddress, Module, ModuleId, Result, WARP_SIZE};
+
+/// An argument to a kernel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Arg {
+    /// An `int`, or a narrower integer.
+    I32(i32),
+    /// An `unsigned` or a `size_t`.
+    U32(u32),
+    /// A `long long`.
+    I64(i64),
+    /// An `unsigned long long`.
+    U64(u64),
+    /// A `float`.
+    F32(f32),
+    /// A pointer.
+    Pointer(FlatAddress),
+}
+
+/// How a value is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Integer,
+    WideInteger,
+    Float,
+    Pointer,
+    Double,
+    Aggregate,
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Integer => "a 32-bit integer",
+            Self::WideInteger => "a 64-bit integer",
+            Self::Float => "a float",
+            Self::Pointer => "a pointer",
+            Self::Double => "a double, which the device does not have (use float)",
+            Self::Aggregate => {
+                "a struct, which a launch cannot pass by value (pass a pointer to it)"
+            }
+        })
+    }
+}
+
+impl Arg {
+    fn class_and_bits(self) -> (Class, u64) {
+        match self {
+            Self::I32(value) => (Class::Integer, value as u64),
+            Self::U32(value) => (Class::Integer, value.into()),
+            Self::I64(value) => (Class::WideInteger, value as u64),
+            Self::U64(value) => (Class::WideInteger, value),
+            Self::F32(value) => (Class::Float, value.to_bits().into()),
+            Self::Pointer(address) => (Class::Pointer, address.0.into()),
+        }
+    }
+}
+
+/// A request to run a kernel.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The module that holds it.
+    pub module: ModuleId,
+    /// Its name as in the source, such as `saxpy` or `reduce<256>`, or its symbol.
+    pub kernel: String,
+    /// Blocks in the grid.
+    pub grid: Dim3,
+    /// Lanes in a block.
+    pub block: Dim3,
+    /// Its arguments.
+    pub args: Vec<Arg>,
+    /// Bytes of `extern __shared__` memory, if not [`limits::DEFAULT_DYNAMIC_SHARED_BYTES`].
+    pub dynamic_shared: Option<u32>,
+}
+
+impl Launch {
+    /// A launch with the default amount of dynamic shared memory.
+    pub fn new(
+        module: ModuleId,
+        kernel: impl Into<String>,
+        grid: Dim3,
+        block: Dim3,
+        args: Vec<Arg>,
+    ) -> Self {
+        Self { module, kernel: kernel.into(), grid, block, args, dynamic_shared: None }
+    }
+
+    fn check_geometry(&self) -> Result<()> {
+        let Self { grid, block, .. } = *self;
+        let problem = if grid.count() == 0 || block.count() == 0 {
+            format!("grid {grid} of blocks {block} has no lanes; each extent must be at least 1")
+        } else if block.count() > limits::BLOCK_LANES.into() {
+            let (lanes, most) = (block.count(), limits::BLOCK_LANES);
+            format!("block {block} has {lanes} lanes, and the most is {most}")
+        } else if grid.axes().iter().zip(limits::GRID.axes()).any(|(&axis, most)| axis > most) {
+            format!("grid {grid} exceeds the largest, {}", limits::GRID)
+        } else {
+            return Ok(());
+        };
+        Err(Error::BadLaunch(problem))
+    }
+
+    fn check_arguments(&self, parameters: Option<Vec<(String, Class)>>) -> Result<(), String> {
+        let given = self.args.len();
+        if given > limits::ARGUMENTS {
+            return Err(format!("{given} were given, and the most is {}", limits::ARGUMENTS));
+        }
+        let Some(parameters) = parameters else { return Ok(()) };
+        if parameters.len() != given {
+            let names: Vec<_> = parameters.iter().map(|(name, _)| name.as_str()).collect();
+            return Err(format!(
+                "it takes {} ({}), but was given {given}",
+                names.len(),
+                names.join(", ")
+            ));
+        }
+        for (position, ((name, wanted), arg)) in (1..).zip(parameters.iter().zip(&self.args)) {
+            let (given, _) = arg.class_and_bits();
+            if given != *wanted {
+                return Err(format!(
+                    "argument {position} is {given}, but parameter `{name}` is {wanted}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A kernel that is running or queued.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelInfo {
+    /// Counts the device's launches, from 1.
+    pub serial: u64,
+    /// Its name as in the source.
+    pub name: String,
+    /// Its module.
+    pub module: ModuleId,
+    /// Blocks in the grid.
+    pub grid: Dim3,
+    /// Lanes in a block.
+    pub block: Dim3,
+}
+
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    pub(crate) info: KernelInfo,
+    pub(crate) entry: u32,
+    /// The flat addresses of the shared space.
+    pub(crate) shared: Range<u32>,
+    /// The registers that each lane starts with, besides its stack pointer.
+    pub(crate) registers: Vec<(u8, u32)>,
+    /// The arguments that did not fit in registers.
+    pub(crate) stacked: Vec<u32>,
+    /// `threadIdx`, by warp and axis.
+    pub(crate) thread_indices: Vec<[Row; 3]>,
+}
+
+impl Kernel {
+    pub(crate) fn new(launch: &Launch, module: &Module, serial: u64) -> Result<Self> {
+        let function = module.kernel(&launch.kernel)?;
+        let name = function.name.clone();
+        launch.check_geometry()?;
+        (launch.check_arguments(module.parameters(function)))
+            .map_err(|cause| Error::BadArguments { kernel: name.clone(), cause })?;
+        let Launch { grid, block, .. } = *launch;
+        let (registers, stacked) = pass(&launch.args);
+        let index = |warp: u32, axis: usize| {
+            Row::from_fn(|lane| {
+                block.coordinates(u64::from(warp * WARP_SIZE) + lane as u64).axes()[axis]
+            })
+        };
+        let warps = 0..(block.count() as u32).div_ceil(WARP_SIZE);
+        Ok(Self {
+            info: KernelInfo { serial, name, module: launch.module, grid, block },
+            entry: function.range.start,
+            shared: module.shared_window(launch.dynamic_shared)?,
+            registers,
+            stacked,
+            thread_indices: warps.map(|warp| [0, 1, 2].map(|axis| index(warp, axis))).collect(),
+        })
+    }
+
+    /// The first stack pointer, as a private address. It is kept inside the lane's own window.
+    pub(crate) fn stack_top(&self) -> u32 {
+        STACK_BYTES - (4 * self.stacked.len() as u32 + 1).next_multiple_of(16)
+    }
+}
+
+/// Places arguments as the ILP32F calling convention does.
+fn pass(args: &[Arg]) -> (Vec<(u8, u32)>, Vec<u32>) {
+    const FRAME_POINTER: u8 = 8;
+    // A return address of zero ends the lane, and ends a debugger's backtrace.
+    let mut registers = vec![(RA, 0), (FRAME_POINTER, 0)];
+    let mut stacked = Vec::new();
+    let (mut integers, mut floats) = (A0..A0 + 8, F0 + A0..F0 + A0 + 8);
+    for (class, bits) in args.iter().map(|arg| arg.class_and_bits()) {
+        let words = [bits as u32, (bits >> 32) as u32];
+        let is_wide = class == Class::WideInteger;
+        if is_wide && integers.is_empty() {
+            stacked.resize(stacked.len().next_multiple_of(2), 0);
+        }
+        for &word in &words[..1 + usize::from(is_wide)] {
+            let float = if class == Class::Float { floats.next() } else { None };
+            match float.or_else(|| integers.next()) {
+                Some(register) => registers.push((register, word)),
+                None => stacked.push(word),
+            }
+        }
+    }
+    (registers, stacked)
+}

@@ -1,0 +1,181 @@
+//! A loaded code object.
+
+mod image;
+mod source;
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use image::Image;
+pub(crate) use image::Symbol;
+pub use source::Location;
+use source::Source;
+
+use crate::isa::Code;
+use crate::kernel::Class;
+use crate::limits::{DEFAULT_DYNAMIC_SHARED_BYTES, MODULE_BYTES, SHARED_BYTES};
+use crate::memory::GlobalMemory;
+use crate::{Error, FlatAddress, Result};
+
+/// A loaded module's number. It is never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub u32);
+
+/// A loaded code object. One slide moves all of it, so its debug info holds for code, globals and shared variables.
+pub struct Module {
+    id: ModuleId,
+    path: PathBuf,
+    elf: Vec<u8>,
+    image: Image,
+    source: Option<Source>,
+    pub(crate) code: Code,
+}
+
+impl Module {
+    /// Reads a code object and maps it where `place` finds room for that many bytes.
+    pub(crate) fn load(
+        id: ModuleId,
+        path: &Path,
+        memory: &mut GlobalMemory,
+        place: impl FnOnce(u32) -> Option<u32>,
+    ) -> Result<Self> {
+        let mut elf = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(u64::from(MODULE_BYTES) + 1).read_to_end(&mut elf))
+            .map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
+        let bad = |cause| Error::BadModule { path: path.into(), cause };
+        let parsed = image::parse(&elf).map_err(bad)?;
+        let span = parsed.span().map_err(bad)?;
+        let slide = place(span).ok_or(Error::OutOfMemory(span.into()))?;
+        let (image, regions) = parsed.relocate(slide).map_err(bad)?;
+        regions.into_iter().for_each(|region| memory.map(region));
+        let source = Source::new(&parsed);
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        Ok(Self { id, path, code: decode(&image, memory), image, source, elf })
+    }
+
+    /// Its number.
+    pub fn id(&self) -> ModuleId {
+        self.id
+    }
+
+    /// The absolute path of its file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The file's contents when it was loaded.
+    pub fn elf(&self) -> &[u8] {
+        &self.elf
+    }
+
+    /// Where its lowest address lies.
+    pub fn base(&self) -> FlatAddress {
+        FlatAddress(self.image.base)
+    }
+
+    /// What was added to each address in the file.
+    pub fn slide(&self) -> u32 {
+        self.image.reserved.start
+    }
+
+    /// Its kernels' names, as in the source.
+    pub fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.kernel_symbols().map(|symbol| symbol.name.as_str())
+    }
+
+    pub(crate) fn reserved(&self) -> &Range<u32> {
+        &self.image.reserved
+    }
+
+    /// Decodes the instructions again, after a debugger has written to them.
+    pub(crate) fn refresh(&mut self, memory: &GlobalMemory) {
+        self.code = decode(&self.image, memory);
+    }
+
+    fn kernel_symbols(&self) -> impl Iterator<Item = &Symbol> {
+        self.image.symbols.iter().filter(|symbol| symbol.is_kernel)
+    }
+
+    /// Finds a kernel by its full name or symbol, or without namespace and template arguments if that is unambiguous.
+    pub(crate) fn kernel(&self, name: &str) -> Result<&Symbol> {
+        let mut found: Vec<_> =
+            self.kernel_symbols().filter(|symbol| symbol.is_called(name)).collect();
+        if found.is_empty() {
+            found = self.kernel_symbols().filter(|symbol| symbol.short_name() == name).collect();
+        }
+        let distance = |symbol: &&Symbol| strsim::damerau_levenshtein(name, symbol.short_name());
+        let nearest = self
+            .kernel_symbols()
+            .min_by_key(distance)
+            .filter(|it| distance(it) <= 1 + name.len() / 3);
+        let hint = match (&found[..], nearest) {
+            ([only], _) => return Ok(only),
+            ([], Some(nearest)) => format!("did you mean `{}`?", nearest.name),
+            ([], None) if self.kernels().next().is_none() => {
+                "it has no `__global__` function (a template needs an explicit instantiation)"
+                    .into()
+            }
+            ([], None) => format!("its kernels are {}", Vec::from_iter(self.kernels()).join(", ")),
+            _ => {
+                let choices = found
+                    .iter()
+                    .map(|symbol| format!("`{}` ({})", symbol.name, symbol.linkage_name));
+                format!("choose one of {}", Vec::from_iter(choices).join(", "))
+            }
+        };
+        Err(Error::NoSuchKernel { path: self.path.clone(), name: name.into(), hint })
+    }
+
+    /// A kernel's parameters, if the debug info gives them.
+    pub(crate) fn parameters(&self, kernel: &Symbol) -> Option<Vec<(String, Class)>> {
+        self.source.as_ref()?.parameters(kernel.range.start - self.slide())
+    }
+
+    pub(crate) fn shared_window(&self, dynamic_bytes: Option<u32>) -> Result<Range<u32>> {
+        let fixed = self.image.shared.clone();
+        let Some(dynamic) = self.image.dynamic_shared else { return Ok(fixed) };
+        let room = fixed.start + SHARED_BYTES - dynamic;
+        match dynamic_bytes.unwrap_or(DEFAULT_DYNAMIC_SHARED_BYTES.min(room)) {
+            bytes if bytes <= room => Ok(fixed.start..dynamic + bytes),
+            bytes => Err(Error::BadLaunch(format!(
+                "{bytes} bytes of dynamic shared memory exceed the {room} that are free"
+            ))),
+        }
+    }
+
+    pub(crate) fn symbol(&self, name: &str) -> Option<&Symbol> {
+        self.image.symbols.iter().find(|symbol| symbol.is_called(name))
+    }
+
+    pub(crate) fn locate(&self, pc: u32) -> Location {
+        let function = self
+            .image
+            .symbols
+            .iter()
+            .find(|symbol| symbol.is_function && symbol.range.contains(&pc));
+        // Optimised code has stretches with no line. The line before is the best guess.
+        let start = function.map_or(pc, |function| function.range.start);
+        let line = self.source.as_ref().and_then(|source| {
+            (start..=pc).rev().step_by(4).take(64).find_map(|pc| source.line(pc - self.slide()))
+        });
+        let (file, line) = line.unzip();
+        Location {
+            address: FlatAddress(pc),
+            function: function.map(|it| it.name.clone()),
+            file,
+            line,
+        }
+    }
+}
+
+fn decode(image: &Image, memory: &GlobalMemory) -> Code {
+    let mut text = vec![0; image.text.len()];
+    if let Some(region) = memory.holding(image.text.start) {
+        region.bytes.read(image.text.start - region.start, &mut text);
+    }
+    let functions = image.symbols.iter().filter(|symbol| symbol.is_function);
+    Code::new(image.text.start, &text, functions.map(|symbol| symbol.range.start))
+}

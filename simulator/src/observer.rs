@@ -1,0 +1,122 @@
+//! How checkers and debuggers see execution without being part of the interpreter.
+
+use crate::row::Row;
+use crate::{Lanes, Space};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operation {
+    Load,
+    Store,
+    Atomic,
+    /// An atomic of the kinds that locks are made of.
+    Exchange,
+}
+
+impl Operation {
+    pub(crate) fn reads(self) -> bool {
+        self != Self::Store
+    }
+
+    #[inline(always)]
+    pub(crate) fn writes(self) -> bool {
+        self != Self::Load
+    }
+
+    /// An exchange may be no more than a store.
+    pub(crate) fn uses_old_value(self) -> bool {
+        matches!(self, Self::Load | Self::Atomic)
+    }
+
+    pub(crate) fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic | Self::Exchange)
+    }
+
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Load => "read",
+            Self::Store => "write",
+            Self::Atomic | Self::Exchange => "atomic update",
+        }
+    }
+}
+
+/// A valid, aligned access to one space that some lanes are about to make.
+pub(crate) struct Access<'a> {
+    pub(crate) pc: u32,
+    pub(crate) slot: usize,
+    pub(crate) lanes: Lanes,
+    pub(crate) operation: Operation,
+    pub(crate) space: Space,
+    pub(crate) size: u32,
+    /// Flat addresses.
+    pub(crate) addresses: &'a Row,
+    /// What a store writes.
+    pub(crate) values: &'a Row,
+    pub(crate) stack_pointers: &'a Row,
+    pub(crate) return_addresses: &'a Row,
+}
+
+/// Something that orders accesses, or ends their meaning.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Event {
+    /// A block has started in this slot.
+    Admitted,
+    /// Its lanes have passed a barrier.
+    Barrier,
+    WarpSync(Lanes),
+    Fence(Lanes),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Proceed,
+    StopAfter,
+    StopBefore,
+}
+
+/// The accesses that an observer is shown. The others cost one test.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Interest(u8);
+
+impl Interest {
+    #[inline(always)]
+    fn bit(space: Space, writes: bool) -> u8 {
+        1 << (2 * space as u8 + u8::from(writes))
+    }
+
+    pub(crate) fn add_writes(&mut self, space: Space) {
+        self.0 |= Self::bit(space, true);
+    }
+
+    pub(crate) fn add(&mut self, space: Space) {
+        self.0 |= Self::bit(space, false) | Self::bit(space, true);
+    }
+
+    #[inline(always)]
+    pub(crate) fn covers(self, space: Space, operation: Operation) -> bool {
+        self.0 & Self::bit(space, operation.writes()) != 0
+    }
+}
+
+/// Stopping never changes the schedule: execution goes on as if it had not stopped.
+pub(crate) trait Observer {
+    fn interest(&self) -> Interest {
+        Interest::default()
+    }
+
+    fn access(&mut self, _: &Access) -> Verdict {
+        Verdict::Proceed
+    }
+
+    fn event(&mut self, _slot: usize, _: Event) {}
+
+    /// Whether `lanes` stop at the breakpoint that they have reached.
+    fn breakpoint(&mut self, _pc: u32, _: Lanes) -> bool {
+        false
+    }
+}
+
+/// Nobody is looking.
+pub(crate) struct Unobserved;
+
+impl Observer for Unobserved {}

@@ -1,0 +1,160 @@
+//! The state of a resident block and its warps.
+
+use super::{Flow, Group};
+use crate::isa::{Code, SINK, SP};
+use crate::kernel::Kernel;
+use crate::limits::STACK_BYTES;
+use crate::memory::{Stack, Words, private_window};
+use crate::row::Row;
+use crate::{Dim3, LaneMask, Lanes, WARP_SIZE};
+
+/// How many instructions a warp may issue before lanes and warps that it could be starving get a turn.
+pub(super) const PATIENCE: u32 = 1 << 17;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Warp {
+    pub(crate) registers: [Row; SINK as usize + 1],
+    pub(crate) stack: Stack,
+    pub(crate) flow: Flow,
+    /// Its index in the block.
+    pub(crate) index: u32,
+    /// The lanes that exist: all of them, except in a block's last warp.
+    pub(crate) lanes: LaneMask,
+    /// Where each lane's private window starts.
+    pub(crate) windows: Row,
+    /// The address and value of each lane's last `lr.w`. Address zero is no reservation.
+    pub(crate) reserved: [Row; 2],
+    /// Atomics in a row that changed nothing: the sign of a spin.
+    pub(crate) futile_atomics: u32,
+    /// Instructions issued before this turn.
+    pub(crate) clock: u32,
+    pub(super) patience: u32,
+    /// It has made way, and even a debugger cannot run it until its turn comes round.
+    pub(crate) resting: bool,
+}
+
+impl Warp {
+    fn new(slot: usize, index: u32, block_lanes: u32) -> Self {
+        let first = index * WARP_SIZE;
+        Self {
+            registers: [Row::ZERO; _],
+            stack: Stack::default(),
+            flow: Flow::new(),
+            index,
+            lanes: !LaneMask(u32::MAX.unbounded_shl(block_lanes - first)),
+            windows: Row::from_fn(|lane| private_window(slot, first) + lane as u32 * STACK_BYTES),
+            reserved: [Row::ZERO; 2],
+            futile_atomics: 0,
+            clock: 0,
+            patience: PATIENCE,
+            resting: false,
+        }
+    }
+
+    /// Registers that the calling convention leaves undefined keep what the last block left there.
+    fn start(&mut self, kernel: &Kernel) {
+        let top = kernel.stack_top();
+        self.registers[usize::from(SP)] = self.windows.map(|window| window + top);
+        for &(register, value) in &kernel.registers {
+            self.registers[usize::from(register)] = Row::splat(value);
+        }
+        self.stack.clear();
+        for (offset, &word) in (top..).step_by(4).zip(&kernel.stacked) {
+            *self.stack.row_mut(offset) = Row::splat(word);
+        }
+        self.flow.start(kernel.entry, self.lanes);
+        (self.futile_atomics, self.clock, self.patience, self.resting) = (0, 0, PATIENCE, false);
+    }
+}
+
+/// What the warps of a block have in common.
+#[derive(Clone, Debug)]
+pub(crate) struct BlockContext {
+    /// Which set of private windows it has.
+    pub(crate) slot: usize,
+    /// Its linear index in the grid.
+    pub(crate) index: u64,
+    pub(crate) coordinates: Dim3,
+    pub(crate) shared: Words,
+}
+
+/// A slot for a block. It is reused by one block after another.
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub(crate) context: BlockContext,
+    pub(crate) warps: Vec<Warp>,
+    pub(crate) resident: bool,
+    /// A bit for each warp that can run.
+    pub(super) runnable: u32,
+}
+
+impl Block {
+    pub(super) fn vacant(slot: usize, kernel: &Kernel) -> Self {
+        let lanes = kernel.info.block.count() as u32;
+        let shared = Words::new(kernel.shared.len() as u32);
+        Self {
+            context: BlockContext { slot, index: 0, coordinates: Dim3::default(), shared },
+            warps: (0..lanes.div_ceil(WARP_SIZE))
+                .map(|index| Warp::new(slot, index, lanes))
+                .collect(),
+            resident: false,
+            runnable: 0,
+        }
+    }
+
+    pub(super) fn start(&mut self, index: u64, kernel: &Kernel) {
+        self.context.index = index;
+        self.context.coordinates = kernel.info.grid.coordinates(index);
+        self.context.shared.clear();
+        self.warps.iter_mut().for_each(|warp| warp.start(kernel));
+        self.resident = true;
+        self.runnable = u32::MAX >> (32 - self.warps.len());
+    }
+
+    pub(crate) fn lanes(&self, warp: &Warp, mask: LaneMask) -> Lanes {
+        Lanes { block: self.context.index, warp: warp.index, mask }
+    }
+
+    pub(super) fn has_live_lanes(&self) -> bool {
+        self.warps.iter().any(|warp| !warp.flow.live.is_empty())
+    }
+
+    /// With no warp able to run: releases the lanes if they all wait at one barrier, and says whether it did.
+    pub(super) fn release_barrier(&mut self, code: &Code) -> bool {
+        let mut barrier = None;
+        let mut votes = 0;
+        for warp in &self.warps {
+            if !warp.flow.at_sync.is_empty() {
+                return false;
+            }
+            for waiting in &warp.flow.at_barrier {
+                if *barrier.get_or_insert(waiting.group.pc) != waiting.group.pc {
+                    return false;
+                }
+                if waiting.op.rd != SINK {
+                    let ayes = warp.registers[usize::from(waiting.op.rs1)].select(|vote| vote != 0);
+                    votes += (ayes & waiting.group.lanes).0.count_ones();
+                }
+            }
+        }
+        let Some(pc) = barrier.map(|barrier| barrier + 4) else { return false };
+        for warp in self.warps.iter_mut().filter(|warp| !warp.flow.live.is_empty()) {
+            while let Some(waiting) = warp.flow.at_barrier.pop() {
+                if waiting.op.rd != SINK {
+                    warp.registers[usize::from(waiting.op.rd)]
+                        .merge(waiting.group.lanes, &Row::splat(votes));
+                }
+                warp.flow.park(Group { pc, ..waiting.group }, code.rank(pc));
+            }
+            warp.flow.select();
+            self.runnable |= 1 << warp.index;
+        }
+        true
+    }
+
+    pub(super) fn footprint(&self) -> usize {
+        let warps =
+            self.warps.iter().map(|warp| size_of::<Warp>() + size_of_val(warp.stack.rows()));
+        warps.sum::<usize>() + self.context.shared.len() as usize
+    }
+}

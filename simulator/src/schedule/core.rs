@@ -1,0 +1,229 @@
+//! One host thread's resident blocks, and whose turn it is.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::block::PATIENCE;
+use super::{Block, Warp};
+use crate::execute::{self, Cause, Fault, Pause, Printed};
+use crate::isa::Code;
+use crate::kernel::Kernel;
+use crate::limits::RESIDENT_BLOCKS;
+use crate::memory::GlobalMemory;
+use crate::observer::{Event, Observer};
+use crate::{LaneMask, Lanes};
+
+/// Instructions in a warp's turn.
+const WARP_TURN: u32 = 4096;
+/// Instructions after which a block makes way for the next.
+const BLOCK_TURN: u32 = 1 << 21;
+
+/// What all the cores that run a kernel have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine<'a> {
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) code: &'a Code,
+    pub(crate) memory: &'a GlobalMemory,
+    /// The first block that no core has taken.
+    pub(crate) next_block: &'a AtomicU64,
+    pub(crate) portable: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counts {
+    pub(crate) warp_instructions: u64,
+    pub(crate) lane_instructions: u64,
+    pub(crate) blocks: u64,
+}
+
+/// Why a core cannot go on.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// It has no block, and none is left to take.
+    Drained,
+    /// The observer asked for it.
+    Observer,
+    Fault(Box<Fault>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Core {
+    pub(crate) slots: Vec<Block>,
+    pub(crate) counts: Counts,
+    pub(crate) output: Vec<Printed>,
+    slot: usize,
+    /// The warp whose turn it is or was, or `None` at the start of a round.
+    warp: Option<u32>,
+    /// What is left of the warp's turn. While this is above zero, the warp can run.
+    warp_turn: u32,
+    block_turn: u32,
+}
+
+impl Core {
+    /// A core with up to `blocks` blocks resident, and the first warp about to issue.
+    pub(crate) fn new(blocks: usize, machine: Machine, observer: &mut dyn Observer) -> Self {
+        let mut core = Self { block_turn: BLOCK_TURN, ..Self::default() };
+        (0..blocks).for_each(|slot| core.admit(slot, machine, observer));
+        if !core.slots.is_empty() {
+            (core.warp, core.warp_turn) = (Some(0), WARP_TURN);
+        }
+        core
+    }
+
+    /// Starts the grid's next block, if there is one, in a vacant or new slot.
+    fn admit(&mut self, slot: usize, machine: Machine, observer: &mut dyn Observer) {
+        let blocks = machine.kernel.info.grid.count();
+        let take = |next| (next < blocks).then_some(next + 1);
+        if let Ok(index) =
+            machine.next_block.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
+        {
+            if slot == self.slots.len() {
+                self.slots.push(Block::vacant(slot, machine.kernel));
+            }
+            self.slots[slot].start(index, machine.kernel);
+            observer.event(slot, Event::Admitted);
+        }
+    }
+
+    /// Replaces the current block if it has finished. Until then a debugger can still look at it.
+    fn retire(&mut self, machine: Machine, observer: &mut dyn Observer) -> bool {
+        let Some(block) = self.slots.get_mut(self.slot) else { return false };
+        let finished = block.resident && block.runnable == 0 && !block.has_live_lanes();
+        if finished {
+            block.resident = false;
+            self.counts.blocks += 1;
+            self.admit(self.slot, machine, observer);
+        }
+        finished
+    }
+
+    fn enter(&mut self, slot: usize) {
+        (self.slot, self.warp, self.block_turn) = (slot, None, BLOCK_TURN);
+    }
+
+    /// Settles which warp issues next. Doing so twice is the same as doing so once.
+    pub(crate) fn prepare(
+        &mut self,
+        machine: Machine,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Halt> {
+        while self.warp_turn == 0 {
+            let retired = self.retire(machine, observer);
+            let block = self.slots.get_mut(self.slot).ok_or(Halt::Drained)?;
+            if block.resident && !retired {
+                if block.runnable == 0 {
+                    return Err(Halt::Fault(deadlock(block)));
+                }
+                let later =
+                    block.runnable & u32::MAX.unbounded_shl(self.warp.map_or(0, |warp| warp + 1));
+                if later != 0 || self.block_turn > 0 {
+                    let warp = if later != 0 { later } else { block.runnable }.trailing_zeros();
+                    block.warps[warp as usize].resting = false;
+                    (self.warp, self.warp_turn) = (Some(warp), WARP_TURN);
+                    break;
+                }
+                // It may be waiting for a block that has not started.
+                if self.slots.len() < RESIDENT_BLOCKS {
+                    self.admit(self.slots.len(), machine, observer);
+                }
+            }
+            let mut following =
+                (1..=self.slots.len()).map(|step| (self.slot + step) % self.slots.len());
+            let next = following.find(|&slot| self.slots[slot].resident).ok_or(Halt::Drained)?;
+            self.enter(next);
+        }
+        Ok(())
+    }
+
+    /// The lanes that issue next, if that is settled.
+    pub(crate) fn next_lanes(&self) -> Option<Lanes> {
+        let block = self.slots.get(self.slot).filter(|_| self.warp_turn > 0)?;
+        let warp = &block.warps[self.warp? as usize];
+        Some(block.lanes(warp, warp.flow.active.lanes))
+    }
+
+    /// Runs at most `budget` instructions of one warp's turn.
+    pub(crate) fn run(
+        &mut self,
+        budget: u64,
+        machine: Machine,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Halt> {
+        self.prepare(machine, observer)?;
+        let block = &mut self.slots[self.slot];
+        let warp = &mut block.warps[self.warp.expect("a warp is prepared") as usize];
+        let budget = budget.min(self.warp_turn.min(warp.patience).into()) as u32;
+        let turn = execute::run(warp, &block.context, budget, machine, observer, &mut self.output);
+        self.counts.warp_instructions += u64::from(turn.warp_instructions);
+        self.counts.lane_instructions += u64::from(turn.lane_instructions);
+        self.warp_turn -= turn.warp_instructions;
+        self.block_turn = self.block_turn.saturating_sub(turn.warp_instructions);
+        warp.patience -= turn.warp_instructions;
+
+        if warp.patience == 0 {
+            warp.flow.relieve(machine.code);
+            (warp.patience, warp.resting, self.warp_turn) = (PATIENCE, true, 0);
+        }
+        if turn.spinning {
+            (warp.resting, self.warp_turn, self.block_turn) = (true, 0, 0);
+        }
+        if !warp.flow.can_run() {
+            (warp.resting, self.warp_turn) = (false, 0);
+            block.runnable &= !(1 << warp.index);
+            if block.runnable == 0 && block.release_barrier(machine.code) {
+                observer.event(self.slot, Event::Barrier);
+                self.warp = Some(block.warps.len() as u32);
+            }
+        }
+        match turn.pause {
+            Pause::Turn => Ok(()),
+            Pause::Observer => Err(Halt::Observer),
+            Pause::Fault(fault) => Err(Halt::Fault(fault)),
+        }
+    }
+
+    /// Gives a warp a long turn, out of order; or if it cannot run, gives its block the turn.
+    pub(crate) fn steer(
+        &mut self,
+        slot: usize,
+        warp: u32,
+        machine: Machine,
+        observer: &mut dyn Observer,
+    ) {
+        if slot != self.slot {
+            self.retire(machine, observer);
+            self.enter(slot);
+        }
+        let can_run = self.slots[slot].runnable & 1 << warp != 0;
+        (self.warp, self.warp_turn) = (Some(warp), if can_run { PATIENCE } else { 0 });
+    }
+
+    /// Makes a warp's active lanes give way, as if they had been seen to spin.
+    pub(crate) fn give_way(&mut self, slot: usize, warp: u32, code: &Code) {
+        let warp = &mut self.slots[slot].warps[warp as usize];
+        if !warp.flow.give_way(code) {
+            (warp.resting, self.warp_turn, self.block_turn) = (true, 0, 0);
+        }
+    }
+
+    pub(crate) fn block(&self, index: u64) -> Option<&Block> {
+        self.slots.iter().find(|block| block.resident && block.context.index == index)
+    }
+
+    pub(crate) fn warp(&self, lanes: Lanes) -> Option<(usize, &Warp)> {
+        let block = self.block(lanes.block)?;
+        Some((block.context.slot, block.warps.get(lanes.warp as usize)?))
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        self.slots.iter().map(Block::footprint).sum()
+    }
+}
+
+#[cold]
+fn deadlock(block: &Block) -> Box<Fault> {
+    let stuck = block.warps.iter().find(|warp| warp.flow.live != LaneMask::NONE);
+    let warp = stuck.expect("an unfinished block has a live lane");
+    let waiting = warp.flow.at_sync.iter().chain(&warp.flow.at_barrier).next();
+    let group = waiting.expect("a live lane that cannot run is waiting").group;
+    Box::new(Fault { lanes: block.lanes(warp, group.lanes), pc: group.pc, cause: Cause::Deadlock })
+}
