@@ -98,6 +98,8 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
         library.join().expect("running a command does not panic").map(|_| warnings)
     })?;
 
+    name_ratified_extensions(&kernel_object)?;
+
     // The linker writes a temporary file and renames it, so a failure leaves the old output alone.
     let mut link = clang();
     link.args(LINK).arg("-T").arg(device.join("module.ld"));
@@ -105,6 +107,15 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
     let linked = tools::run(link.arg("-o").arg(output), source)
         .map_err(|error| missing::explain(error, &mut kernel))?;
     Ok(warnings + &linked)
+}
+
+/// Clang 14 names drafts of the extensions, for which LLDB prints a warning each time that it loads the module.
+fn name_ratified_extensions(object: &Path) -> Result<(), Error> {
+    const DRAFTS: &str = "rv32i2p0_m2p0_a2p0_f2p0";
+    const RATIFIED: &[u8; DRAFTS.len()] = b"rv32i2p1_m2p0_a2p1_f2p2";
+    let bytes = fs::read(object).map_err(Error::io("read", object))?;
+    let drafts = Regex::new(DRAFTS).expect("the pattern is valid");
+    fs::write(object, drafts.replace(&bytes, RATIFIED)).map_err(Error::io("write", object))
 }
 
 /// Turns `extern __shared__ T name[];` into a pointer to the block's dynamic shared memory.
