@@ -62,6 +62,9 @@ pub struct Options {
     /// Load a plugin file, which starts a GDB stub as a further target. Repeat it, or separate files with `:`
     #[arg(long = "plugin", value_name = "FILE", env = "LANEWISE_PLUGINS", value_delimiter = ':')]
     plugin_files: Vec<OsString>,
+    /// Leave the plugins out of qSupported, so that a script in the debugger can drive them instead
+    #[arg(long, env = "LANEWISE_SCRIPTED_PLUGINS")]
+    scripted_plugins: bool,
 }
 
 fn dialect() -> impl TypedValueParser<Value = Dialect> {
@@ -113,6 +116,7 @@ impl Options {
             plugins.push(Box::new(StubPlugin::load(file.as_ref())?));
         }
         let mut server = Server::new(self.dialect, plugins)?;
+        server.host.plugins.announced = !self.scripted_plugins;
         if let Some(process) = self.attach {
             server.attach(process)?;
         }

@@ -2,9 +2,11 @@
 
 pub mod cli;
 mod dispatch;
+pub mod gdb;
 mod host;
 pub mod plugin;
 pub mod process;
+pub mod reference;
 mod session;
 pub mod stub;
 mod transport;

@@ -13,4 +13,6 @@ pub(crate) enum Outcome {
     Success,
     /// Exit status 1: the thing under test is at fault.
     AtFault,
+    /// The exit status of a program that ran in the foreground.
+    Status(u8),
 }

@@ -64,7 +64,10 @@ impl Dispatcher<'_> {
         match &mut self.side {
             Side::Host(side) => {
                 side.prefer(client.preferences);
-                features.extend([(true, HOST_FEATURES), (true, self.dialect.feature())]);
+                features.extend([
+                    (true, HOST_FEATURES),
+                    (side.plugins.announced, self.dialect.feature()),
+                ]);
             }
             Side::Device(side) => features.extend(side.debugged().into_iter().flat_map(abilities)),
         }

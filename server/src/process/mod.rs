@@ -6,6 +6,7 @@
 mod abilities;
 mod control;
 mod description;
+mod detached;
 mod error;
 mod target_xml;
 
@@ -20,6 +21,7 @@ pub use control::{
     Exit, Lane, Motion, Progress, Resume, StopReason, SystemEvent, Thread, ThreadId,
 };
 pub use description::{ByteOrder, Description, Encoding, Register, Role, Slice};
+pub(crate) use detached::run_detached;
 pub use error::{Error, Result};
 pub(crate) use target_xml::{target_xml, xml_text};
 

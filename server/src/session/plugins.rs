@@ -20,6 +20,8 @@ use crate::process::{Error, Exit, Memory, Process, Result};
 use crate::transport::{Connection, Listener};
 
 pub(crate) struct Plugins {
+    /// Whether `qSupported` mentions them. Their packets work either way.
+    pub(crate) announced: bool,
     slots: Vec<Slot>,
     dialect: Dialect,
     public_address: Option<IpAddr>,
@@ -57,7 +59,16 @@ impl Plugins {
         }
         let (listening, threads) = Default::default();
         let line = HostLine::new()?;
-        Ok(Self { slots, dialect, public_address: None, last_action: 0, listening, threads, line })
+        Ok(Self {
+            announced: true,
+            slots,
+            dialect,
+            public_address: None,
+            last_action: 0,
+            listening,
+            threads,
+            line,
+        })
     }
 
     pub(super) fn connected_by(&mut self, connection: &Connection) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! `lanewise gdbserver`.
 
 use lanewise_server::cli::Options;
+use lanewise_server::reference::Simulator;
 use miette::IntoDiagnostic;
 
 use super::Outcome;
@@ -22,7 +23,8 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> miette::Result<Outcome> {
         let Self::Gdbserver { options } = self;
-        options.serve(Vec::new()).into_diagnostic()?;
+        let simulator = Simulator::from_env().into_diagnostic()?;
+        options.serve(vec![Box::new(simulator)]).into_diagnostic()?;
         Ok(Outcome::Success)
     }
 }

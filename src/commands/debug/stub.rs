@@ -1,0 +1,49 @@
+//! Serving the device by itself to a debugger that connects.
+
+use lanewise_server::cli::Endpoint;
+use lanewise_server::reference::Gpu;
+use lanewise_server::{Connection, Dialect, gdb, process, serve_device};
+use miette::{IntoDiagnostic, WrapErr};
+
+/// The flags of `lanewise run` that make it wait for a debugger.
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub(crate) struct Debugger {
+    /// Wait for gdb-multiarch, and let it debug the device. ADDRESS is [HOST:]PORT, a Unix socket's path, or - for standard I/O
+    #[arg(long, value_name = "ADDRESS")]
+    gdb: Option<Endpoint>,
+    /// The same for LLDB, which then sees the device and no host
+    #[arg(long, value_name = "ADDRESS")]
+    lldb: Option<Endpoint>,
+}
+
+/// A debugger that has connected.
+pub(crate) enum Client {
+    Gdb(Connection),
+    Lldb(Connection),
+}
+
+impl Debugger {
+    /// Waits for the debugger, if the flags name one.
+    pub(crate) fn wait(&self) -> miette::Result<Option<Client>> {
+        let accept = |endpoint: &Endpoint| {
+            let connection =
+                endpoint.accept(|address| eprintln!("Waiting for a debugger at {address}"));
+            connection.into_diagnostic().wrap_err_with(|| format!("cannot listen at {endpoint}"))
+        };
+        match (&self.gdb, &self.lldb) {
+            (Some(endpoint), _) => accept(endpoint).map(Client::Gdb).map(Some),
+            (_, Some(endpoint)) => accept(endpoint).map(Client::Lldb).map(Some),
+            (None, None) => Ok(None),
+        }
+    }
+}
+
+impl Client {
+    pub(crate) fn serve(self, gpu: Gpu) -> process::Result<()> {
+        match self {
+            Self::Gdb(connection) => gdb::serve(Box::new(gpu), connection),
+            Self::Lldb(connection) => serve_device(Box::new(gpu), Dialect::Upstream, connection),
+        }
+    }
+}
