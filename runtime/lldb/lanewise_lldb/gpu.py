@@ -1,0 +1,145 @@
+"""The `gpu` command. The device does the work; this adds what only the debugger can do."""
+
+import re
+from itertools import groupby
+from typing import Any, ClassVar
+
+import lldb
+
+from . import commands
+from .commands import CommandError
+from .session import Session, is_live, is_simulator
+
+# Commands that set something up, and so may come before the device exists.
+SETTINGS = ("break", "check")
+LANE_NAME = re.compile(r"blockIdx\([^)]*\) threadIdx\([^)]*\)")
+
+HELP = """\
+gpu kernels | blocks | warps | lanes      list them, with like lanes folded into ranges
+gpu warp [N]                              a warp's active mask, and where its lanes have diverged to
+gpu barriers                              who waits at a barrier, and for whom
+gpu focus [block X,Y,Z] [thread X,Y,Z]    move to any resident lane
+gpu print EXPRESSION                      an expression in each lane of the warp
+gpu read SPACE ADDRESS [COUNT] [TYPE]     SPACE: global, shared, private; TYPE: u8, u32, i32, f32
+gpu write SPACE ADDRESS TYPE VALUE...
+gpu watch SPACE ADDRESS [BYTES]           stop when a lane changes these bytes
+gpu break launch [KERNEL]                 stop before a kernel's first instruction
+gpu break in [block RANGES] [thread RANGES]   let only these lanes hit breakpoints, as in: block 7 thread 0-3,0
+gpu break clear                           undo both
+gpu check races | uninit | off            stop at a finding, from the next launch on
+gpu back [COUNT | line]                   undo instructions or a line of the lane; see also reverse-continue
+"""
+
+
+def install(session: Session) -> None:
+    GpuCommand.session = session
+    session.debugger.HandleCommand(f"command script add --class {__package__}.GpuCommand gpu")
+
+
+class GpuCommand:
+    """LLDB makes one of these, and calls it with the rest of the line."""
+
+    session: ClassVar[Session]
+
+    def __init__(self, _debugger: lldb.SBDebugger, _globals: dict[str, Any]) -> None:
+        pass
+
+    def get_short_help(self) -> str:
+        return "Look at and steer the simulated GPU."
+
+    def get_long_help(self) -> str:
+        return HELP
+
+    def __call__(
+        self, _debugger: lldb.SBDebugger, line: str, _context: object, result: lldb.SBCommandReturnObject
+    ) -> None:
+        try:
+            with self.session.in_charge():
+                result.AppendMessage(self._run(line.strip()).rstrip("\n"))
+            result.SetStatus(lldb.eReturnStatusSuccessFinishResult)
+        except CommandError as error:
+            result.SetError(str(error))
+
+    def _run(self, line: str) -> str:
+        verb, _, rest = line.partition(" ")
+        if verb in ("", "help"):
+            return HELP
+        device = self._device()
+        if verb in SETTINGS:
+            output = commands.monitor(device, line) if device else "This will apply when the device starts."
+            self.session.settings.append(line)
+            return output
+        if device is None:
+            raise CommandError("there is no device yet: set a breakpoint in a kernel, or `gpu break launch`, and run")
+        actions = {"focus": _focus, "print": _print, "write": _write, "watch": _watch, "back": _back}
+        return actions[verb](device, rest.strip()) if verb in actions else commands.monitor(device, line)
+
+    def _device(self) -> lldb.SBTarget | None:
+        return next((device for device in self.session.devices if is_live(device) and is_simulator(device)), None)
+
+
+def _select(device: lldb.SBTarget, name: str) -> str:
+    process = device.GetProcess()
+    return commands.select(
+        next((thread for thread in process if thread.GetName() == name), process.GetSelectedThread())
+    )
+
+
+def _focus(device: lldb.SBTarget, where: str) -> str:
+    output = commands.monitor(device, f"focus {where}")
+    name = LANE_NAME.findall(output)[0]
+    if all(thread.GetName() != name for thread in device.GetProcess()):
+        commands.refresh(device, "focus moved")
+    return _select(device, name)
+
+
+def _write(device: lldb.SBTarget, arguments: str) -> str:
+    output = commands.monitor(device, f"write {arguments}")
+    commands.refresh(device, "memory written")
+    return output
+
+
+def _watch(device: lldb.SBTarget, arguments: str) -> str:
+    words = arguments.split()
+    if len(words) not in (2, 3):
+        raise CommandError("write: gpu watch SPACE ADDRESS [BYTES]")
+    flat = commands.monitor(device, f"address {words[0]} {words[1]}").strip()
+    size = words[2] if len(words) == 3 else "4"
+    return commands.run(device, ["watchpoint", "set", "expression", "--size", size, "--", flat])
+
+
+def _back(device: lldb.SBTarget, amount: str) -> str:
+    name = device.GetProcess().GetSelectedThread().GetName()
+    output = commands.monitor(device, f"back {amount}")
+    commands.refresh(device, output.strip())
+    return _select(device, name)
+
+
+def _print(device: lldb.SBTarget, expression: str) -> str:
+    """Uses LLDB's evaluator, which knows more C++ than the device's, in the selected frame's function."""
+    if not expression:
+        raise CommandError("write: gpu print EXPRESSION")
+    process = device.GetProcess()
+    function = process.GetSelectedThread().GetSelectedFrame().GetFunctionName()
+    rows = []
+    for lane, thread_id in map(str.split, commands.monitor(device, "mates").splitlines()):
+        frames = (frame for frame in process.GetThreadByID(int(thread_id)) if frame.GetFunctionName() == function)
+        frame = next(frames, None)
+        rows.append((int(lane), _evaluate(frame, expression) if frame else "(not in this function)"))
+    table = [f"{'lanes':<7}{expression}"]
+    for (value, _), group in groupby(enumerate(rows), lambda row: (row[1][1], row[1][0] - row[0])):
+        lanes = [lane for _, (lane, _) in group]
+        span = f"{lanes[0]}-{lanes[-1]}" if len(lanes) > 1 else str(lanes[0])
+        table.append(f"{span:<7}{value}")
+    return "\n".join(table)
+
+
+def _evaluate(frame: lldb.SBFrame, expression: str) -> str:
+    value = frame.GetValueForVariablePath(expression)
+    if value.GetError().Fail() or not value.IsValid():
+        value = frame.EvaluateExpression(expression)
+    if value.GetError().Fail():
+        if frame.GetThread() == frame.GetThread().GetProcess().GetSelectedThread():
+            raise CommandError(value.GetError().GetCString().removeprefix("error: ").strip())
+        return "(not available)"
+    return str(value.GetValue() or value.GetSummary() or " ".join(str(value).partition(" = ")[2].split()))

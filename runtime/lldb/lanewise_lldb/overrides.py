@@ -1,0 +1,109 @@
+"""Takes over LLDB's commands that launch, resume or end a process, under every alias that they have."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import lldb
+
+from . import commands, report, stepping, together
+from .commands import CommandError
+from .session import Session, is_live, is_simulator
+
+Handler = Callable[[Session, list[str]], bool]
+
+# LLDB does not keep its callbacks alive.
+_callbacks: list[Callable[..., bool]] = []
+
+
+def install(session: Session) -> None:
+    handlers: dict[str, Handler] = {
+        "process launch": _launch,
+        "process continue": _continue,
+        "process kill": _kill,
+        "disassemble": _disassemble,
+    }
+    for step in ("step-in", "step-over", "step-out", "step-inst", "step-inst-over", "until"):
+        handlers[f"thread {step}"] = _step
+    for name, handler in handlers.items():
+        _callbacks.append(partial(_dispatch, session, handler))
+        session.debugger.GetCommandInterpreter().SetCommandOverrideCallback(name, _callbacks[-1])
+
+
+def _dispatch(session: Session, handler: Handler, *words: str) -> bool:
+    """Returns false to have LLDB run the command itself."""
+    if session.busy:
+        return False
+    with session.in_charge():
+        try:
+            return handler(session, list(words))
+        except CommandError as error:
+            print(f"error: {error}", file=sys.stderr, flush=True)
+            return True
+
+
+def _options(words: list[str]) -> list[str]:
+    return words[2 : words.index("--")] if "--" in words else words[2:]
+
+
+def _launch(session: Session, words: list[str]) -> bool:
+    if not session.wants_device(session.debugger.GetSelectedTarget()):
+        return False
+    session.launch(words[2:])
+    lead = session.live_targets()[0]
+    if {"-s", "--stop-at-entry"} & set(_options(words)):
+        report.show(session, [lead])
+    else:
+        _resume(session, lead, together.go_on(lead), alone=False)
+    return True
+
+
+def _selected(session: Session) -> lldb.SBTarget | None:
+    """The selected target, if it is part of the program and can be resumed."""
+    target = session.debugger.GetSelectedTarget()
+    return target if session.owns(target) and is_live(target) else None
+
+
+def _continue(session: Session, words: list[str]) -> bool:
+    if (lead := _selected(session)) is None:
+        return False
+    backwards = bool({"-R", "--reverse"} & set(words))
+    # LLDB would otherwise keep to the direction that it last went in.
+    forwards = [] if backwards or {"-F", "--forward"} & set(words) else ["--forward"]
+    _resume(session, lead, partial(commands.run, lead, words + forwards), alone=backwards)
+    return True
+
+
+def _step(session: Session, words: list[str]) -> bool:
+    """A lane steps with its warp while all else waits. A host step may need the device, so that runs too."""
+    if (lead := _selected(session)) is None:
+        return False
+    step = stepping.step_lane if is_simulator(lead) else commands.run
+    _resume(session, lead, partial(step, lead, words), alone=lead != session.host)
+    return True
+
+
+def _resume(session: Session, lead: lldb.SBTarget, start: Callable[[], object], alone: bool) -> None:
+    session.share_breakpoints()
+    report.show(session, together.until_stop(session, lead, start, alone))
+
+
+def _disassemble(session: Session, words: list[str]) -> bool:
+    """LLDB learns of float instructions only from an executable, and its setting for them applies to every target."""
+    if (target := _selected(session)) is None or not is_simulator(target):
+        return False
+    session.debugger.HandleCommand("settings set target.disassembly-features +f")
+    try:
+        commands.say(session.debugger, commands.run(target, words))
+    finally:
+        session.debugger.HandleCommand("settings clear target.disassembly-features")
+    return True
+
+
+def _kill(session: Session, _words: list[str]) -> bool:
+    """Ends the devices, and leaves the host to LLDB."""
+    if not session.owns(session.debugger.GetSelectedTarget()):
+        return False
+    had_device = bool(session.devices)
+    session.drop_devices()
+    return had_device and session.host.GetProcess().GetState() != lldb.eStateStopped
