@@ -98,7 +98,7 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
         library.join().expect("running a command does not panic").map(|_| warnings)
     })?;
 
-    name_ratified_extensions(&kernel_object)?;
+    name_ratified_extensions(&device.join("kernel.o"))?;
 
     // The linker writes a temporary file and renames it, so a failure leaves the old output alone.
     let mut link = clang();
