@@ -39,7 +39,7 @@ class Session:
         self._mirror = Mirror()
         # Set while this script runs one of the commands that it overrides.
         self.busy = False
-        self._stub_command: list[str] | None = json.loads(os.environ.pop("LANEWISE_STUB", "null"))
+        self._stub_command = [bytes(word) for word in json.loads(os.environ.pop("LANEWISE_STUB", "[]"))]
         self._stub: subprocess.Popen[bytes] | None = None
         self._plugins: Plugins | None = None
 
@@ -92,6 +92,7 @@ class Session:
             self.debugger.DeleteTarget(device)
         self.devices.clear()
         if self._stub:
+            self._stub.kill()
             self._stub.wait()
         self.debugger.SetSelectedTarget(self.host)
 
@@ -102,7 +103,7 @@ class Session:
     def share_breakpoints(self) -> None:
         self._mirror.update([self.host, *self.devices])
 
-    def _start_stub(self, command: list[str]) -> None:
+    def _start_stub(self, command: list[bytes]) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             self._stub = subprocess.Popen(command, stdin=theirs, start_new_session=True)

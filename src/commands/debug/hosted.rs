@@ -11,8 +11,9 @@ use std::thread;
 
 use lanewise_server::process::{self, Exit};
 use lanewise_server::reference::{Doorway, Gpu};
-use lanewise_simulator::Config;
+use lanewise_simulator::{Config, Device};
 use miette::{IntoDiagnostic, WrapErr};
+use nix::unistd::{AccessFlags, access};
 
 use super::child;
 use super::stub::Debugger;
@@ -25,6 +26,12 @@ pub(super) fn serve_parent() -> miette::Result<Outcome> {
 
 fn serve(host: UnixStream, config: Config) -> process::Result<Exit> {
     Gpu::hosted(host, config)?.run_to_end()
+}
+
+/// Whether a file can be executed, and is not a code object.
+pub(in crate::commands) fn is_host_program(path: &Path) -> bool {
+    access(path, AccessFlags::X_OK).is_ok()
+        && Device::new(Config::default()).load_module(path).is_err()
 }
 
 /// Runs a host program. The outcome is its own exit status, unless that is 0 and a kernel was at fault.

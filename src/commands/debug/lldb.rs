@@ -1,14 +1,21 @@
 //! `lanewise debug`.
 
-use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, io};
 
+use clap::ValueEnum;
+use lanewise_runtime::{Options, compile_kernel};
+use lanewise_server::Connection;
 use miette::{IntoDiagnostic, WrapErr};
 
-use super::{child, installed};
+use super::stub::{Client, lone_kernel};
+use super::{child, hosted, installed};
 use crate::commands::Outcome;
+use crate::commands::device::cc;
+use crate::commands::device::options::{DeviceArgs, KernelArgs};
 
 /// Debug a host program and its kernels, or one kernel by itself, in LLDB.
 ///
@@ -24,10 +31,20 @@ pub(crate) struct Debug {
     /// Arguments for LLDB
     #[arg(last = true, value_name = "LLDB ARGS")]
     lldb_arguments: Vec<OsString>,
+    /// Be the device for the LLDB on standard input, with this code object. The script starts this at each `run`
+    #[arg(long, hide = true)]
+    serve: Option<PathBuf>,
+    #[command(flatten)]
+    launch: KernelArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
 }
 
 impl Debug {
     pub(super) fn run(self) -> miette::Result<Outcome> {
+        if let Some(code_object) = &self.serve {
+            return self.serve(code_object);
+        }
         let lanewise = env::current_exe().into_diagnostic()?;
         let files = lanewise_runtime::unpack().into_diagnostic()?;
         let script = files.path().join("lldb/lanewise_lldb");
@@ -35,7 +52,51 @@ impl Debug {
         lldb.env("LLDB_DEBUGSERVER_PATH", &lanewise);
         lldb.arg("--one-line-before-file")
             .arg(format!("command script import '{}'", script.display()));
-        lldb.arg("--file").arg(&self.program).args(&self.lldb_arguments);
-        child::run(&mut lldb).map(Outcome::Status).into_diagnostic().wrap_err("cannot run LLDB")
+        for check in self.device.check.iter().filter_map(ValueEnum::to_possible_value) {
+            lldb.arg("--one-line-before-file").arg(format!("gpu check {}", check.get_name()));
+        }
+        if self.launch.kernel.is_none() && hosted::is_host_program(&self.program) {
+            lldb.arg("--file").arg(&self.program);
+        } else {
+            let code_object = self.code_object(files.path())?;
+            // A bad launch is reported now, and not from inside LLDB.
+            self.launch.prepare(&code_object, self.device.config())?;
+            let serve =
+                [lanewise.into(), "debug".into(), "--serve".into(), code_object.clone().into()];
+            let stub: Vec<OsString> = serve.into_iter().chain(env::args_os().skip(2)).collect();
+            let words: Vec<_> = stub.iter().map(|word| word.as_encoded_bytes()).collect();
+            lldb.env("LANEWISE_STUB", serde_json::json!(words).to_string())
+                .arg("--file")
+                .arg(code_object);
+        }
+        child::run(lldb.args(&self.lldb_arguments))
+            .map(Outcome::Status)
+            .into_diagnostic()
+            .wrap_err("cannot run LLDB")
+    }
+
+    /// The program itself, or what its source compiles to.
+    fn code_object(&self, scratch: &Path) -> miette::Result<PathBuf> {
+        let Some(name) =
+            self.program.file_name().filter(|_| self.program.extension() == Some("cu".as_ref()))
+        else {
+            return Ok(self.program.clone());
+        };
+        let output = scratch.join(name).with_extension("elf");
+        cc::report(compile_kernel(&self.program, &output, &Options::with_flags(["-O0", "-g"])))?;
+        Ok(output)
+    }
+
+    fn serve(&self, code_object: &Path) -> miette::Result<Outcome> {
+        let connection = io::stdin()
+            .as_fd()
+            .try_clone_to_owned()
+            .and_then(Connection::socket)
+            .into_diagnostic()?;
+        let (device, outputs) = self.launch.prepare(code_object, self.device.config())?;
+        Client::Lldb(connection)
+            .serve(lone_kernel(device, outputs, io::stdout())?)
+            .into_diagnostic()?;
+        Ok(Outcome::Success)
     }
 }

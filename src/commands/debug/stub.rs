@@ -1,9 +1,14 @@
 //! Serving the device by itself to a debugger that connects.
 
+use std::io::{self, Write};
+
 use lanewise_server::cli::Endpoint;
-use lanewise_server::reference::Gpu;
+use lanewise_server::reference::{Gpu, LoneKernel};
 use lanewise_server::{Connection, Dialect, gdb, process, serve_device};
+use lanewise_simulator::Device;
 use miette::{IntoDiagnostic, WrapErr};
+
+use crate::commands::device::files::Outputs;
 
 /// The flags of `lanewise run` that make it wait for a debugger.
 #[derive(clap::Args)]
@@ -46,4 +51,14 @@ impl Client {
             Self::Lldb(connection) => serve_device(Box::new(gpu), Dialect::Upstream, connection),
         }
     }
+}
+
+/// A device that runs its queued kernel under a debugger, and then writes the kernel's files.
+pub(crate) fn lone_kernel(
+    device: Device,
+    outputs: Outputs,
+    console: impl Write + Send + 'static,
+) -> miette::Result<Gpu> {
+    let finish = move |device: &Device| outputs.write(device).map_err(io::Error::other);
+    Gpu::alone(device, LoneKernel::new(console, finish)).into_diagnostic()
 }

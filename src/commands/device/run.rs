@@ -1,5 +1,6 @@
 //! `lanewise run`.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,26 +15,34 @@ use signal_hook::consts::SIGINT;
 use super::files::Destination;
 use super::options::{DeviceArgs, KernelArgs};
 use crate::commands::Outcome;
+use crate::commands::debug::hosted;
+use crate::commands::debug::stub::{Debugger, lone_kernel};
 
 /// A kernel that ends sooner than this shows no progress bar.
 const QUICK: Duration = Duration::from_millis(500);
 
-/// Run one kernel on the simulated GPU.
+/// Run one kernel on the simulated GPU, or a host program that launches kernels.
 ///
 /// A fault or a checker's finding exits with 1, and leaves the `out` and `inout` files as they were.
 #[derive(clap::Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
+  lanewise run ./app -- its arguments
   lanewise run saxpy.elf --kernel saxpy --grid 4 --block 256 \\
       --arg i32:1000 --arg f32:2.5 --arg in:x.bin --arg inout:y.bin")]
 pub(crate) struct Run {
-    /// A code object from `lanewise cc`
+    /// A code object from `lanewise cc`, or a host program
     file: PathBuf,
     /// Write the kernel's time and instruction counts as JSON
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", requires = "kernel", conflicts_with = "Debugger")]
     stats: Option<PathBuf>,
     /// Give up, with exit status 1, after this many warp instructions
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", requires = "kernel", conflicts_with = "Debugger")]
     max_steps: Option<u64>,
+    /// The host program's arguments
+    #[arg(last = true, conflicts_with = "kernel")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    debugger: Debugger,
     #[command(flatten)]
     launch: KernelArgs,
     #[command(flatten)]
@@ -50,7 +59,15 @@ enum Ending {
 impl Run {
     pub(super) fn run(self) -> miette::Result<Outcome> {
         let config = self.device.config();
+        if self.launch.kernel.is_none() && hosted::is_host_program(&self.file) {
+            return hosted::run(&self.file, &self.arguments, config, &self.debugger);
+        }
         let (mut device, outputs) = self.launch.prepare(&self.file, config)?;
+        if let Some(client) = self.debugger.wait()? {
+            // Standard output may be the debugger's connection.
+            client.serve(lone_kernel(device, outputs, io::stderr())?).into_diagnostic()?;
+            return Ok(Outcome::Success);
+        }
         let stats_file = self.stats.as_deref().map(Destination::new).transpose()?;
         let interrupted = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(SIGINT, interrupted.clone()).into_diagnostic()?;

@@ -17,14 +17,19 @@ pub(crate) enum Command {
     Gdbserver {
         #[command(flatten)]
         options: Options,
+        /// Leave out the simulated GPU's plugin
+        #[arg(long, env = "LANEWISE_NO_SIMULATOR", value_parser = clap::builder::FalseyValueParser::new())]
+        no_simulator: bool,
     },
 }
 
 impl Command {
     pub(crate) fn run(self) -> miette::Result<Outcome> {
-        let Self::Gdbserver { options } = self;
+        let Self::Gdbserver { options, no_simulator } = self;
         let simulator = Simulator::from_env().into_diagnostic()?;
-        options.serve(vec![Box::new(simulator)]).into_diagnostic()?;
+        options
+            .serve(if no_simulator { Vec::new() } else { vec![Box::new(simulator)] })
+            .into_diagnostic()?;
         Ok(Outcome::Success)
     }
 }
