@@ -92,4 +92,7 @@ HELPER uint64_t __extendsfdf2(float x) {
     return (uint64_t)(scaled.bits >> 31 << 11 | exponent) << 52 | (uint64_t)(scaled.bits & 0x7fffff) << 29;
 }
 
+// Marks where the static shared variables end. A module has it only if it uses `extern __shared__`.
+__attribute__((section(".lw.dynamic"), aligned(16))) char __lw_dynamic_shared[1];
+
 HELPER void __cxa_pure_virtual(void) { __builtin_trap(); }

@@ -26,8 +26,7 @@ SECTIONS {
 
     /* The gaps make an index just outside a global or shared array fault. */
     . = ALIGN(0x1000) + 0x10000;
-    .shared (NOLOAD) : { KEEP(*(.lw.shared)) } :shared
-    PROVIDE(__lw_dynamic_shared = ALIGN(16));
+    .shared (NOLOAD) : { KEEP(*(.lw.shared)) *(.lw.dynamic) } :shared
 
     /DISCARD/ : { *(.comment .eh_frame .gnu.hash) }
 }

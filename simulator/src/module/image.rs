@@ -116,17 +116,13 @@ impl Parsed<'_> {
     fn shared(&self) -> Result<Range<u32>, String> {
         let image_end = self.segments().map(|segment| segment.vm_range().end as u32).max();
         let image_end = image_end.ok_or("it has nothing to load")?.next_multiple_of(PAGE);
-        let start = self.dynamic_shared().unwrap_or(image_end);
-        let shared = self.section(".shared").map_or(start..start, addresses);
-        let end = self.dynamic_shared().unwrap_or(shared.end);
-        if shared.start < image_end
-            || end < shared.end
-            || end > MODULE_BYTES
-            || !shared.start.is_multiple_of(4)
-        {
+        let section = self.section(".shared").map_or(image_end..image_end, addresses);
+        let shared = section.start..self.dynamic_shared().unwrap_or(section.end);
+        let is_inside = (section.start..=section.end).contains(&shared.end);
+        if shared.start < image_end || !is_inside || !shared.start.is_multiple_of(4) {
             return Err(format!("its shared variables are misplaced; {REBUILD}"));
         }
-        match end - shared.start {
+        match shared.end - shared.start {
             ..=SHARED_BYTES => Ok(shared),
             bytes => Err(format!(
                 "its shared variables take {bytes} bytes, and the most is {SHARED_BYTES}"

@@ -1,3 +1,0 @@
-//! The simulator benchmark.
-
-fn main() {}
