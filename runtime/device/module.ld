@@ -10,7 +10,8 @@ SECTIONS {
     /* Debug info puts discarded functions at 0, so nothing real lies there. */
     . = 0x1000;
     .kernels : { KEEP(*(.kernels)) } :code
-    .text : { *(.text .text.*) }
+    /* GDB 13 crashes on a library that has no .text, so an `ebreak` keeps it from being empty. */
+    .text : { *(.text .text.*) LONG(0x00100073) }
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     .dynsym : { *(.dynsym) }
     .dynstr : { *(.dynstr) }

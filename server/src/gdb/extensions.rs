@@ -146,8 +146,9 @@ fn irreversible() -> Error {
 }
 
 impl ReverseStep<Tid> for Adapter {
-    fn reverse_step(&mut self, tid: Tid) -> Result<()> {
-        self.process.reverse().ok_or_else(irreversible)?.step_back(thread(tid))
+    /// `bs` names no thread, and the crate's guess is the first.
+    fn reverse_step(&mut self, _: Tid) -> Result<()> {
+        self.process.reverse().ok_or_else(irreversible)?.step_back(self.selected)
     }
 }
 

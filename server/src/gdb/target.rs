@@ -33,7 +33,7 @@ pub(super) struct Adapter {
     /// The crate asks for names and libraries through `&self`, so each stop keeps them.
     pub(super) threads: Vec<Thread>,
     pub(super) libraries: Vec<Library>,
-    /// The crate does not say which thread GDB has selected. It is the last whose registers GDB read.
+    /// The crate does not say which thread GDB has selected. It is the last that GDB read for.
     pub(super) selected: ThreadId,
     plan: Resume,
 }
@@ -161,7 +161,8 @@ impl MultiThreadBase for Adapter {
         Ok(())
     }
 
-    fn read_addrs(&mut self, address: u64, buffer: &mut [u8], _: Tid) -> TargetResult<usize, Self> {
+    fn read_addrs(&mut self, address: u64, buffer: &mut [u8], tid: Tid) -> TargetResult<usize, Self> {
+        self.selected = thread(tid);
         match self.process.read_memory(address, buffer)? {
             0 if !buffer.is_empty() => Err(TargetError::NonFatal),
             length => Ok(length),
