@@ -16,6 +16,7 @@ const LIST: &str = "> jAcceleratorPluginGetDynamicLoaderLibraryInfo";
 fn broken(session: &str) -> Vec<&'static str> {
     let session = session
         .replace("ACTIONS", ACTIONS)
+        .replace("OTHER", &hex::encode(format!(r#"{{{ACTIONS}:[],"new":1}}"#)))
         .replace("FULL", &format!(r#"{LIST}:{{"full":true}} | < {{"library_infos":"#))
         .replace("CHANGES", &format!(r#"{LIST}:{{"full":false}} | < {{"library_infos":"#));
     let on_host = |line: &str| match line.starts_with(['<', '>']) {
@@ -44,6 +45,9 @@ fn broken(session: &str) -> Vec<&'static str> {
 #[case::error_strings("> QEnableErrorStrings | < OK | > m0,1 | < E08;6e6f | > m0,1 | < E.no")]
 #[case::repeated_initialize(
     "> jAcceleratorPluginInitialize | < [{ACTIONS:[]}] | > jAcceleratorPluginInitialize | < [{ACTIONS:[]}]"
+)]
+#[case::two_sessions(
+    r#"> jAcceleratorPluginInitialize | < [{ACTIONS:[]}] | device > jAcceleratorPluginInitialize | device < [{ACTIONS:[],"new":1}]"#
 )]
 #[case::reload(
     r#"FULL[{"pathname":"k","load":true}]} | CHANGES[{"pathname":"k","load":false},{"pathname":"k","load":true}]}"#
@@ -108,7 +112,7 @@ fn a_good_server_breaks_nothing(#[case] session: &str) {
 )]
 #[case(
     Rule::FreshActionId,
-    r#"> jAcceleratorPluginInitialize | < [{ACTIONS:[]}] | device > jAcceleratorPluginInitialize | device < [{ACTIONS:[],"new":1}]"#
+    r#"> jAcceleratorPluginInitialize | < [{ACTIONS:[]}] | device > c | device < T05accelerator-actions:OTHER;"#
 )]
 #[case(Rule::LoaderShape, r#"FULL[{"pathname":"k"}]}"#)]
 #[case(

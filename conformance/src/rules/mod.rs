@@ -28,6 +28,7 @@ use link::Link;
 use peer::Peer;
 use plugin::Plugins;
 pub(crate) use reply::fits;
+use request::Kind;
 pub(crate) use request::Request;
 
 /// One breach of a clause.
@@ -61,7 +62,8 @@ impl From<Breach> for Finding {
 #[derive(Debug, Default)]
 pub struct Watcher {
     connections: BTreeMap<Channel, (Link, Peer)>,
-    plugins: Plugins,
+    /// By host connection: a case may run two sessions at once.
+    plugins: BTreeMap<Channel, Plugins>,
     findings: Findings,
     acks_hidden: bool,
     lock_step: bool,
@@ -88,7 +90,7 @@ impl Watcher {
         match &event.act {
             Act::Opened => {
                 if event.channel == Channel::HOST {
-                    self.plugins = Plugins::default();
+                    self.plugins.clear();
                 }
                 let link = if self.acks_hidden { Link::default() } else { Link::opened() };
                 self.connections.insert(event.channel, (link, Peer::opened()));
@@ -105,10 +107,15 @@ impl Watcher {
                     let stranger = &mut Peer::default();
                     let peer = if certain { peer } else { stranger };
                     reply::judge(&reply, peer, &mut self.findings);
-                    self.plugins.judge(&reply, peer, &mut self.findings);
+                    let initializes = matches!(reply.request.kind, Kind::Initialize(_))
+                        && reply.data.len() > "[]".len();
+                    let nearest_host =
+                        self.plugins.range(..=event.channel).next_back().map(|it| *it.0);
+                    let host = nearest_host.filter(|_| !initializes).unwrap_or(event.channel);
+                    self.plugins.entry(host).or_default().judge(&reply, peer, &mut self.findings);
                 }
                 if link.is_running() {
-                    self.plugins.note_running();
+                    self.plugins.values_mut().for_each(Plugins::note_running);
                 }
             }
         }
