@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::yaml::{Source, did_you_mean};
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 9] = [
     include_str!("../contract/always.yaml"),
     include_str!("../contract/wire.yaml"),
     include_str!("../contract/process.yaml"),
@@ -18,6 +18,7 @@ const FILES: [&str; 8] = [
     include_str!("../contract/lanes.yaml"),
     include_str!("../contract/loader.yaml"),
     include_str!("../contract/spaces.yaml"),
+    include_str!("../contract/golden.yaml"),
 ];
 
 /// A part of the contract that a server can claim.

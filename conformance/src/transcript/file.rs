@@ -73,6 +73,16 @@ impl Transcript {
         Self::parse(&text).map_err(|error| FileError::Syntax(path.to_owned(), error))
     }
 
+    /// Checks that [`save`](Self::save) could write this file, and changes nothing.
+    pub fn check_writable(path: &Path) -> Result<(), FileError> {
+        let probe = match fs::metadata(path) {
+            Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Ok(old) if !old.is_file() => Ok(()),
+            _ => tempfile::tempfile_in(folder_of(path)).map(drop),
+        };
+        probe.map_err(|error| FileError::Write(path.to_owned(), error))
+    }
+
     /// Writes the transcript, whole or not at all.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
         write(path, self.to_string().as_bytes())

@@ -1,6 +1,5 @@
 //! Whole sessions as readable text: recorded, replayed, and stored in reports.
 
-mod auxv;
 mod connect_url;
 mod difference;
 mod file;
@@ -10,10 +9,13 @@ mod literal;
 mod pattern;
 mod play;
 mod portable;
+mod program;
+mod recording;
 mod relay;
 mod syntax;
 
-use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
 
 use lanewise_protocol::frame::{self, Frame};
 
@@ -25,7 +27,9 @@ use generalise::Generaliser;
 pub use golden::Golden;
 use pattern::{Bindings, Pattern, Value};
 pub use play::{Played, Symbols, Unbound};
-pub use relay::{Relay, dial};
+pub use program::symbol;
+pub use recording::Recording;
+pub use relay::Relay;
 pub use syntax::SyntaxError;
 
 /// A session, with every connection's packets in the order that they were seen.
@@ -117,12 +121,14 @@ impl Transcript {
         Self::generalise(&portable::replayable(events), Generaliser::new(None))
     }
 
-    /// A transcript that also outlives a new build of the host's program, whose symbols these are.
+    /// A transcript that also outlives a new build of the host's program.
     ///
     /// It keeps all that crossed a device's connection, and of the host's only what drives the device.
-    pub fn portable(events: &[Event], symbols: BTreeMap<u64, String>) -> Self {
+    pub fn portable(events: &[Event], program: &Path) -> Result<Self, FileError> {
+        let symbols = program::symbols(&read(program)?, events)
+            .map_err(|error| FileError::Read(program.to_owned(), io::Error::other(error)))?;
         let events = portable::distil(&portable::replayable(events), &symbols);
-        Self::generalise(&events, Generaliser::new(Some(symbols)))
+        Ok(Self::generalise(&events, Generaliser::new(Some(symbols))))
     }
 
     fn generalise(events: &[Event], mut generaliser: Generaliser) -> Self {

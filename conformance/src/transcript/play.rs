@@ -9,7 +9,7 @@ use super::difference::Difference;
 use super::generalise::Generaliser;
 use super::pattern::{ANY, Bindings, Pattern, Value};
 use super::relay::wire_bytes;
-use super::{Body, Line, Transcript, auxv, connect_url, data, is_output};
+use super::{Body, Line, Transcript, connect_url, data, is_output, program};
 use crate::traffic::{Act, Channel, Event, Side};
 use crate::wire::{Endpoint, Wire, WireError};
 
@@ -266,10 +266,10 @@ impl Player<'_> {
     /// Asks the host where its program lies. One with no auxiliary vector has not moved it.
     fn slide(&mut self) -> Result<u64, WireError> {
         if let (None, Some(&host)) = (self.slide, self.channels.get(&Channel::HOST)) {
-            self.request(host, auxv::REQUEST);
+            self.request(host, program::AUXV);
             let reply = self.receive(host, Instant::now() + self.timeout, false)?;
-            let loaded = data(&reply).and_then(|reply| auxv::entry(&reply));
-            let linked = (self.symbols)(auxv::ENTRY_SYMBOL);
+            let loaded = data(&reply).and_then(|reply| program::entry(&reply));
+            let linked = (self.symbols)(program::ENTRY_SYMBOL);
             self.slide =
                 Some(loaded.zip(linked).map_or(0, |(loaded, linked)| loaded.wrapping_sub(linked)));
         }

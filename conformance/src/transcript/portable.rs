@@ -53,21 +53,27 @@ pub(super) fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<E
     static ESSENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^(QStartNoAckMode|qSupported|QThreadSuffixSupported|QListThreadsInStopReply|vCont\?",
-            r"|QEnableErrorStrings|qProcessInfo|\?|j(Accelerator|GPU)Plugin|k|D|vKill)",
+            r"|QEnableErrorStrings|qProcessInfo|\?|j(Accelerator|GPU)Plugin)",
         ))
     });
-    static BREAKPOINT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|")[Zz]0,(\w+)"#));
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:(?:^|")[Zz]0,|^M)(\w+)"#));
     let is_named = |hex: &[u8]| {
         let address = u64::from_str_radix(&String::from_utf8_lossy(hex), 16);
         address.is_ok_and(|address| symbols.contains_key(&address))
     };
+    // Once the host is killed or let go, the device ends at a moment that no packet settles.
+    let lets_go = |it: &Event| {
+        let is_last =
+            |request: &[u8]| matches!(request, [b'k' | b'D', ..]) || request.starts_with(b"vKill");
+        (it.channel, it.side) == (Channel::HOST, Side::Client) && it.payload().is_some_and(is_last)
+    };
+    let events = &events[..events.iter().position(lets_go).unwrap_or(events.len())];
     let mut unnamed = Vec::new();
     let mut events = filter_exchanges(events, |channel, request| {
         if channel != Channel::HOST || is_resume(request) || ESSENTIAL.is_match(request) {
             return true;
         }
-        let addresses: Vec<_> =
-            BREAKPOINT.captures_iter(request).map(|it| it[1].to_vec()).collect();
+        let addresses: Vec<_> = ADDRESS.captures_iter(request).map(|it| it[1].to_vec()).collect();
         let named = !addresses.is_empty() && addresses.iter().all(|it| is_named(it));
         unnamed.extend(addresses.into_iter().filter(|_| !named));
         named
