@@ -6,6 +6,9 @@ pub(crate) mod device;
 pub(crate) mod gdbserver;
 pub(crate) mod transcripts;
 
+use std::io::{self, Write};
+use std::time::Duration;
+
 /// How a command that could run ended. One that could not returns an error, and exits with 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
@@ -15,4 +18,20 @@ pub(crate) enum Outcome {
     AtFault,
     /// The exit status of a program that ran in the foreground.
     Status(u8),
+}
+
+/// Prints a result. A reader that has gone away changes nothing.
+fn say(line: impl std::fmt::Display) {
+    _ = writeln!(io::stdout(), "{line}");
+}
+
+/// `1 packet`, `2 packets`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Parses the value of a `--timeout`.
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected from 0.001 to 86400 seconds")
 }

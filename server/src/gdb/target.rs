@@ -161,7 +161,12 @@ impl MultiThreadBase for Adapter {
         Ok(())
     }
 
-    fn read_addrs(&mut self, address: u64, buffer: &mut [u8], tid: Tid) -> TargetResult<usize, Self> {
+    fn read_addrs(
+        &mut self,
+        address: u64,
+        buffer: &mut [u8],
+        tid: Tid,
+    ) -> TargetResult<usize, Self> {
         self.selected = thread(tid);
         match self.process.read_memory(address, buffer)? {
             0 if !buffer.is_empty() => Err(TargetError::NonFatal),

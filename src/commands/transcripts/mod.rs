@@ -2,9 +2,7 @@
 
 mod lint;
 
-use std::io::{self, Write};
-
-use super::Outcome;
+use super::{Outcome, count, say};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -17,14 +15,4 @@ impl Command {
             Self::Lint(args) => args.run(),
         }
     }
-}
-
-/// Prints a result. A reader that has gone away changes nothing.
-fn say(line: impl std::fmt::Display) {
-    _ = writeln!(io::stdout(), "{line}");
-}
-
-/// `1 packet`, `2 packets`.
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

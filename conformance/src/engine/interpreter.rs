@@ -1,0 +1,215 @@
+//! Runs steps and evaluates expressions.
+
+use std::collections::HashMap;
+
+use super::functions::{Arguments, function};
+use super::halt::{Blame, Halt, Outcome};
+use super::operators;
+use super::session::Session;
+use super::stop::Stop;
+use crate::scenario::{Action, Case, Expr, Step, Suite, Value};
+
+/// How many steps and expressions one case may evaluate.
+const MAX_WORK: usize = 2_000_000;
+/// How deep verbs and expressions may nest.
+const MAX_DEPTH: usize = 200;
+
+pub(super) struct Interpreter<'a, 'w> {
+    pub(super) session: Session<'w>,
+    pub(super) variables: HashMap<String, Value>,
+    suite: &'a Suite,
+    case: &'a Case,
+    work: usize,
+    depth: usize,
+}
+
+impl<'a, 'w> Interpreter<'a, 'w> {
+    pub(super) fn new(suite: &'a Suite, case: &'a Case, session: Session<'w>) -> Self {
+        let variables = HashMap::from([("it".to_owned(), case.it.clone())]);
+        Self { session, variables, suite, case, work: 0, depth: 0 }
+    }
+
+    pub(super) fn run(&mut self, steps: &[Step]) -> Outcome<()> {
+        steps.iter().try_for_each(|step| {
+            let mut result = self.run_step(step);
+            if let Some(clause) = &step.clause {
+                result = result.blame(clause);
+            }
+            result.map_err(|halt| {
+                halt.amend(|failure| {
+                    // Inside a verb, the step to show is the scenario's own, which called it.
+                    if self.depth == 0 && failure.place.is_none() {
+                        failure.place = Some(self.case.place(Some(step)));
+                    }
+                })
+            })
+        })
+    }
+
+    fn run_step(&mut self, step: &Step) -> Outcome<()> {
+        let before = self.session.current;
+        if let Some(name) = &step.on {
+            self.session.current = self.session.channel_named(name)?;
+        }
+        let wanted = step.condition.as_ref().map_or(Ok(Value::Bool(true)), |it| self.eval(it));
+        let result = wanted.and_then(|it| if it.is_true() { self.act(step) } else { Ok(()) });
+        if step.on.is_some() {
+            self.session.current = before;
+        }
+        result
+    }
+
+    fn act(&mut self, step: &Step) -> Outcome<()> {
+        match &step.action {
+            Action::Send { packet, answer } => {
+                let packet = self.eval(packet)?.spelled();
+                self.session.post(&packet)?;
+                self.await_answer(answer, Some(&packet), step.says.as_deref())?;
+            }
+            Action::Receive(answer) => self.await_answer(answer, None, step.says.as_deref())?,
+            Action::Post(packet) => {
+                self.eval(packet).and_then(|it| self.session.post(&it.spelled()))?
+            }
+            Action::Raw(bytes) => {
+                self.eval(bytes).map(|it| self.session.send_raw(&it.spelled()))?
+            }
+            Action::Check(expr) => {
+                self.check(expr, step.says.as_deref().unwrap_or("a check does not hold"))?
+            }
+            Action::Needs(expr) => {
+                if !self.eval(expr)?.is_true() {
+                    return Err(Halt::NotApplicable(
+                        step.says.as_ref().unwrap_or(&step.summary).clone(),
+                    ));
+                }
+            }
+            Action::Do(expr) => drop(self.eval(expr)?),
+            Action::Let(name, expr) => self.eval(expr).map(|value| self.set(name, value))?,
+            Action::For(name, items, body) => {
+                for item in self.eval(items)?.list()? {
+                    self.set(name, item.clone());
+                    self.run(body)?;
+                }
+            }
+            Action::While(condition, body) => {
+                while self.eval(condition)?.is_true() {
+                    self.run(body)?;
+                }
+            }
+            Action::Group(body) => self.run(body)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: Value) {
+        self.variables.insert(name.to_owned(), value);
+    }
+
+    /// Fails with both sides of a comparison, so that the report shows what the server said.
+    fn check(&mut self, expr: &Expr, message: &str) -> Outcome<()> {
+        let (expected, actual) = match expr {
+            Expr::Binary("and", sides) => {
+                return sides.iter().try_for_each(|it| self.check(it, message));
+            }
+            Expr::Binary(operator, sides) if Expr::is_comparison(operator) => {
+                let (left, right) = (self.eval(&sides[0])?, self.eval(&sides[1])?);
+                if operators::binary(operator, &left, &right)?.is_true() {
+                    return Ok(());
+                }
+                (
+                    if *operator == "==" {
+                        right.to_string()
+                    } else {
+                        format!("{operator} {right}")
+                    },
+                    left,
+                )
+            }
+            _ => match self.eval(expr)? {
+                value if value.is_true() => return Ok(()),
+                value => ("true".to_owned(), value),
+            },
+        };
+        Err(Halt::mismatch(message, vec![expected], actual.to_string()))
+    }
+
+    pub(super) fn eval(&mut self, expr: &Expr) -> Outcome<Value> {
+        self.work += 1;
+        if self.work > MAX_WORK || self.depth > MAX_DEPTH {
+            return Err("the scenario loops without end".into());
+        }
+        self.depth += 1;
+        let value = self.eval_unmetered(expr);
+        self.depth -= 1;
+        value
+    }
+
+    fn eval_all(&mut self, exprs: &[Expr]) -> Outcome<Vec<Value>> {
+        exprs.iter().map(|it| self.eval(it)).collect()
+    }
+
+    fn eval_unmetered(&mut self, expr: &Expr) -> Outcome<Value> {
+        Ok(match expr {
+            Expr::Literal(value) => value.clone(),
+            Expr::Template(pieces) => self
+                .eval_all(pieces)?
+                .iter()
+                .map(Value::spelled)
+                .collect::<Vec<_>>()
+                .concat()
+                .into(),
+            Expr::Variable(name) if name == "stop" => {
+                self.session.peer().stop.as_ref().map(Stop::to_value).into()
+            }
+            Expr::Variable(name) => self.variables.get(name).cloned().unwrap_or_default(),
+            Expr::List(items) => Value::List(self.eval_all(items)?),
+            Expr::Call(name, arguments) => {
+                self.eval_all(arguments).and_then(|it| self.call(name, it))?
+            }
+            Expr::Not(inner) => (!self.eval(inner)?.is_true()).into(),
+            Expr::Binary(operator @ ("and" | "or"), sides) => match self.eval(&sides[0])? {
+                left if left.is_true() == (*operator == "or") => left,
+                _ => self.eval(&sides[1])?,
+            },
+            Expr::Binary(operator, sides) => {
+                operators::binary(operator, &self.eval(&sides[0])?, &self.eval(&sides[1])?)?
+            }
+            Expr::Index(parts) => operators::index(&self.eval(&parts[0])?, &self.eval(&parts[1])?)?,
+            Expr::Slice(parts) => self
+                .eval_all(&**parts)
+                .and_then(|it| Ok(operators::slice(&it[0], &it[1], &it[2])?))?,
+            Expr::Choice(parts) => self
+                .eval(&parts[1])
+                .and_then(|it| self.eval(&parts[if it.is_true() { 0 } else { 2 }]))?,
+            Expr::Each(name, parts) => self.comprehend(name, parts)?,
+        })
+    }
+
+    fn comprehend(&mut self, name: &str, [each, source, filter]: &[Expr; 3]) -> Outcome<Value> {
+        let (source, mut items) = (self.eval(source)?, Vec::new());
+        let shadowed = self.variables.remove(name);
+        for item in source.list()? {
+            self.set(name, item.clone());
+            if self.eval(filter)?.is_true() {
+                items.push(self.eval(each)?);
+            }
+        }
+        self.set(name, shadowed.unwrap_or_default());
+        Ok(Value::List(items))
+    }
+
+    fn call(&mut self, name: &str, arguments: Vec<Value>) -> Outcome<Value> {
+        let Some(verb) = self.suite.verbs.get(name) else {
+            let function =
+                function(name).ok_or_else(|| format!("there is no function `{name}`"))?;
+            return (function.call)(&mut self.session, &Arguments(arguments));
+        };
+        let own = verb.takes.iter().cloned().zip(arguments).collect();
+        let callers = std::mem::replace(&mut self.variables, own);
+        let value = self
+            .run(&verb.steps)
+            .and_then(|()| verb.gives.as_ref().map_or(Ok(Value::Null), |it| self.eval(&it.value)));
+        self.variables = callers;
+        value
+    }
+}

@@ -1,0 +1,122 @@
+//! Plays the debugger for one case.
+//!
+//! The engine reaches the world only through a [`Wire`] and a [`FactBook`], so the same traffic
+//! and facts always give the same result.
+
+mod answers;
+mod control;
+mod facts;
+mod functions;
+mod halt;
+mod interpreter;
+mod modules;
+mod operators;
+mod plugin;
+mod queries;
+mod registers;
+mod session;
+mod spaces;
+mod stop;
+mod symbols;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use crate::contract::{Level, Profile};
+use crate::outcome::{CaseResult, Finding, Status};
+use crate::rules::Watcher;
+use crate::scenario::{Case, Kernel, Start, Suite};
+use crate::wire::{Endpoint, Wire};
+pub(crate) use facts::{FactBook, Files, PROGRAM};
+pub(crate) use functions::{function, functions};
+use halt::{Blame, Halt, Outcome, clause};
+use interpreter::Interpreter;
+use session::Session;
+
+/// The variables that the engine sets.
+pub(crate) const VARIABLES: [&str; 4] = ["reply", "body", "stop", "it"];
+
+pub(crate) fn judge<'w>(
+    suite: &Suite,
+    case: &Case,
+    wire: &'w mut dyn Wire,
+    facts: FactBook<'w>,
+    timeout: Duration,
+) -> CaseResult {
+    let mut interpreter = Interpreter::new(suite, case, Session::new(wire, facts, timeout));
+    let end =
+        start(&mut interpreter.session, case).and_then(|()| interpreter.run(&case.scenario.steps));
+    let Session { events, facts, .. } = interpreter.session;
+
+    let mut result = case.header();
+    let mut watcher = Watcher::default();
+    let mut broken = BTreeSet::new();
+    for breach in events.iter().flat_map(|event| watcher.observe(event)) {
+        if broken.insert(breach.clause) {
+            result.add(breach.into());
+        }
+    }
+    match end {
+        Ok(()) => {}
+        Err(Halt::Broken(failure)) => {
+            let clause = failure.clause.unwrap_or_else(|| case.scenario.clauses[0].clone());
+            result.add(Finding {
+                level: suite.clause(&clause).map_or(Level::Must, |it| it.level),
+                clause,
+                message: failure.message,
+                place: failure.place.or_else(|| Some(case.place(None))),
+                expected: failure.expected,
+                actual: failure.actual,
+                events: events.len(),
+            });
+        }
+        Err(Halt::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
+        Err(Halt::Skipped(why)) => {
+            result.note = Some(why);
+            if result.status != Status::Failed {
+                result.status = Status::Skipped;
+            }
+        }
+    }
+    result.watched = watcher.exercised().collect();
+    (result.events, result.facts) = (events, facts.known);
+    result
+}
+
+/// Brings the session to where the scenario's first step expects it.
+fn start(session: &mut Session, case: &Case) -> Outcome<()> {
+    let manifest = session.facts.manifest();
+    let (bare, kernel) = (manifest["bare"] == true, case.kernel());
+    let needs_fixture = !matches!(case.profile, Profile::Wire | Profile::Plugin);
+    if bare && (case.scenario.plan.is_some() || case.profile == Profile::Process) {
+        return Err(Halt::NotApplicable("a bare stub has no host".to_owned()));
+    } else if needs_fixture && !bare && manifest["runs_fixtures"] != true {
+        return Err(Halt::Skipped(
+            "the server's command has no {program}, so it cannot run the fixtures".to_owned(),
+        ));
+    }
+
+    session.connect(Endpoint::Server)?;
+    let plan =
+        case.scenario.plan.clone().or(kernel.as_ref().map(|Kernel { name, blocks, lanes }| {
+            format!("load kernels; launch kernels {name} {blocks} {lanes}; sync; mark")
+        }));
+    if !bare && (case.mirrored || plan.is_some()) {
+        session.greet(false)?;
+        if let Some(plan) = plan {
+            let address = session
+                .fixture_address("symbol `plan`", |it, file| it.facts.symbol(file, "plan"))?;
+            session
+                .write(address, &[plan.as_bytes(), &[0]].concat(), "")
+                .blame(clause::MEMORY_WRITTEN)?;
+        }
+        session.dial_device()?;
+    }
+    if case.scenario.start != Start::Connected {
+        session.greet(case.scenario.start == Start::Acked)?;
+        if kernel.is_some() {
+            session.await_module("kernels")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! `lanewise certify`.
+
+use std::fs;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use lanewise_conformance::contract::Profile;
+use lanewise_conformance::outcome::{Run, Status, Verdict};
+use lanewise_conformance::report;
+use lanewise_conformance::runner::{Plan, Selection, Shard};
+use miette::{Context, IntoDiagnostic};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::{Outcome, print, suite};
+use crate::commands::{say, seconds};
+
+/// Judge a debug server and its accelerator plugin against the contract
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lanewise certify
+  lanewise certify acme.yaml --report report
+  lanewise certify acme.yaml --profile wire,plugin --only '*/bad-*'")]
+pub(crate) struct Args {
+    /// Says how to start the server [default: the reference plugin]
+    manifest: Option<PathBuf>,
+    /// Run only these profiles
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    profile: Vec<Profile>,
+    /// Run only the cases whose id or clause matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Run only the Ith of N equal shares
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// How long to wait for each reply
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// How many cases run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Write JSON, JUnit, HTML and every case's transcript to this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// Print a line for every case, and all the packets of a failure
+    #[arg(long, short)]
+    verbose: bool,
+    /// Print the chosen cases, and run none
+    #[arg(long, conflicts_with_all = ["format", "report"])]
+    list: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Args {
+    pub(super) fn run(self) -> miette::Result<Outcome> {
+        let manifest = suite::manifest(self.manifest.as_deref())?;
+        let suite = suite::suite(&manifest)?;
+        let launcher = suite::launcher(&manifest, self.timeout)?;
+        let mut selection = Selection::default();
+        (selection.profiles, selection.only, selection.shard) =
+            (self.profile, self.only, self.shard);
+        let mut plan = Plan::new(&suite, &launcher, &selection)?;
+        if self.list {
+            plan.cases().for_each(|case| say(print::heading(&case)));
+            return Ok(Outcome::Success);
+        }
+        (plan.jobs, plan.fail_fast) = (self.jobs.unwrap_or(plan.jobs), self.fail_fast);
+        if let Some(folder) = &self.report {
+            let made = fs::create_dir_all(folder).into_diagnostic();
+            made.wrap_err_with(|| format!("cannot write a report to {}", folder.display()))?;
+        }
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, launcher.cancelled().clone()).into_diagnostic()?;
+        }
+
+        let run = with_progress(&plan).ok_or_else(|| miette::miette!("interrupted"))?;
+        say(match self.format {
+            Format::Text => print::run(&run, &suite, self.verbose),
+            Format::Json => serde_json::to_string_pretty(&run).into_diagnostic()?,
+        });
+        if let Some(folder) = &self.report {
+            report::write(folder, &run)?;
+        }
+        // A full run that skipped a case has not certified, and must not turn a build green.
+        let passed =
+            run.verdict == Verdict::Certified || (run.verdict == Verdict::Partial && run.filtered);
+        Ok(if passed { Outcome::Success } else { Outcome::AtFault })
+    }
+}
+
+fn with_progress(plan: &Plan) -> Option<Run> {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
+    let bar = ProgressBar::new(plan.cases().len() as u64).with_style(style.expect("it is valid"));
+    let run = plan.run(|case| {
+        if case.status == Status::Failed {
+            bar.println(format!("failed: {}", case.id));
+        }
+        bar.set_message(case.id.clone());
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+    run
+}

@@ -1,0 +1,22 @@
+# How `lanewise certify` starts your server. Relative paths start at this file's folder.
+version: 1
+name: my-server
+
+# Runs without a shell, afresh for each case. In place of {port}, use {fd} or {socket}, or none of them for standard I/O.
+# As written, it starts Lanewise's own server: put yours here.
+server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", "--", "{program}"]
+
+# A host program that activates your plugin. `wire` and `process` bring their own.
+# program: ./app
+
+# Add device, lanes, loader and spaces once you have built the fixture kit: `lanewise init --kit fixtures`.
+profiles: [wire, process, plugin]
+# fixtures: ./fixtures
+# spaces: {global: global, shared: shared, private: private}
+
+# env: {MY_DRIVER_LOG: "1"}
+
+# A waived case still runs, and the run fails once it passes.
+# waivers:
+#   - case: wire/bad-checksum
+#     reason: Checksums are not verified on a reliable transport.

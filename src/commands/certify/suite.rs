@@ -1,0 +1,51 @@
+//! The scenarios, goldens and fixtures that the binary carries, and those that a manifest adds.
+
+use std::path::Path;
+use std::time::Duration;
+
+use include_dir::{Dir, File, include_dir};
+use lanewise_conformance::launch::{KitFile, Launcher};
+use lanewise_conformance::manifest::Manifest;
+use lanewise_conformance::scenario::Suite;
+use lanewise_conformance::yaml::Source;
+
+static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+
+/// The host fixtures, which `build.rs` compiles.
+const PROGRAMS: [KitFile; 3] = [
+    ("basic", include_bytes!(concat!(env!("OUT_DIR"), "/basic"))),
+    ("threads", include_bytes!(concat!(env!("OUT_DIR"), "/threads"))),
+    ("device", include_bytes!(concat!(env!("OUT_DIR"), "/device"))),
+];
+
+/// The manifest in a file, or else the reference plugin's.
+pub(crate) fn manifest(path: Option<&Path>) -> miette::Result<Manifest> {
+    Ok(path.map_or_else(|| Ok(Manifest::reference()), Manifest::load)?)
+}
+
+/// A launcher with the built-in fixtures.
+pub(crate) fn launcher(manifest: &Manifest, timeout: Duration) -> miette::Result<Launcher> {
+    Ok(Launcher::new(manifest, &kit().chain(PROGRAMS).collect::<Vec<_>>(), timeout)?)
+}
+
+/// The fixtures' sources, and the prebuilt code objects.
+pub(super) fn kit() -> impl Iterator<Item = KitFile<'static>> {
+    let files = SCENARIOS.get_dir("fixtures").into_iter().flat_map(Dir::files);
+    files.filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents())))
+}
+
+/// The built-in suite, with the manifest's own scenarios and goldens.
+pub(crate) fn suite(manifest: &Manifest) -> miette::Result<Suite> {
+    let source = |file: &File| {
+        let name = Path::new("scenarios").join(file.path());
+        let text = file.contents_utf8().filter(|_| name.extension().is_some_and(|it| it == "yaml"));
+        Some(Source::new(name.display().to_string(), text?))
+    };
+    let files = SCENARIOS.files().chain(SCENARIOS.dirs().flat_map(Dir::files));
+    let mut sources: Vec<_> = files.filter_map(source).collect();
+    for folder in &manifest.scenarios {
+        sources.extend(Suite::read_folder(folder)?);
+    }
+    // EVIDENCE: add the goldens here with `suite.add_golden`.
+    Ok(Suite::load(sources)?)
+}
