@@ -1,0 +1,5 @@
+//! The device through its Rust API.
+
+mod debugging;
+mod differential;
+mod rig;
