@@ -71,7 +71,7 @@ pub(crate) trait Blame {
 impl<T> Blame for Outcome<T> {
     fn blame(self, clause: &str) -> Self {
         self.map_err(|halt| {
-            halt.amend(|it| drop(it.clause.get_or_insert_with(|| clause.to_owned())))
+            halt.amend(|it| _ = it.clause.get_or_insert_with(|| clause.to_owned()))
         })
     }
 }
