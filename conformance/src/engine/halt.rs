@@ -70,9 +70,7 @@ pub(crate) trait Blame {
 
 impl<T> Blame for Outcome<T> {
     fn blame(self, clause: &str) -> Self {
-        self.map_err(|halt| {
-            halt.amend(|it| _ = it.clause.get_or_insert_with(|| clause.to_owned()))
-        })
+        self.map_err(|halt| halt.amend(|it| _ = it.clause.get_or_insert_with(|| clause.to_owned())))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Starts a manifest's server afresh for each case, and leaves nothing behind.
 
+mod janitor;
 mod link;
 mod live;
 mod port;
@@ -13,9 +14,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use nix::sys::prctl;
 use tempfile::TempDir;
 
 use crate::manifest::Manifest;
+use janitor::Janitor;
 pub use link::dial;
 pub use live::LiveWire;
 
@@ -44,12 +47,15 @@ pub struct Launcher {
     executable: Option<PathBuf>,
     lanewise: PathBuf,
     scratch: TempDir,
+    janitor: Arc<Janitor>,
     timeout: Duration,
     cancelled: Arc<AtomicBool>,
 }
 
 impl Launcher {
     /// Finds the server and unpacks `kit`. `timeout` bounds the wait for each reply.
+    ///
+    /// This process becomes a child subreaper, since a container's first process may reap nothing.
     pub fn new(
         manifest: &Manifest,
         kit: &[KitFile],
@@ -66,13 +72,23 @@ impl Launcher {
         };
         let executable = manifest.server.first().map(find).transpose()?;
         let scratch = TempDir::with_prefix("lanewise-")?;
+        let janitor = Arc::new(Janitor::start(scratch.path())?);
+        prctl::set_child_subreaper(true).map_err(io::Error::from)?;
         for (name, content) in kit {
             let path = scratch.path().join(name);
             fs::write(&path, content)?;
             fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
         }
         let cancelled = Arc::default();
-        Ok(Self { manifest: manifest.clone(), executable, lanewise, scratch, timeout, cancelled })
+        Ok(Self {
+            manifest: manifest.clone(),
+            executable,
+            lanewise,
+            scratch,
+            janitor,
+            timeout,
+            cancelled,
+        })
     }
 
     /// The manifest.

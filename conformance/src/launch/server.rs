@@ -6,18 +6,19 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::sys::prctl;
 use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
 use nix::unistd::{Pid, getsid, setsid};
 use tempfile::TempDir;
 
+use super::janitor::Janitor;
 use super::port::Port;
 use super::{Launcher, dial};
 use crate::traffic::printable;
@@ -35,6 +36,7 @@ pub(super) struct Server {
     /// Its standard error and output, until they end.
     pub(super) output: Option<PipeReader>,
     tail: Vec<u8>,
+    janitor: Arc<Janitor>,
     _port: Option<Port>,
     _folder: TempDir,
 }
@@ -92,6 +94,8 @@ impl Server {
             command.pre_exec(|| Ok(setsid().and_then(|_| prctl::set_pdeathsig(Signal::SIGKILL))?));
         }
         let child = command.spawn()?;
+        let janitor = launcher.janitor.clone();
+        janitor.note(child.id(), true);
         let handed = url.is_none().then_some(ours);
         Ok(Self {
             child,
@@ -99,6 +103,7 @@ impl Server {
             handed,
             output: Some(output),
             tail: Vec::new(),
+            janitor,
             _port: port,
             _folder: folder,
         })
@@ -180,6 +185,17 @@ impl Drop for Server {
                 killed.push(pid);
             }
         }
+        self.janitor.note(self.child.id(), false);
         self.child.kill().and_then(|()| self.child.wait()).ok();
+        // A member becomes ours to reap once its parent has gone, so go round until none does.
+        killed.retain(|&pid| pid != self.pid());
+        while let Some(reaped) = killed.iter().position(|&pid| reap(pid, self.pid())) {
+            killed.swap_remove(reaped);
+        }
     }
+}
+
+/// Waits for a killed process, if it is still the session's and has become our child.
+fn reap(pid: Pid, session: Pid) -> bool {
+    getsid(Some(pid)) == Ok(session) && waitpid(pid, None).is_ok()
 }
