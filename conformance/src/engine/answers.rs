@@ -41,6 +41,7 @@ impl Interpreter<'_, '_> {
         }
         let body = reply.and_then(parse_json);
         self.set("reply", reply.map(<[u8]>::to_vec).into());
+        self.set("heard", heard.name().into());
         self.set("body", body.as_ref().into());
 
         let mut expected = Vec::new();

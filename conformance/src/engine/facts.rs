@@ -75,6 +75,7 @@ impl<'a> FactBook<'a> {
                 "bare": manifest.bare,
                 "runs_fixtures": manifest.mentions("program") && !manifest.bare,
                 "listens": manifest.mentions("port") || manifest.mentions("socket") || manifest.connect.is_some(),
+                "starts_servers": manifest.connect.is_none(),
                 "spaces": manifest.spaces,
             }))
         })

@@ -34,7 +34,7 @@ use interpreter::Interpreter;
 use session::Session;
 
 /// The variables that the engine sets.
-pub(crate) const VARIABLES: [&str; 4] = ["reply", "body", "stop", "it"];
+pub(crate) const VARIABLES: [&str; 5] = ["reply", "body", "heard", "stop", "it"];
 
 pub(crate) fn judge<'w>(
     suite: &Suite,

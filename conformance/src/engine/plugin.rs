@@ -29,8 +29,13 @@ pub(crate) struct Plugins {
     linker_hook: Option<u64>,
     /// The hook that the host stands on, if it is still inserted.
     standing_on: Option<u64>,
+    /// The scenario wants the next hit for itself, before its plugin hears of it.
+    holds_hit: bool,
+    /// The scenario's own JSON for the next hit.
+    spelling: Option<Vec<u8>>,
 }
 
+#[derive(Clone)]
 struct Hook {
     plugin: String,
     breakpoint: Json,
@@ -48,8 +53,12 @@ impl Session<'_> {
 
     /// A plugin packet in the server's dialect, with its JSON body.
     pub(super) fn plugin_packet(&self, name: &str, body: &Json) -> Vec<u8> {
+        self.spelled_packet(name, body.to_string().as_bytes())
+    }
+
+    fn spelled_packet(&self, name: &str, json: &[u8]) -> Vec<u8> {
         let prefix = self.dialect().unwrap_or_default().packet_prefix();
-        [format!("{prefix}{name}:").into_bytes(), escape(body.to_string().as_bytes())].concat()
+        [format!("{prefix}{name}:").into_bytes(), escape(json)].concat()
     }
 
     /// Initialises the plugins, once, and applies their actions.
@@ -71,17 +80,21 @@ impl Session<'_> {
         .blame(clause::INITIALIZE)
     }
 
-    /// Runs the host until a plugin asks for a connection, and opens that without a word.
+    /// Runs the host until a plugin asks for a connection, and returns its address.
+    pub(super) fn await_url(&mut self) -> Outcome<String> {
+        self.initialize()?;
+        if let Some(url) = &self.plugins.url {
+            return Ok(url.clone());
+        }
+        let stop = self.resume(Until::Connection).blame(clause::ACTIVATES)?;
+        let url = self.plugins.url.clone();
+        url.ok_or_else(|| self.never_activated(&stop)).blame(clause::ACTIVATES)
+    }
+
+    /// Opens the connection that a plugin asks for, and says nothing on it.
     pub(super) fn dial_device(&mut self) -> Outcome<()> {
         if self.device.is_none() {
-            self.initialize()?;
-            if self.plugins.url.is_none() {
-                let stop = self.resume(Until::Connection).blame(clause::ACTIVATES)?;
-                if self.plugins.url.is_none() {
-                    return Err(self.never_activated(&stop)).blame(clause::ACTIVATES);
-                }
-            }
-            let url = self.plugins.url.clone().unwrap_or_default();
+            let url = self.await_url()?;
             self.device = Some(self.open(Endpoint::Url(&url)).blame(clause::DEVICE_REACHABLE)?);
         }
         self.current = self.channel_named("device")?;
@@ -185,16 +198,16 @@ impl Session<'_> {
             return Ok(false);
         }
         let pc = self.register_value("pc", None)?;
-        if !self.is_hooked(pc) {
+        if !self.is_hooked(pc) || (self.plugins.holds_hit && self.hook_at(pc).is_some()) {
             return Ok(false);
         }
-        let (hit, others) = std::mem::take(&mut self.plugins.hooks)
+        let (hit, others): (Vec<_>, _) = std::mem::take(&mut self.plugins.hooks)
             .into_iter()
             .partition(|it| it.address == Some(pc));
         self.plugins.hooks = others;
         self.set_breakpoint(pc, false)?;
         let mut kept = Vec::new();
-        for hook in hit as Vec<Hook> {
+        for hook in hit {
             if !self.report_hit(&hook).blame(clause::HIT)? {
                 kept.push(hook);
             }
@@ -207,14 +220,56 @@ impl Session<'_> {
         Ok(true)
     }
 
-    /// Returns whether the plugin wants the hook disabled.
-    fn report_hit(&mut self, hook: &Hook) -> Outcome<bool> {
+    fn hook_at(&self, address: u64) -> Option<&Hook> {
+        self.plugins.hooks.iter().find(|it| it.address == Some(address))
+    }
+
+    /// Runs the host to a plugin's hook, and returns the request that would report it.
+    pub(super) fn run_to_hook(&mut self) -> Outcome<Json> {
+        self.initialize()?;
+        if self.plugins.url.is_none() {
+            self.plugins.holds_hit = true;
+            let stop = self.resume(Until::Connection).blame(clause::ACTIVATES)?;
+            self.plugins.holds_hit = false;
+            if self.plugins.url.is_none() {
+                let pc = (!stop.is_exit()).then(|| self.register_value("pc", None)).transpose()?;
+                return match pc.and_then(|pc| self.hook_at(pc)).cloned() {
+                    Some(hook) => self.hit_request(&hook),
+                    None => Err(self.never_activated(&stop)).blame(clause::ACTIVATES),
+                };
+            }
+        }
+        Err(Halt::NotApplicable("the plugin connects without a hook".to_owned()))
+    }
+
+    /// Reports the hook that the host stands at with this JSON, and returns the reply.
+    pub(super) fn report_hit_as(&mut self, spelling: Vec<u8>) -> Outcome<Json> {
+        let earlier = self.plugins.hits.len();
+        self.plugins.spelling = Some(spelling);
+        self.take_hook()?;
+        Ok(self.plugins.hits.get(earlier).ok_or("the host is not at a hook")?["reply"].clone())
+    }
+
+    fn hit_request(&mut self, hook: &Hook) -> Outcome<Json> {
         let mut values = Vec::new();
         for name in items(&hook.breakpoint["symbol_names"]).filter_map(Json::as_str) {
             values.push(json!({"name": name, "value": self.host_symbol(name, "")?}));
         }
-        let request = json!({"plugin_name": hook.plugin, "breakpoint": hook.breakpoint, "symbol_values": values});
-        let reply = self.ask(self.plugin_packet("BreakpointHit", &request))?;
+        Ok(json!({
+            "plugin_name": hook.plugin,
+            "breakpoint": hook.breakpoint,
+            "symbol_values": values,
+        }))
+    }
+
+    /// Returns whether the plugin wants the hook disabled.
+    fn report_hit(&mut self, hook: &Hook) -> Outcome<bool> {
+        let request = self.hit_request(hook)?;
+        let packet = match self.plugins.spelling.take() {
+            Some(json) => self.spelled_packet("BreakpointHit", &json),
+            None => self.plugin_packet("BreakpointHit", &request),
+        };
+        let reply = self.ask(packet)?;
         // LLDB carries on after a reply that it cannot read. The rules report it.
         let reply = super::session::parse_json(&reply).unwrap_or_default();
         self.plugins.hits.push(json!({"request": request, "reply": reply}));

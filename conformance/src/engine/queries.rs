@@ -27,10 +27,9 @@ impl Session<'_> {
         if !keep_acks {
             self.ask("QStartNoAckMode")?;
         }
-        let features = self.ask("qSupported:xmlRegisters=i386,arm,mips,arc;swbreak+;hwbreak+")?;
-        self.peer().features = String::from_utf8_lossy(&features).into_owned();
+        self.ask("qSupported:xmlRegisters=i386,arm,mips,arc;swbreak+;hwbreak+")?;
         if !keep_acks {
-            self.peer().thread_suffix = self.ask("QThreadSuffixSupported")? == b"OK";
+            self.ask("QThreadSuffixSupported")?;
         }
         Ok(())
     }

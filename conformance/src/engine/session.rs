@@ -23,6 +23,8 @@ const MAX_REPLY: usize = 16 << 20;
 #[derive(Default)]
 pub(crate) struct Peer {
     pub(super) no_ack: bool,
+    /// The scenario answers the next packet itself, with `+` or `-`.
+    pub(super) withholds_ack: bool,
     pub(super) running: bool,
     /// The process has ended, or the connection has.
     pub(super) gone: bool,
@@ -41,6 +43,22 @@ pub(crate) struct Peer {
     sent: Option<Decoder>,
 }
 
+impl Peer {
+    /// Takes note of a reply that changes how later packets are read, whichever step asked for it.
+    fn learn(&mut self, reply: &[u8]) {
+        match self.asked.split(':').next() {
+            Some("QStartNoAckMode") => self.no_ack |= reply == b"OK",
+            Some("QThreadSuffixSupported") => self.thread_suffix = reply == b"OK",
+            Some("qSupported") => self.features = String::from_utf8_lossy(reply).into_owned(),
+            _ => {}
+        }
+        if std::mem::take(&mut self.running) || self.asked == "?" {
+            self.stop = Stop::parse(reply).or(self.stop.take());
+            self.gone = self.stop.as_ref().is_some_and(Stop::is_exit);
+        }
+    }
+}
+
 /// What came from the server.
 pub(super) enum Heard {
     Ack,
@@ -48,6 +66,18 @@ pub(super) enum Heard {
     Closed,
     /// A payload with its runs expanded, still escaped.
     Packet(Vec<u8>),
+}
+
+impl Heard {
+    /// The value of a scenario's variable `heard`.
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Ack => "ack",
+            Self::Nack => "nack",
+            Self::Closed => "closed",
+            Self::Packet(_) => "packet",
+        }
+    }
 }
 
 pub(crate) struct Session<'a> {
@@ -120,7 +150,9 @@ impl<'a> Session<'a> {
         self.wire.send(channel, bytes);
         for frame in self.peer().sent.get_or_insert_with(|| Decoder::new(usize::MAX)).feed(bytes) {
             if let Frame::Packet(packet) = &frame {
-                self.peer().asked = excerpt(&packet.payload);
+                let peer = self.peer();
+                peer.asked = excerpt(&packet.payload);
+                peer.running |= packet.is_intact() && is_resume(&packet.payload);
             }
             self.events.push(Event { channel, side: Side::Client, act: Act::Sent(frame) });
         }
@@ -129,8 +161,6 @@ impl<'a> Session<'a> {
     /// Sends a packet. A target that is running is stopped first, as it would not listen.
     pub(super) fn post(&mut self, payload: &[u8]) -> Outcome<()> {
         self.halt()?;
-        self.peer().running = matches!(payload.first(), Some(b'c' | b'C' | b's' | b'S'))
-            || payload.starts_with(b"vCont;");
         self.send_raw(&frame::encode(payload));
         Ok(())
     }
@@ -203,7 +233,7 @@ impl<'a> Session<'a> {
     }
 
     fn take_packet(&mut self, payload: &[u8]) -> Outcome<Option<Heard>> {
-        if !self.peer().no_ack {
+        if !self.peer().no_ack && !std::mem::take(&mut self.peer().withholds_ack) {
             self.send_raw(b"+");
         }
         // The rules report a bad run. Taken as it is, it then fails whatever step expected it.
@@ -217,12 +247,7 @@ impl<'a> Session<'a> {
         {
             return Ok(None);
         }
-        let peer = self.peer();
-        peer.no_ack |= peer.asked == "QStartNoAckMode" && payload == b"OK";
-        if std::mem::take(&mut peer.running) || peer.asked == "?" {
-            peer.stop = Stop::parse(&payload).or(peer.stop.take());
-            peer.gone = peer.stop.as_ref().is_some_and(Stop::is_exit);
-        }
+        self.peer().learn(&payload);
         Ok(Some(Heard::Packet(payload)))
     }
 
@@ -235,6 +260,11 @@ impl<'a> Session<'a> {
         (self.plugins, self.host_slide, self.libraries) = Default::default();
         Ok(())
     }
+}
+
+fn is_resume(request: &[u8]) -> bool {
+    matches!(request, [b'c' | b'C' | b's' | b'S', ..] | b"bc" | b"bs")
+        || request.starts_with(b"vCont;")
 }
 
 pub(super) fn parse_json(payload: &[u8]) -> Option<serde_json::Value> {
