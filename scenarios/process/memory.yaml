@@ -1,0 +1,297 @@
+version: 1
+profile: process
+verbs:
+  # An address in each kind of memory that the fixture uses, once it is at `ready`.
+  live_addresses:
+    gives: "[symbol('main'), symbol('greeting'), symbol('word'), symbol('buffer'), pointer('on_heap'), pointer('on_stack'), pointer('edge') - 1]"
+
+  region_of:
+    takes: [address]
+    steps:
+      - send: qMemoryRegionInfo:{address}
+        optional: true
+    gives: fields(reply)
+
+  has_multi_read:
+    steps:
+      - needs: supports('MultiMemRead')
+        says: the server does not advertise `MultiMemRead+`
+
+  allocate:
+    takes: [size, permissions]
+    steps:
+      - send: _M{size},{permissions}
+        optional: true
+      - check: not is_error(reply)
+        says: the server implements `_M`, but cannot allocate
+    gives: int(reply)
+
+scenarios:
+  - id: read-data
+    title: Constants and variables read as the program's file has them
+    clauses: [PROCESS-03]
+    steps:
+      - check: unhex(read(symbol('greeting'), 16)) == 'lanewise fixture'
+      - check: read(symbol('word'), 4) == code('word', 4)
+      - check: read(symbol('buffer'), 8) == '00' * 8
+
+  - id: read-code
+    title: Code reads as the program's file has it
+    clauses: [PROCESS-03]
+    steps:
+      - check: read(symbol('main'), 64) == code('main', 64)
+
+  - id: read-any-alignment
+    title: A read may start at any byte, and have any length
+    clauses: [PROCESS-03]
+    steps:
+      - for: offset in range(8)
+        steps:
+          - for: size in [1, 2, 3, 7, 8]
+            steps:
+              - send: m{symbol('greeting') + offset},{size}
+                expect: "{hex('lanewise fixture'[offset:offset + size])}"
+
+  - id: read-stack-heap-and-mapping
+    title: Memory that appeared after the start can be read
+    clauses: [PROCESS-03]
+    steps:
+      - do: run_to('ready')
+      - check: unhex(read(pointer('on_stack'), 16)) == 'lanewise fixture'
+        says: the stack does not read as the program wrote it
+      - check: unhex(read(pointer('on_heap'), 16)) == 'lanewise fixture'
+        says: the heap does not read as the program wrote it
+      - check: read(pointer('edge') - 16, 16) == '5a' * 16
+        says: a new mapping does not read as the program wrote it
+
+  - id: read-is-fresh
+    title: A read shows what the program has written since the last one
+    clauses: [PROCESS-03]
+    steps:
+      - do: run_to('ready')
+      - check: peek(symbol('counter')) == 0
+      - do: run_to('finished')
+      - check: peek(symbol('counter')) == 6
+        says: the read is stale
+
+  - id: read-across-pages
+    title: A long read crosses page boundaries in the right order
+    clauses: [PROCESS-03]
+    steps:
+      - let: boundary = (symbol('buffer') / 0x10000 + 1) * 0x10000
+      - do: write(boundary - 4, '0102030405060708')
+      - send: m{boundary - 0x200},400
+        expect: <hex>
+      # A short reply is legal, and the client asks for the rest.
+      - let: data = reply + read(boundary - 0x200 + len(reply) / 2, 0x400 - len(reply) / 2)
+      - check: lower(data) == '00' * 0x1fc + '0102030405060708' + '00' * 0x1fc
+
+  - id: read-nothing
+    title: A read of length 0 is answered, and returns no bytes
+    clauses: [PROCESS-03]
+    steps:
+      - send: m{symbol('word')},0
+        expect: [<empty>, OK, <error>]
+      - check: read(symbol('word'), 4) == code('word', 4)
+
+  - id: read-unmapped
+    title: A read of unmapped memory gets an error, and the next read works
+    clauses: [PROCESS-04, ALWAYS-13]
+    steps:
+      - do: run_to('ready')
+      - for: address in [0, pointer('edge')]
+        steps:
+          - send: m{address},4
+            expect: <error>
+      - check: read(symbol('word'), 4) == code('word', 4)
+
+  - id: read-high-address
+    title: An address is not cut to 32 bits, and does not wrap round
+    clauses: [PROCESS-04]
+    steps:
+      - needs: pointer_size() == 8
+        says: addresses have only 32 bits
+      - for: address in [symbol('word') + 0x7100000000, 0xfffffffffffffffc]
+        steps:
+          - send: m{address},8
+            expect: <error>
+
+  - id: binary-read-unmapped
+    title: "`x` of unmapped memory gets an error"
+    clauses: [PROCESS-04]
+    steps:
+      - do: read_binary(symbol('word'), 4)
+      - send: x0,10
+        expect: <error>
+
+  - id: read-invents-nothing
+    title: A read across the end of a mapping returns nothing from beyond it
+    clauses: [PROCESS-04]
+    steps:
+      - do: run_to('ready')
+      - send: m{pointer('edge') - 4},10
+        expect: ["/(5[aA]){1,4}/", <error>]
+
+  - id: read-partly-mapped
+    title: A read across the end of a mapping returns the part before it
+    clauses: [PROCESS-05]
+    steps:
+      - do: run_to('ready')
+      - send: m{pointer('edge') - 5},10
+        expect: 5a5a5a5a5a
+
+  - id: binary-read-partly-mapped
+    title: "`x` across the end of a mapping returns the part before it"
+    clauses: [PROCESS-05]
+    steps:
+      - do: run_to('ready')
+      - check: read_binary(pointer('edge') - 5, 16) == '5a' * 5
+
+  - id: write-any-alignment
+    title: A write of any length and alignment leaves its neighbours alone
+    clauses: [PROCESS-02]
+    steps:
+      - let: at = symbol('buffer')
+      - for: offset in [0, 1, 3, 7]
+        steps:
+          - for: size in [1, 2, 5, 8, 9]
+            steps:
+              - do: write(at, 'ee' * 24)
+              - do: write(at + offset, '010203040506070809'[:2 * size])
+              - check: read(at, 24) == 'ee' * offset + '010203040506070809'[:2 * size] + 'ee' * (24 - offset - size)
+
+  - id: write-reaches-the-program
+    title: The program sees a value that was written
+    clauses: [PROCESS-02]
+    steps:
+      - do: run_to('ready')
+      - do: write(symbol('counter'), digits(100, 4))
+      - do: run_to('finished')
+      - check: peek(symbol('counter')) == 106
+        says: the program did not add to the value that was written
+
+  - id: write-code
+    title: Code can be written, though the program itself may not write it
+    clauses: [PROCESS-02]
+    steps:
+      - do: write(symbol('never'), '0badc0de')
+      - check: read(symbol('never'), 4) == '0badc0de'
+
+  - id: write-last-byte
+    title: The last byte of a mapping can be written
+    clauses: [PROCESS-02]
+    steps:
+      - do: run_to('ready')
+      - do: write(pointer('edge') - 1, 'c3')
+      - check: read(pointer('edge') - 2, 2) == '5ac3'
+
+  - id: write-unmapped
+    title: A write to unmapped memory gets an error
+    clauses: [PROCESS-04]
+    steps:
+      - send: M0,4:01020304
+        expect: <error>
+      - send: X0,4:abcd
+        expect: [<error>, <empty>]
+
+  - id: write-partly-mapped
+    title: A write that only partly fits is not called a success
+    clauses: [PROCESS-04]
+    steps:
+      - do: run_to('ready')
+      - send: M{pointer('edge') - 8},10:{'11' * 16}
+        expect: <error>
+
+  - id: memory-map
+    title: The memory map lists all the memory that the program uses
+    clauses: [PROCESS-06]
+    steps:
+      - needs: supports('qXfer:memory-map:read')
+        says: the server does not advertise a memory map
+      - do: run_to('ready')
+      - let: regions = [[xml_number(it.start), xml_number(it.length)] for it in elements(xfer('memory-map'), 'memory')]
+      - for: address in live_addresses()
+        steps:
+          - check: "[it for it in regions if it[0] <= address and address < it[0] + it[1]]"
+            says: memory that the program uses is in no region of the map
+
+  - id: regions-cover-the-program
+    title: Each address that the program uses lies in a readable region
+    clauses: [PROCESS-06]
+    steps:
+      - do: run_to('ready')
+      - for: address in live_addresses()
+        steps:
+          - let: region = region_of(address)
+          - check: "'r' in '{region.permissions}'"
+            says: memory that the program reads is not in a readable region
+          - check: int(region.start) <= address and address < int(region.start) + int(region.size)
+
+  - id: region-permissions
+    title: Code is executable, and data is writable
+    clauses: [PROCESS-06]
+    steps:
+      - check: "'x' in '{region_of(symbol('main')).permissions}'"
+      - check: "'w' in '{region_of(symbol('word')).permissions}'"
+
+  - id: region-ends-at-a-gap
+    title: A region ends where its mapping does, and the gap after it has no permissions
+    clauses: [PROCESS-06]
+    steps:
+      # A server that keeps this answer would miss the mapping that the program then makes.
+      - do: region_of(symbol('word'))
+      - do: run_to('ready')
+      - let: edge = pointer('edge')
+      - let: region = region_of(edge - 1)
+      - check: region.start and int(region.start) + int(region.size) == edge
+        says: the region does not end with its mapping
+      - check: not region_of(edge).permissions
+        says: an unmapped address has permissions
+
+  - id: multi-read
+    title: "`MultiMemRead` returns its ranges in order, and escaped"
+    clauses: [PROCESS-07]
+    steps:
+      - do: has_multi_read()
+      - do: write(symbol('buffer'), '3b2c7d232a24')
+      - send: MultiMemRead:ranges:{symbol('buffer')},6,{symbol('greeting')},10,{symbol('greeting') + 4},1;
+        expect: 6,10,1;{escape(unhex('3b2c7d232a24'))}lanewise fixturew
+
+  - id: multi-read-with-failures
+    title: A range that cannot be read has length 0, and the others are still read
+    clauses: [PROCESS-07]
+    steps:
+      - do: has_multi_read()
+      - let: at = symbol('greeting')
+      - send: MultiMemRead:ranges:{at},4,0,8,{at},0,{at + 4},4;
+        expect: 4,0,0,4;lanewise
+
+  - id: allocate
+    title: Allocations can be written to their ends, and do not overlap
+    clauses: [PROCESS-08]
+    steps:
+      - do: run_to('ready')
+      - let: first = allocate(0x2100, 'rw')
+      - let: second = allocate(0x10, 'rwx')
+      - check: second >= first + 0x2100 or second + 0x10 <= first
+        says: two allocations overlap
+      - for: address in [first, first + 0x20fc, second]
+        steps:
+          - do: write(address, '01020304')
+          - check: read(address, 4) == '01020304'
+      - send: _m{first}
+        expect: OK
+
+  - id: allocate-leaves-no-trace
+    title: Allocating changes neither the registers nor the code
+    clauses: [PROCESS-08]
+    steps:
+      - do: run_to('ready')
+      - let: before = general_values(null)
+      - send: _m{allocate(0x100, 'rw')}
+        expect: OK
+      - check: general_values(null) == before
+        says: allocating changed a register
+      - check: read(symbol('ready'), 8) == code('ready', 8)
+        says: allocating changed the code at the pc
+      - do: finishes(42)
