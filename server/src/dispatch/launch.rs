@@ -32,7 +32,7 @@ impl Dispatcher<'_> {
             }
             Launch::Redirect(stream, file) => settings.streams[stream] = path(file),
             Launch::WindowSize(columns, rows) => settings.window = (columns, rows),
-            Launch::DisableAslr(disable) => settings.disable_aslr = disable,
+            Launch::DisableAslr(disable) => settings.randomise = !disable,
             Launch::Hint => {}
             Launch::Run(arguments) => {
                 side.launch(arguments.into_iter().map(text).collect())?;

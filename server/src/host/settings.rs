@@ -22,7 +22,8 @@ pub(crate) struct LaunchSettings {
     pub(crate) streams: [Option<PathBuf>; 3],
     /// That terminal's columns and rows.
     pub(crate) window: (u16, u16),
-    pub(crate) disable_aslr: bool,
+    /// Off unless a client asks, as in `lldb-server` and `gdbserver`: addresses then repeat.
+    pub(crate) randomise: bool,
 }
 
 impl LaunchSettings {

@@ -64,7 +64,7 @@ impl HostSide {
             program.clone_from(last);
         }
         let (prepared, terminal) = self.settings.prepare(&command)?;
-        self.adopt(host::launch(prepared, self.settings.disable_aslr)?);
+        self.adopt(host::launch(prepared, !self.settings.randomise)?);
         (self.terminal, self.last_command) = (terminal, command);
         Ok(())
     }
