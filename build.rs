@@ -8,6 +8,7 @@ fn main() {
     let folder = |name| PathBuf::from(env::var_os(name).expect("cargo sets this variable"));
     let (out, runtime) = (folder("OUT_DIR"), folder("DEP_LANEWISE_RUNTIME_HOST"));
     println!("cargo::rerun-if-changed=scenarios");
+    println!("cargo::rerun-if-changed=golden");
     println!("cargo::rerun-if-env-changed=CC");
 
     for name in ["basic", "threads", "device"] {

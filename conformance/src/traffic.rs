@@ -134,11 +134,14 @@ fn describe(packet: &Packet) -> String {
 
 /// The text that a packet carries in hex: program output, a command, an error or a stop's description.
 fn hex_text(data: &[u8]) -> Option<Vec<u8>> {
-    static CARRIER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)^(?:O|qRcmd,|E\w\w;|T.*;description:)([0-9a-fA-F]+)(?:;|$)")
-            .expect("a valid pattern")
-    });
+    static CARRIER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:O|qRcmd,|E\w\w;|T.*;description:)([0-9a-fA-F]+)(?:;|$)"));
     hex::decode(CARRIER.captures(data)?.get(1)?.as_bytes()).ok()
+}
+
+/// One of this crate's own regular expressions, over bytes: a packet need not be text.
+pub(crate) fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?s-u){text}")).expect("a valid pattern")
 }
 
 /// What a payload means to a client: runs expanded, then escapes undone.
@@ -162,12 +165,18 @@ pub fn printable(bytes: &[u8]) -> String {
 pub fn excerpt(bytes: &[u8]) -> String {
     const HEAD: usize = 140;
     const TAIL: usize = 60;
-    match bytes.len().saturating_sub(HEAD + TAIL) {
-        0..=20 => printable(bytes),
-        hidden => format!(
-            "{} [{hidden} more bytes] {}",
-            printable(&bytes[..HEAD]),
-            printable(&bytes[HEAD + hidden..])
-        ),
+    /// How many of the bytes fit in `width` characters.
+    fn fitting<'a>(bytes: impl Iterator<Item = &'a u8>, width: usize) -> usize {
+        let used = bytes.scan(0, |used, &byte| {
+            *used += if matches!(byte, b'"' | b'\'') { 1 } else { byte.escape_ascii().len() };
+            Some(*used)
+        });
+        used.take_while(|&used| used <= width).count()
     }
+    if fitting(bytes.iter(), HEAD + TAIL + 20) == bytes.len() {
+        return printable(bytes);
+    }
+    let (head, rest) = bytes.split_at(fitting(bytes.iter(), HEAD));
+    let (hidden, tail) = rest.split_at(rest.len() - fitting(rest.iter().rev(), TAIL));
+    format!("{} [{} more bytes] {}", printable(head), hidden.len(), printable(tail))
 }

@@ -1,10 +1,10 @@
-//! `lanewise lint`, on logs that real LLDB writes.
+//! `lanewise lint`, on logs that real LLDB and GDB write.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use lanewise_testkit::{Finished, Lldb, run};
+use lanewise_testkit::{Finished, Lldb, run, tool};
 use rstest::rstest;
 
 use crate::support::{compile_app, lanewise};
@@ -71,6 +71,40 @@ fn a_log_that_starts_late_and_a_history_dump_are_read() {
     for contents in [fs::read(folder.path().join("log")).unwrap(), printed.into_bytes()] {
         let said = lint(contents).exits(0).stdout;
         assert!(said.contains("no breach") && said.contains("not judged"), "{said}");
+    }
+}
+
+#[test]
+fn both_of_gdbs_logs_are_clean_until_a_reply_is_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    let session = [
+        "set remotelogfile log",
+        "set debug remote 1",
+        "set remotetimeout 120",
+        "set sysroot /",
+        "target remote | gdbserver - ./app",
+        "break add",
+        "continue",
+        "set var total = 0x237d5c0a",
+        "continue",
+    ];
+    let mut gdb = Command::new(tool("gdb"));
+    gdb.current_dir(&folder).args(["--batch", "--nx"]).arg(compile_app(folder.path()));
+    let debug = run(gdb.args(session.iter().flat_map(|line| ["-ex", line]))).exits(0).stderr;
+    let serial = fs::read_to_string(folder.path().join("log")).unwrap();
+
+    let whole = lint(&serial).exits(0).stdout;
+    assert!(whole.ends_with("on 1 connection: no breach\n"), "{whole}");
+    let cut_short = lint(&debug).exits(0).stdout;
+    assert!(
+        cut_short.starts_with(whole.trim_end()) && cut_short.contains("not judged"),
+        "{cut_short}"
+    );
+    // The two spellings have the same checksum.
+    for log in [serial, debug] {
+        let line = log.lines().position(|line| line.contains("vCont;c;C")).unwrap() + 1;
+        let said = lint(log.replace("vCont;c;C", "Cvont;c;C")).exits(1).stdout;
+        assert!(said.contains(&format!(".txt:{line}: MUST ALWAYS-11")), "{said}");
     }
 }
 

@@ -3,5 +3,7 @@
 mod format;
 mod lint;
 mod peers;
+mod replay;
+mod report;
 mod rules;
 mod support;

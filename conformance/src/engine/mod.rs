@@ -26,8 +26,10 @@ use crate::contract::{Level, Profile};
 use crate::outcome::{CaseResult, Finding, Status};
 use crate::rules::Watcher;
 use crate::scenario::{Case, Kernel, Start, Suite};
+use crate::transcript::Golden;
 use crate::wire::{Endpoint, Wire};
-pub(crate) use facts::{FactBook, Files, PROGRAM};
+use facts::PROGRAM;
+pub(crate) use facts::{FactBook, Files};
 pub(crate) use functions::{function, functions};
 use halt::{Blame, Halt, Outcome, clause};
 use interpreter::Interpreter;
@@ -83,19 +85,41 @@ pub(crate) fn judge<'w>(
     result
 }
 
-/// Brings the session to where the scenario's first step expects it.
-fn start(session: &mut Session, case: &Case) -> Outcome<()> {
-    let manifest = session.facts.manifest();
-    let (bare, kernel) = (manifest["bare"] == true, case.kernel());
-    let needs_fixture = !matches!(case.profile, Profile::Wire | Profile::Plugin);
-    if bare && (case.scenario.plan.is_some() || case.profile == Profile::Process) {
+pub(crate) fn judge_golden(
+    golden: &Golden,
+    wire: &mut dyn Wire,
+    mut facts: FactBook,
+    timeout: Duration,
+) -> CaseResult {
+    let mut result = golden.header();
+    match check_fit(&mut facts, result.profile, false).err().filter(|_| golden.names_fixture()) {
+        Some(Halt::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
+        Some(Halt::Skipped(why)) => (result.status, result.note) = (Status::Skipped, Some(why)),
+        _ => result = golden.play(wire, timeout, |name| facts.symbol(PROGRAM, name)),
+    }
+    CaseResult { facts: facts.known, ..result }
+}
+
+/// Ends a case that the manifest's server has no way to run.
+fn check_fit(facts: &mut FactBook, profile: Profile, needs_host: bool) -> Outcome<()> {
+    let manifest = facts.manifest();
+    let bare = manifest["bare"] == true;
+    let needs_fixture = !matches!(profile, Profile::Wire | Profile::Plugin);
+    if bare && (needs_host || profile == Profile::Process) {
         return Err(Halt::NotApplicable("a bare stub has no host".to_owned()));
     } else if needs_fixture && !bare && manifest["runs_fixtures"] != true {
         return Err(Halt::Skipped(
             "the server's command has no {program}, so it cannot run the fixtures".to_owned(),
         ));
     }
+    Ok(())
+}
 
+/// Brings the session to where the scenario's first step expects it.
+fn start(session: &mut Session, case: &Case) -> Outcome<()> {
+    let manifest = session.facts.manifest();
+    let (bare, kernel) = (manifest["bare"] == true, case.kernel());
+    check_fit(&mut session.facts, case.profile, case.scenario.plan.is_some())?;
     session.connect(Endpoint::Server)?;
     let plan =
         case.scenario.plan.clone().or(kernel.as_ref().map(|Kernel { name, blocks, lanes }| {

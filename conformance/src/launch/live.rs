@@ -4,8 +4,10 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use lanewise_protocol::frame::Frame;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::link::Link;
@@ -55,6 +57,15 @@ impl<'a> LiveWire<'a> {
     pub fn server_output(&mut self) -> Option<String> {
         let lines: Vec<_> = self.servers.iter_mut().flat_map(Server::last_words).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    /// Copies what the servers print to standard error, for a caller who has taken their sockets.
+    pub fn forward_output(&mut self) -> io::Result<()> {
+        for mut output in self.servers.iter_mut().filter_map(|it| it.output.take()) {
+            fcntl(&output, FcntlArg::F_SETFL(OFlag::empty()))?;
+            thread::spawn(move || io::copy(&mut output, &mut io::stderr()));
+        }
+        Ok(())
     }
 
     fn wait(&mut self, channels: &[Channel], patience: Duration) {

@@ -1,6 +1,7 @@
 //! Judges a session that someone else recorded, by the clauses that always hold.
 
-mod log;
+mod gdb;
+mod lldb;
 mod untangle;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,7 +17,10 @@ use crate::transcript::{SyntaxError, Transcript};
 #[non_exhaustive]
 pub enum LintError {
     /// It has nothing to judge.
-    #[error("it holds no packets: record some with `log enable -f FILE gdb-remote packets`")]
+    #[error(
+        "it holds no packets: record some with LLDB's `log enable -f FILE gdb-remote packets`, \
+         or GDB's `set remotelogfile FILE`"
+    )]
     NoPackets,
     /// It is a broken transcript.
     #[error(transparent)]
@@ -61,24 +65,24 @@ struct Logged {
     event: Event,
 }
 
-/// Judges an LLDB packet log or a transcript.
+/// Judges a packet log of LLDB's or GDB's, or a transcript.
 pub fn lint(contents: &[u8]) -> Result<Lint, LintError> {
     let text = String::from_utf8_lossy(contents);
-    let (logged, lock_step) = if Transcript::is_one(&text) {
-        let events = Transcript::parse(&text)?.numbered_events();
-        (
-            events.into_iter().map(|(line, event)| Logged { line, certain: true, event }).collect(),
-            false,
-        )
+    let lint = if Transcript::is_one(&text) {
+        let events = Transcript::parse(&text)?.numbered_events().into_iter();
+        let logged = events.map(|(line, event)| Logged { line, certain: true, event });
+        judge(&logged.collect::<Vec<_>>(), false)
     } else {
-        (untangle::untangle(log::entries(&unix_lines(contents))), true)
+        let log = unix_lines(contents);
+        let logged = untangle::untangle(lldb::entries(&log));
+        judge(&if logged.is_empty() { gdb::events(&log) } else { logged }, true)
     };
-    let lint = judge(&logged, lock_step);
     if lint.packets == 0 { Err(LintError::NoPackets) } else { Ok(lint) }
 }
 
-/// Undoes a conversion to CRLF, which would make the logged sizes wrong.
+/// Undoes what a Windows editor adds, which would make the logged sizes wrong.
 fn unix_lines(contents: &[u8]) -> Vec<u8> {
+    let contents = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
     let lines = contents.split_inclusive(|&byte| byte == b'\n');
     if !lines.clone().next().is_some_and(|first| first.ends_with(b"\r\n")) {
         return contents.to_vec();

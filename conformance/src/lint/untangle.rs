@@ -10,9 +10,9 @@ use lanewise_protocol::frame::Frame;
 use regex::bytes::Regex;
 
 use super::Logged;
-use super::log::Entry;
+use super::lldb::Entry;
 use crate::rules::{Request, fits};
-use crate::traffic::{Act, Channel, Event, Side};
+use crate::traffic::{Act, Channel, Event, Side, pattern};
 
 /// More connections than this are never open at once.
 const MAX_CONNECTIONS: usize = 16;
@@ -53,7 +53,7 @@ pub(super) fn untangle(entries: Vec<Entry>) -> Vec<Logged> {
 fn ids_in(payload: &[u8]) -> impl Iterator<Item = &[u8]> {
     static IDS: LazyLock<Regex> = LazyLock::new(|| {
         let before = r"^H[cg]|^QC|^qThreadStopInfo|;[cs]:|threads?:|process:|^pid:";
-        Regex::new(&format!(r"(?-u)(?:{before})([p0-9a-f.,]+)")).expect("a valid pattern")
+        pattern(&format!("(?:{before})([p0-9a-f.,]+)"))
     });
     let lists = IDS.captures_iter(payload).filter_map(|it| Some(it.get(1)?.as_bytes()));
     let ids = lists.flat_map(|list| list.split(|byte| !byte.is_ascii_hexdigit()));

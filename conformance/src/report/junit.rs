@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::{details, milliseconds};
 use crate::outcome::{CaseResult, Finding, Run, Status};
 
 pub(super) fn render(run: &Run) -> String {
@@ -49,7 +50,8 @@ fn test_case(case: &CaseResult) -> TestCase {
     }
     .set_description(details.as_str());
     let mut test = TestCase::new(case.id.as_str(), status);
-    test.set_classname(case.profile.name()).set_time(Duration::from_secs_f64(case.seconds));
+    test.set_classname(case.profile.name())
+        .set_time(Duration::from_millis(milliseconds(case).into()));
     if case.status == Status::Warned {
         test.set_system_out(details);
     }
@@ -60,12 +62,12 @@ fn test_case(case: &CaseResult) -> TestCase {
 }
 
 fn describe(finding: &Finding) -> String {
-    let details = super::page::details(finding).map(|(label, text)| format!("{label}: {text}\n"));
+    let parts = details(finding).map(|(label, text)| format!("{label}: {text}\n"));
     format!(
         "{} {}: {}\n{}",
         finding.level,
         finding.clause,
         finding.message,
-        details.collect::<String>()
+        parts.collect::<String>()
     )
 }

@@ -2,6 +2,8 @@
 
 mod junit;
 mod page;
+mod stored_wire;
+mod verify;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,8 +12,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::outcome::{CaseResult, Facts, Run};
+use crate::outcome::{CaseResult, Facts, Finding, Run};
+use crate::scenario::Suite;
 use crate::transcript::{self, FileError, Transcript};
+pub use verify::{Report, ReportError};
 
 const RESULTS: &str = "report.json";
 const EVIDENCE: &str = "evidence.json";
@@ -27,54 +31,78 @@ struct Evidence {
     lanewise: String,
     /// The SHA-256 of each other file.
     files: BTreeMap<String, String>,
-    /// What each case looked up away from the wire.
-    facts: BTreeMap<String, Facts>,
+    cases: BTreeMap<String, Notes>,
+}
+
+/// What neither a case's result nor its transcript holds.
+#[derive(Serialize, Deserialize)]
+struct Notes {
+    milliseconds: u32,
+    facts: Facts,
 }
 
 fn digest(contents: &[u8]) -> String {
     hex::encode(Sha256::digest(contents))
 }
 
+fn milliseconds(case: &CaseResult) -> u32 {
+    (case.seconds * 1000.0).round() as u32
+}
+
 /// Where a case's session is kept. The number keeps names apart, whatever an id holds.
 fn transcript_path(index: usize, case: &CaseResult) -> String {
-    let name: String = case
-        .id
-        .chars()
-        .take(100)
-        .map(|it| if it.is_ascii_alphanumeric() { it } else { '-' })
-        .collect();
+    let plain = |it: char| if it.is_ascii_alphanumeric() { it } else { '-' };
+    let name: String = case.id.chars().take(100).map(plain).collect();
     format!("{TRANSCRIPTS}/{:03}-{name}.transcript", index + 1)
+}
+
+/// A finding's labelled parts, beyond its message.
+fn details(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
+    let place = finding.place.as_ref().map(|it| format!("{}:{}: {}", it.file, it.line, it.step));
+    let expected = (!finding.expected.is_empty()).then(|| finding.expected.join("\nor "));
+    let parts = [("Step", place), ("Expected", expected), ("Actual", finding.actual.clone())];
+    parts.into_iter().filter_map(|(label, text)| Some((label, text?)))
 }
 
 fn json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("these types have only string keys") + "\n"
 }
 
+/// The files that show a run, and add nothing to it.
+fn views(run: &Run, suite: &Suite) -> [(&'static str, String); 2] {
+    [(PAGE, page::render(run, suite)), (JUNIT, junit::render(run))]
+}
+
 /// Writes a run's report into a folder, in place of any earlier one. Other files there stay.
 ///
 /// Each file appears whole or not at all, and `report.json` appears last.
-pub fn write(folder: &Path, run: &Run) -> Result<(), FileError> {
+pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
+    fs::create_dir_all(folder.join(TRANSCRIPTS))
+        .map_err(|error| FileError::Write(folder.to_owned(), error))?;
+    remove_earlier(folder);
+
+    let results = json(run);
+    let mut files = BTreeMap::from([(RESULTS.to_owned(), digest(results.as_bytes()))]);
     let sessions = run.cases.iter().enumerate().map(|(index, case)| {
         let mut transcript = Transcript::exact(&case.events);
         transcript.header.title = Some(case.title.clone());
         (transcript_path(index, case), transcript.to_string())
     });
-    let mut files: Vec<_> = sessions.collect();
-    files.push((PAGE.to_owned(), page::render(run)));
-    files.push((JUNIT.to_owned(), junit::render(run)));
-    files.push((RESULTS.to_owned(), json(run)));
+    for (name, text) in sessions.chain(views(run, suite).map(|(name, text)| (name.into(), text))) {
+        transcript::write(&folder.join(&name), &text)?;
+        files.insert(name, digest(text.as_bytes()));
+    }
+    let notes = |case: &CaseResult| {
+        (case.id.clone(), Notes { milliseconds: milliseconds(case), facts: case.facts.clone() })
+    };
     let evidence = Evidence {
         version: Run::VERSION,
         lanewise: env!("CARGO_PKG_VERSION").to_owned(),
-        files: files.iter().map(|(path, text)| (path.clone(), digest(text.as_bytes()))).collect(),
-        facts: run.cases.iter().map(|case| (case.id.clone(), case.facts.clone())).collect(),
+        files,
+        cases: run.cases.iter().map(notes).collect(),
     };
-    files.insert(0, (EVIDENCE.to_owned(), json(&evidence)));
-
-    fs::create_dir_all(folder.join(TRANSCRIPTS))
-        .map_err(|error| FileError::Write(folder.to_owned(), error))?;
-    remove_earlier(folder);
-    files.iter().try_for_each(|(path, text)| transcript::write(&folder.join(path), text.as_bytes()))
+    transcript::write(&folder.join(EVIDENCE), &json(&evidence))?;
+    transcript::write(&folder.join(RESULTS), &results)
 }
 
 /// Removes the report that a folder holds, so that two never mix. What cannot be removed is overwritten.

@@ -2,15 +2,16 @@
 
 use minijinja::{Environment, Value, context};
 
-use super::transcript_path;
+use super::{details, transcript_path};
 use crate::contract::{self, Clause};
-use crate::outcome::{CaseResult, Finding, Run, Status, Verdict};
+use crate::outcome::{CaseResult, Run, Status, Verdict};
+use crate::scenario::Suite;
 use crate::traffic::{Channel, Side};
 
 /// How many packets a sequence diagram shows.
 const ARROWS: usize = 14;
 
-pub(super) fn render(run: &Run) -> String {
+pub(super) fn render(run: &Run, suite: &Suite) -> String {
     let numbered = || run.cases.iter().enumerate();
     let profiles = run.profiles.iter().map(|&profile| {
         context! { name => profile.name(), tally => tally(run.cases.iter().filter(|it| it.profile == profile)) }
@@ -18,10 +19,15 @@ pub(super) fn render(run: &Run) -> String {
     let mut problems: Vec<_> = numbered().filter(|(_, case)| !case.findings.is_empty()).collect();
     problems.sort_by_key(|(_, case)| case.status);
     let skipped = numbered().filter(|(_, case)| case.status == Status::Skipped);
-    let sections = contract::sections().iter().filter_map(|section| {
-        let rows: Vec<_> = section.clauses.iter().filter_map(|clause| row(clause, run)).collect();
-        (!rows.is_empty()).then(|| context! { name => section.name.as_str(), clauses => rows })
-    });
+    let contract = contract::sections().iter().map(|it| (it.name.as_str(), &it.clauses[..]));
+    let own: Vec<_> =
+        suite.clauses().filter(|it| contract::clause(&it.id).is_err()).cloned().collect();
+    let sections =
+        contract.chain([("the vendor's own", &own[..])]).filter_map(|(name, clauses)| {
+            let rows: Vec<_> = clauses.iter().filter_map(|clause| row(clause, run)).collect();
+            (!rows.is_empty()).then(|| context! { name, clauses => rows })
+        });
+    let card = |(index, case)| card(index, case, suite);
     let page = context! {
         name => run.name.as_str(),
         verdict => run.verdict.to_string(),
@@ -66,17 +72,9 @@ fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> Vec<Value> 
         .into()
 }
 
-/// A finding's labelled parts, beyond its message.
-pub(super) fn details(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
-    let place = finding.place.as_ref().map(|it| format!("{}:{}: {}", it.file, it.line, it.step));
-    let expected = (!finding.expected.is_empty()).then(|| finding.expected.join("\nor "));
-    let parts = [("Step", place), ("Expected", expected), ("Actual", finding.actual.clone())];
-    parts.into_iter().filter_map(|(label, text)| Some((label, text?)))
-}
-
-fn card((index, case): (usize, &CaseResult)) -> Value {
+fn card(index: usize, case: &CaseResult, suite: &Suite) -> Value {
     let findings = case.findings.iter().map(|finding| {
-        let clause = contract::clause(&finding.clause).ok();
+        let clause = suite.clause(&finding.clause);
         context! {
             clause => finding.clause.as_str(),
             level => finding.level.to_string(),

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use crate::engine::{self, FactBook, Files, PROGRAM};
+use crate::engine::{self, FactBook, Files};
 use crate::launch::Launcher;
 use crate::outcome::{CaseResult, Run, Status, Verdict};
 use crate::scenario::{Case, Suite};
@@ -55,15 +55,12 @@ impl<'a> Job<'a> {
         self,
         suite: &Suite,
         wire: &'w mut dyn Wire,
-        mut facts: FactBook<'w>,
+        facts: FactBook<'w>,
         timeout: Duration,
     ) -> CaseResult {
         match self {
             Self::Scenario(case) => engine::judge(suite, case, wire, facts, timeout),
-            Self::Golden(golden) => {
-                let result = golden.play(wire, timeout, &mut |name| facts.symbol(PROGRAM, name));
-                CaseResult { facts: facts.known, ..result }
-            }
+            Self::Golden(golden) => engine::judge_golden(golden, wire, facts, timeout),
         }
     }
 }

@@ -96,7 +96,12 @@ impl Suite {
 
     /// Adds a golden transcript. `file` is what messages call it, and its stem names the case.
     pub fn add_golden(&mut self, file: &str, text: &str) -> Result<(), FileError> {
-        self.goldens.push(Golden::parse(file, text)?);
+        let golden = Golden::parse(file, text)?;
+        let id = golden.header().id;
+        if self.goldens.iter().any(|other| other.header().id == id) {
+            return Err(FileError::Duplicate(file.into(), id));
+        }
+        self.goldens.push(golden);
         self.absorb(text);
         Ok(())
     }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use crate::traffic::pattern;
+
 /// A `connect_url` in a decoded payload.
 pub(super) struct Offer {
     pub(super) url: String,
@@ -24,8 +26,7 @@ impl Offer {
 
 /// The offers in a server's packet, in order.
 pub(super) fn offers(data: &[u8]) -> Vec<Offer> {
-    static ACTIONS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u)-actions:([[:xdigit:]]+)").expect("a valid pattern"));
+    static ACTIONS: LazyLock<Regex> = LazyLock::new(|| pattern(r"-actions:([[:xdigit:]]+)"));
     match data.first() {
         Some(b'[' | b'{') => in_json(data).collect(),
         Some(b'T') => {
@@ -47,9 +48,8 @@ pub(super) fn offers(data: &[u8]) -> Vec<Offer> {
 }
 
 fn in_json(json: &[u8]) -> impl Iterator<Item = Offer> {
-    static URL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)"connect_url"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("a valid pattern")
-    });
+    static URL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#""connect_url"\s*:\s*("(?:[^"\\]|\\.)*")"#));
     URL.captures_iter(json).filter_map(|found| {
         let string = found.get(1)?;
         let url = serde_json::from_slice(string.as_bytes()).ok()?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Line, Transcript, data};
+use super::{Line, data};
 use crate::traffic::{Event, Side, printable};
 use crate::wire::WireError;
 
@@ -27,40 +27,30 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// The server's latest event differs from a line, from `offset` on.
-    pub(super) fn reply(
-        transcript: &Transcript,
-        index: usize,
-        offset: usize,
-        events: &[Event],
-    ) -> Self {
+    /// The server's latest event differs from the last of `lines`, from `offset` on.
+    pub(super) fn reply(lines: &[Line], offset: usize, events: &[Event]) -> Self {
         let reply = events.iter().rfind(|event| event.side == Side::Server);
         let (actual, agreed) = match reply.and_then(data).filter(|data| !data.is_empty()) {
             Some(data) => (printable(&data), printable(&data[..offset])),
             None => (reply.map(|it| it.act.to_string()).unwrap_or_default(), String::new()),
         };
-        Self::new(transcript, index, &agreed, Ok(window(&actual, agreed.len())), events)
+        Self::new(lines, &agreed, Ok(window(&actual, agreed.len())), events)
     }
 
-    pub(super) fn absence(
-        transcript: &Transcript,
-        index: usize,
-        error: &WireError,
-        events: &[Event],
-    ) -> Self {
-        Self::new(transcript, index, "", Err(error.clone()), events)
+    /// The last of `lines` could not be played.
+    pub(super) fn absence(lines: &[Line], error: WireError, events: &[Event]) -> Self {
+        Self::new(lines, "", Err(error), events)
     }
 
     fn new(
-        transcript: &Transcript,
-        index: usize,
+        lines: &[Line],
         agreed: &str,
         actual: Result<String, WireError>,
         events: &[Event],
     ) -> Self {
-        let line = &transcript.lines[index];
+        let line = &lines[lines.len() - 1];
         let is_request = |it: &&Line| (it.channel, it.side) == (line.channel, Side::Client);
-        let request = transcript.lines[..=index].iter().rfind(is_request).unwrap_or(line);
+        let request = lines.iter().rfind(is_request).unwrap_or(line);
         let mut expected: Vec<_> = line.patterns().map(ToString::to_string).collect();
         for text in &mut expected {
             *text = if text.is_empty() {

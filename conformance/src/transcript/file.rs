@@ -23,6 +23,9 @@ pub enum FileError {
     /// It is over [`MAX_BYTES`].
     #[error("{} is over the limit of {} MiB", .0.display(), MAX_BYTES >> 20)]
     TooLarge(PathBuf),
+    /// Its name is that of another golden of the same profile.
+    #[error("{} would be a second case called {}", .0.display(), .1)]
+    Duplicate(PathBuf, String),
     /// It is no transcript.
     #[error("cannot use the transcript {}", .0.display())]
     Syntax(PathBuf, #[source] SyntaxError),
@@ -42,13 +45,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
     Ok(contents)
 }
 
+pub(super) fn read_text(path: &Path) -> Result<String, FileError> {
+    String::from_utf8(read(path)?).map_err(|it| FileError::Read(path.into(), io::Error::other(it)))
+}
+
 /// The folder in which a new version of `path` is prepared, so that a rename can put it in place.
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Replaces a file in one step, so that no reader and no crash sees half of it.
-pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+pub(crate) fn write(path: &Path, contents: &str) -> Result<(), FileError> {
     let replace = || {
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let mut draft = tempfile::Builder::new();
@@ -59,7 +66,7 @@ pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), FileError> {
             Err(_) => draft.permissions(Permissions::from_mode(0o666)),
         };
         let mut draft = draft.tempfile_in(folder_of(&path))?;
-        draft.write_all(contents)?;
+        draft.write_all(contents.as_bytes())?;
         draft.persist(path).map(drop).map_err(|failure| failure.error)
     };
     replace().map_err(|error| FileError::Write(path.to_owned(), error))
@@ -68,9 +75,7 @@ pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), FileError> {
 impl Transcript {
     /// Reads a transcript's file.
     pub fn load(path: &Path) -> Result<Self, FileError> {
-        let text = String::from_utf8(read(path)?)
-            .map_err(|error| FileError::Read(path.to_owned(), io::Error::other(error)))?;
-        Self::parse(&text).map_err(|error| FileError::Syntax(path.to_owned(), error))
+        Self::parse(&read_text(path)?).map_err(|error| FileError::Syntax(path.to_owned(), error))
     }
 
     /// Checks that [`save`](Self::save) could write this file, and changes nothing.
@@ -85,6 +90,6 @@ impl Transcript {
 
     /// Writes the transcript, whole or not at all.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
-        write(path, self.to_string().as_bytes())
+        write(path, &self.to_string())
     }
 }

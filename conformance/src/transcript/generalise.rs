@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::pattern::{ANY, Pattern, Piece, Slot, Spelling, Value};
-use crate::traffic::{Channel, Side};
+use crate::traffic::{Channel, Side, pattern};
 
 /// Linux puts stacks, thread storage and shared libraries above this. They hold canaries and ids.
 const MAPPING_AREA: u64 = 0x7f00_0000_0000;
@@ -66,12 +66,14 @@ const SPANS: &[(Side, &str, &str, Volatile)] = {
 };
 
 static RULES: LazyLock<Vec<(Side, Regex, Regex, Volatile)>> = LazyLock::new(|| {
-    let compile = |text: String| Regex::new(&text).expect("a valid pattern");
     let rule = |&(side, request, span, holds): &(Side, &str, &str, Volatile)| {
-        (side, compile(format!("(?s-u)^(?:{request})")), compile(format!("(?s-u){span}")), holds)
+        (side, pattern(&format!("^(?:{request})")), pattern(span), holds)
     };
     SPANS.iter().map(rule).collect()
 });
+
+/// The placeholders of one packet, by where they start, each with its end.
+type Slots = BTreeMap<usize, (usize, Slot)>;
 
 /// Finds the volatile values of one session, packet by packet.
 #[derive(Default)]
@@ -81,6 +83,8 @@ pub(super) struct Generaliser {
     native: bool,
     requests: BTreeMap<Channel, Vec<u8>>,
     names: BTreeMap<(Channel, Value), String>,
+    /// How many names there are of each stem.
+    taken: BTreeMap<&'static str, usize>,
 }
 
 impl Generaliser {
@@ -96,26 +100,25 @@ impl Generaliser {
         if request.starts_with(b"qSupported") && (channel, side) == (Channel::HOST, Side::Server) {
             self.native = memchr::memmem::find(data, b"qXfer:auxv:read+").is_some();
         }
-        let mut slots: Vec<(Range<usize>, Slot)> = Vec::new();
+        let mut slots = Slots::new();
         if side == Side::Server && reads_mapping_area(&request) {
             slots.extend(self.slots(channel, side, data, 0..data.len(), NativeNoise));
         }
         let rules = RULES.iter().filter(|rule| rule.0 == side && rule.1.is_match(&request));
         for (_, _, spans, holds) in rules {
             for span in spans.captures_iter(data).filter_map(|it| Some(it.get(1)?.range())) {
-                if !slots.iter().any(|(taken, _)| taken.start < span.end && span.start < taken.end)
-                {
+                let nearest = slots.range(..span.end).next_back();
+                if nearest.is_none_or(|(_, (end, _))| *end <= span.start) {
                     slots.extend(self.slots(channel, side, data, span, *holds));
                 }
             }
         }
-        slots.sort_by_key(|(span, _)| span.start);
         let mut pattern = Pattern::default();
         let mut at = 0;
-        for (span, slot) in slots {
-            pattern.push_literal(&data[at..span.start]);
+        for (start, (end, slot)) in slots {
+            pattern.push_literal(&data[at..start]);
             pattern.0.push(Piece::Slot(slot));
-            at = span.end;
+            at = end;
         }
         pattern.push_literal(&data[at..]);
         pattern
@@ -128,7 +131,7 @@ impl Generaliser {
         data: &[u8],
         span: Range<usize>,
         holds: Volatile,
-    ) -> Vec<(Range<usize>, Slot)> {
+    ) -> Slots {
         let (bytes, on_host) = (&data[span.clone()], channel == Channel::HOST);
         let slot = match holds {
             Ids(spelling) => return self.ids(channel, side, data, span, spelling),
@@ -143,7 +146,7 @@ impl Generaliser {
             }
             _ => None,
         };
-        slot.map(|slot| (span, slot)).into_iter().collect()
+        slot.map(|slot| (span.start, (span.end, slot))).into_iter().collect()
     }
 
     fn ids(
@@ -153,8 +156,8 @@ impl Generaliser {
         data: &[u8],
         span: Range<usize>,
         spelling: Spelling,
-    ) -> Vec<(Range<usize>, Slot)> {
-        let mut slots = Vec::new();
+    ) -> Slots {
+        let mut slots = Slots::new();
         let mut start = span.start;
         for digits in data[span].split(|byte| !byte.is_ascii_hexdigit()) {
             // A device numbers its own threads, but its process id may come from the system.
@@ -162,17 +165,11 @@ impl Generaliser {
             let system_pid =
                 (before.ends_with(b"p") || before.ends_with(b"pid:")) && digits.len() > 2;
             let volatile = side == Side::Server && (channel == Channel::HOST || system_pid);
-            let stem = if self
-                .names
-                .keys()
-                .any(|it| it.0 == channel && matches!(it.1, Value::Number(_)))
-            {
-                "tid"
-            } else {
-                "pid"
-            };
+            let is_id =
+                |(on, value): &(_, Value)| *on == channel && matches!(value, Value::Number(_));
+            let stem = if self.names.keys().any(is_id) { "tid" } else { "pid" };
             let slot = self.named(channel, stem, spelling, digits, volatile);
-            slots.extend(slot.map(|slot| (start..start + digits.len(), slot)));
+            slots.extend(slot.map(|slot| (start, (start + digits.len(), slot))));
             start += digits.len() + 1;
         }
         slots
@@ -182,7 +179,7 @@ impl Generaliser {
     fn named(
         &mut self,
         channel: Channel,
-        stem: &str,
+        stem: &'static str,
         spelling: Spelling,
         bytes: &[u8],
         may_name: bool,
@@ -194,10 +191,8 @@ impl Generaliser {
         if !may_name {
             return None;
         }
-        let name = match self.names.values().filter(|name| name.starts_with(stem)).count() {
-            0 => stem.to_owned(),
-            taken => format!("{stem}{}", taken + 1),
-        };
+        let taken = self.taken.entry(stem).and_modify(|taken| *taken += 1).or_insert(1);
+        let name = if *taken == 1 { stem.to_owned() } else { format!("{stem}{taken}") };
         self.names.insert(key, name.clone());
         Some(self.slot(&name, spelling, Some(bytes)))
     }

@@ -1,9 +1,13 @@
 //! A transcript as a case of the suite.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
-use super::{Difference, FileError, Symbols, SyntaxError, Transcript};
+use super::file::read_text;
+use super::play::Player;
+use super::{Difference, FileError, SyntaxError, Transcript};
 use crate::contract::{self, Clause, Profile};
 use crate::outcome::{CaseResult, Finding, Place, Status};
 use crate::rules::Watcher;
@@ -19,8 +23,20 @@ pub struct Golden {
 }
 
 impl Golden {
-    /// The extension of a golden's file.
-    pub const EXTENSION: &str = "transcript";
+    /// The path and text of each `.transcript` file of a folder, in order of name.
+    pub fn read_folder(folder: &Path) -> Result<Vec<(String, String)>, FileError> {
+        let paths = fs::read_dir(folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: BTreeSet<PathBuf> =
+            paths.map_err(|it| FileError::Read(folder.into(), it))?;
+        paths.retain(|path| path.extension().is_some_and(|it| it == "transcript"));
+        if paths.is_empty() {
+            return Err(FileError::Read(
+                folder.into(),
+                io::Error::other("it has no .transcript file"),
+            ));
+        }
+        paths.iter().map(|path| Ok((path.display().to_string(), read_text(path)?))).collect()
+    }
 
     /// Reads a golden. `file` is what messages call it, and its stem names the case.
     pub fn parse(file: &str, text: &str) -> Result<Self, FileError> {
@@ -56,15 +72,21 @@ impl Golden {
         self.transcript.fixture()
     }
 
+    /// Whether it is for a program of the fixture kit, and not for the manifest's own.
+    pub(crate) fn names_fixture(&self) -> bool {
+        self.transcript.header.program.is_some()
+    }
+
     /// Plays the golden, and judges its traffic by the clauses that always hold as well.
-    pub fn play<'a>(
+    pub(crate) fn play(
         &self,
-        wire: &'a mut dyn Wire,
+        wire: &mut dyn Wire,
         timeout: Duration,
-        symbols: Symbols<'a>,
+        mut symbols: impl FnMut(&str) -> Option<u64>,
     ) -> CaseResult {
         let mut result = self.header();
-        let played = match self.transcript.play(wire, timeout, symbols) {
+        // Later differences usually follow from the first. `lanewise replay` shows them all.
+        let played = match Player::new(wire, timeout, &mut symbols).play(&self.transcript, 1) {
             Ok(played) => played,
             Err(unbound) => {
                 (result.status, result.note) =
@@ -78,10 +100,7 @@ impl Golden {
                 result.add(breach.into());
             }
         }
-        // Later differences usually follow from the first. `lanewise replay` shows them all.
-        if let Some(difference) = played.differences.into_iter().next() {
-            result.add(self.finding(difference));
-        }
+        played.differences.into_iter().for_each(|it| result.add(self.finding(it)));
         (result.watched, result.events) = (watcher.exercised().collect(), played.events);
         result
     }

@@ -1,5 +1,6 @@
 //! Whole sessions as readable text: recorded, replayed, and stored in reports.
 
+mod client;
 mod connect_url;
 mod difference;
 mod file;
@@ -17,7 +18,7 @@ mod syntax;
 use std::io;
 use std::path::Path;
 
-use lanewise_protocol::frame::{self, Frame};
+use lanewise_protocol::frame::{self, Frame, Packet};
 
 use crate::traffic::{self, Act, Channel, Event, Side};
 pub use difference::Difference;
@@ -26,8 +27,7 @@ pub use file::{FileError, MAX_BYTES, read};
 use generalise::Generaliser;
 pub use golden::Golden;
 use pattern::{Bindings, Pattern, Value};
-pub use play::{Played, Symbols, Unbound};
-pub use program::symbol;
+pub use play::{Played, Unbound};
 pub use recording::Recording;
 pub use relay::Relay;
 pub use syntax::SyntaxError;
@@ -102,6 +102,20 @@ fn data(event: &Event) -> Option<Vec<u8>> {
 /// [`data`], if encoding it in the usual way gives the same bytes again.
 fn plain_data(event: &Event) -> Option<Vec<u8>> {
     data(event).filter(|data| event.payload() == Some(&frame::escape(data)))
+}
+
+/// A frame's bytes. Those of an oversized one are lost.
+fn wire_bytes(frame: &Frame) -> Vec<u8> {
+    let framed = |start: &[u8], it: &Packet| [start, &it.payload, b"#", &it.checksum].concat();
+    match frame {
+        Frame::Ack => b"+".to_vec(),
+        Frame::Nack => b"-".to_vec(),
+        Frame::Interrupt => vec![frame::INTERRUPT],
+        Frame::Packet(packet) => framed(b"$", packet),
+        Frame::Notification(packet) => framed(b"%", packet),
+        Frame::Oversized => Vec::new(),
+        Frame::Junk(junk) => junk.clone(),
+    }
 }
 
 /// Whether this is a program's output, which servers cut into packets as it happens to arrive.

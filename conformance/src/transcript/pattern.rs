@@ -139,6 +139,11 @@ impl Pattern {
         Ok(pattern)
     }
 
+    /// Whether it is for a program's output.
+    pub(super) fn is_output(&self) -> bool {
+        matches!(&self.0[..], [Piece::Literal(start), ..] if super::is_output(start))
+    }
+
     pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Slot(slot) => Some(slot),

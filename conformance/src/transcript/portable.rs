@@ -6,11 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::{data, is_output};
-use crate::traffic::{Act, Channel, Event, Side};
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?s-u){text}")).expect("a valid pattern")
-}
+use crate::traffic::{Act, Channel, Event, Side, pattern};
 
 /// Keeps the requests that `keep` picks, each with its replies, and every event that is no packet.
 fn filter_exchanges(events: &[Event], mut keep: impl FnMut(Channel, &[u8]) -> bool) -> Vec<Event> {
@@ -79,6 +75,7 @@ pub(super) fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<E
         named
     });
     skip_stops_at(&unnamed, &mut events);
+    settle_order(&mut events);
     events
 }
 
@@ -101,4 +98,20 @@ fn skip_stops_at(addresses: &[Vec<u8>], events: &mut Vec<Event>) {
         };
         !(was_skipping || skipping)
     });
+}
+
+/// Moves each of the host's replies up past the device's replies and queries, which cannot have caused
+/// it. How the two connections interleave is chance, and would show in every new recording's diff.
+fn settle_order(events: &mut [Event]) {
+    static QUERY: LazyLock<Regex> = LazyLock::new(|| pattern("^([gjmpxZz]|Multi|q[^R])"));
+    let is_harmless = |it: &&Event| {
+        it.channel != Channel::HOST
+            && (it.side == Side::Server || it.payload().is_some_and(|it| QUERY.is_match(it)))
+    };
+    for index in 0..events.len() {
+        if (events[index].channel, events[index].side) == (Channel::HOST, Side::Server) {
+            let passed = events[..index].iter().rev().take_while(is_harmless).count();
+            events[index - passed..=index].rotate_right(1);
+        }
+    }
 }

@@ -1,7 +1,6 @@
 //! The host program's symbols, and where a 64-bit Linux has loaded them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use goblin::elf::Elf;
 
@@ -40,13 +39,4 @@ pub(super) fn symbols(
         .filter(|(_, name)| is_plain(name))
         .map(|(address, name)| (address, name.to_owned()))
         .collect())
-}
-
-/// The address that a symbol has in a program's file.
-pub fn symbol(program: &Path, name: &str) -> Option<u64> {
-    let file = super::read(program).ok()?;
-    let elf = Elf::parse(&file).ok()?;
-    let found =
-        elf.syms.iter().find(|it| it.st_value != 0 && elf.strtab.get_at(it.st_name) == Some(name));
-    found.map(|symbol| symbol.st_value)
 }

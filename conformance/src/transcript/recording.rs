@@ -1,7 +1,6 @@
 //! Collects a relayed session, in bounded memory.
 
-use super::MAX_BYTES;
-use super::relay::wire_bytes;
+use super::{MAX_BYTES, wire_bytes};
 use crate::traffic::{Act, Event};
 
 /// The events of a session, up to what a transcript can hold.

@@ -5,20 +5,25 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use lanewise_protocol::frame::{self, Decoder, Frame, Packet};
+use lanewise_protocol::frame::{self, Decoder};
+use nix::sys::socket::{setsockopt, sockopt};
 use tempfile::TempDir;
 
-use super::connect_url;
+use super::{connect_url, wire_bytes};
+use crate::launch::dial;
 use crate::traffic::{Act, Channel, Event, Side};
 
 /// The longest payload that is passed on.
 const MAX_PACKET: usize = 16 << 20;
+/// How many frames may wait for a slow receiver before their sender has to.
+const BACKLOG: usize = 64;
 /// How long a server may stay silent and open once its client has gone.
 const GRACE: Duration = Duration::from_secs(2);
+const DIAL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// `UnixStream` makes only the calls that every stream socket takes, so it serves for TCP too.
 type Socket = UnixStream;
@@ -39,7 +44,7 @@ struct Connection {
 /// Passes frames both ways, through a function that may record or change them.
 pub struct Relay {
     inbox: Receiver<Message>,
-    sender: Sender<Message>,
+    sender: SyncSender<Message>,
     connections: Vec<Connection>,
     /// For each URL that the server has offered, the one that the client was given.
     stand_ins: HashMap<String, String>,
@@ -51,7 +56,7 @@ pub struct Relay {
 impl Relay {
     /// A relay with no connection yet.
     pub fn new() -> io::Result<Self> {
-        let (sender, inbox) = mpsc::channel();
+        let (sender, inbox) = mpsc::sync_channel(BACKLOG);
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("lanewise-").permissions(private).tempdir()?;
         Ok(Self {
@@ -79,34 +84,34 @@ impl Relay {
         server: OwnedFd,
         mut tap: impl FnMut(Event) -> Vec<Event>,
     ) -> io::Result<()> {
-        self.join(client, server)?;
-        while self.connections.iter().any(|it| !it.server_closed) {
+        let mut next = Some(self.join(client, server)?);
+        loop {
+            next.into_iter().flat_map(&mut tap).try_for_each(|event| self.act(event))?;
+            if self.connections.iter().all(|it| it.server_closed) {
+                return Ok(());
+            }
             let deserted = self.connections.iter().all(|it| it.client_closed || it.server_closed);
             let patience = if deserted { GRACE } else { Duration::MAX };
-            match self.inbox.recv_timeout(patience).unwrap_or(Message::Stop) {
-                Message::Heard(event) => tap(event).into_iter().try_for_each(|it| self.act(it))?,
+            next = match self.inbox.recv_timeout(patience).unwrap_or(Message::Stop) {
+                Message::Heard(event) => Some(event),
                 // A client whose server cannot be reached sees its connection close.
                 Message::Accepted { client, url } => {
-                    if let Ok(server) = dial(&url) {
-                        self.join(client, server)?;
-                    }
+                    dial(&url, DIAL_TIMEOUT).ok().map(|it| self.join(client, it)).transpose()?
                 }
-                Message::Stop => break,
-            }
+                Message::Stop => return Ok(()),
+            };
         }
-        Ok(())
     }
 
-    fn join(&mut self, client: OwnedFd, server: OwnedFd) -> io::Result<()> {
+    /// Starts to listen to both ends of a connection, and returns the event of its opening.
+    fn join(&mut self, client: OwnedFd, server: OwnedFd) -> io::Result<Event> {
         let channel = Channel(self.connections.len());
         let (client, server) = (Socket::from(client), Socket::from(server));
-        let opened = Event { channel, side: Side::Client, act: Act::Opened };
-        self.sender.send(Message::Heard(opened)).map_err(io::Error::other)?;
         for (side, socket) in
             [(Side::Client, client.try_clone()?), (Side::Server, server.try_clone()?)]
         {
             // An ack and its reply are two small writes, which TCP would hold back. Other sockets refuse this.
-            _ = nix::sys::socket::setsockopt(&socket, nix::sys::socket::sockopt::TcpNoDelay, &true);
+            _ = setsockopt(&socket, sockopt::TcpNoDelay, &true);
             socket.set_read_timeout(None)?;
             let sender = self.sender.clone();
             thread::spawn(move || {
@@ -121,7 +126,7 @@ impl Relay {
             client_closed: false,
             server_closed: false,
         });
-        Ok(())
+        Ok(Event { channel, side: Side::Client, act: Act::Opened })
     }
 
     fn act(&mut self, mut event: Event) -> io::Result<()> {
@@ -159,22 +164,18 @@ impl Relay {
     }
 
     fn stand_in(&mut self, url: &str) -> io::Result<String> {
-        let (listener, stand_in): (OwnedFd, _) = if url.starts_with("unix") {
+        type Accept = Box<dyn Fn() -> io::Result<OwnedFd> + Send>;
+        let (stand_in, handle, accept): (_, OwnedFd, Accept) = if url.starts_with("unix") {
             let path = self.folder.path().join(self.listeners.len().to_string());
-            (UnixListener::bind(&path)?.into(), format!("unix-connect://{}", path.display()))
+            let (listener, url) =
+                (UnixListener::bind(&path)?, format!("unix-connect://{}", path.display()));
+            (url, listener.try_clone()?.into(), Box::new(move || Ok(listener.accept()?.0.into())))
         } else {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            let stand_in = format!("connect://{}", listener.local_addr()?);
-            (listener.into(), stand_in)
+            let url = format!("connect://{}", listener.local_addr()?);
+            (url, listener.try_clone()?.into(), Box::new(move || Ok(listener.accept()?.0.into())))
         };
-        self.listeners.push(listener.try_clone()?.into());
-        let accept: Box<dyn Fn() -> io::Result<OwnedFd> + Send> = if url.starts_with("unix") {
-            let listener = UnixListener::from(listener);
-            Box::new(move || Ok(listener.accept()?.0.into()))
-        } else {
-            let listener = TcpListener::from(listener);
-            Box::new(move || Ok(listener.accept()?.0.into()))
-        };
+        self.listeners.push(handle.into());
         let (sender, url) = (self.sender.clone(), url.to_owned());
         thread::spawn(move || {
             while let Ok(client) = accept() {
@@ -205,31 +206,4 @@ fn listen(mut socket: Socket, heard: impl Fn(Act)) {
             Ok(count) => decoder.feed(&buffer[..count]).into_iter().map(Act::Sent).for_each(&heard),
         }
     }
-}
-
-/// A frame's bytes. Those of an oversized one are lost.
-pub(super) fn wire_bytes(frame: &Frame) -> Vec<u8> {
-    let framed = |start: &[u8], it: &Packet| [start, &it.payload, b"#", &it.checksum].concat();
-    match frame {
-        Frame::Ack => b"+".to_vec(),
-        Frame::Nack => b"-".to_vec(),
-        Frame::Interrupt => vec![frame::INTERRUPT],
-        Frame::Packet(packet) => framed(b"$", packet),
-        Frame::Notification(packet) => framed(b"%", packet),
-        Frame::Oversized => Vec::new(),
-        Frame::Junk(junk) => junk.clone(),
-    }
-}
-
-/// Connects to `HOST:PORT`, or to a URL as LLDB writes them.
-pub fn dial(address: &str) -> io::Result<OwnedFd> {
-    use std::os::linux::net::SocketAddrExt;
-    use std::os::unix::net::SocketAddr;
-    Ok(match address.split_once("://").unwrap_or(("connect", address)) {
-        ("unix-connect", path) => UnixStream::connect(path)?.into(),
-        ("unix-abstract-connect", name) => {
-            UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?.into()
-        }
-        (_, address) => std::net::TcpStream::connect(address)?.into(),
-    })
 }

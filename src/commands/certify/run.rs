@@ -92,7 +92,7 @@ impl Args {
             Format::Json => serde_json::to_string_pretty(&run).into_diagnostic()?,
         });
         if let Some(folder) = &self.report {
-            report::write(folder, &run)?;
+            report::write(folder, &run, &suite)?;
         }
         // A full run that skipped a case has not certified, and must not turn a build green.
         let passed =

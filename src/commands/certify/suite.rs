@@ -7,9 +7,11 @@ use include_dir::{Dir, File, include_dir};
 use lanewise_conformance::launch::{KitFile, Launcher};
 use lanewise_conformance::manifest::Manifest;
 use lanewise_conformance::scenario::Suite;
+use lanewise_conformance::transcript::Golden;
 use lanewise_conformance::yaml::Source;
 
 static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+static GOLDENS: Dir = include_dir!("$CARGO_MANIFEST_DIR/golden");
 
 /// The host fixtures, which `build.rs` compiles.
 const PROGRAMS: [KitFile; 3] = [
@@ -46,6 +48,17 @@ pub(crate) fn suite(manifest: &Manifest) -> miette::Result<Suite> {
     for folder in &manifest.scenarios {
         sources.extend(Suite::read_folder(folder)?);
     }
-    // EVIDENCE: add the goldens here with `suite.add_golden`.
-    Ok(Suite::load(sources)?)
+    let mut suite = Suite::load(sources)?;
+    let is_reference = manifest.name == Manifest::reference().name;
+    let folders = ["contract"].into_iter().chain(is_reference.then_some("reference"));
+    for file in folders.filter_map(|name| GOLDENS.get_dir(name)).flat_map(Dir::files) {
+        let name = format!("golden/{}", file.path().display());
+        suite.add_golden(&name, &String::from_utf8_lossy(file.contents()))?;
+    }
+    for folder in &manifest.goldens {
+        for (name, text) in Golden::read_folder(folder)? {
+            suite.add_golden(&name, &text)?;
+        }
+    }
+    Ok(suite)
 }

@@ -13,11 +13,12 @@ use super::{Outcome, count, say};
 /// A server that breaks a clause usually breaks it at every stop.
 const SHOWN_PER_CLAUSE: usize = 3;
 
-/// Check an LLDB packet log, or a transcript, against the clauses that always hold
+/// Check a packet log of LLDB or GDB, or a transcript, against the clauses that always hold
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   (lldb) log enable -f packets.log gdb-remote packets
+  (gdb) set remotelogfile packets.log
   $ lanewise lint packets.log")]
 pub(crate) struct Args {
     /// The log or transcript

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use lanewise_protocol::frame::{self, Decoder, Frame, Packet};
 use regex::bytes::Regex;
 
-use crate::traffic::Side;
+use crate::traffic::{Side, pattern};
 
 /// One frame of a log. The log does not say which connection it crossed.
 #[derive(Debug)]
@@ -19,12 +19,11 @@ pub(super) struct Entry {
 }
 
 static RECORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
-        r"(?-u)(?:\[\w+/(?<thread>\w+)\][^\n]*?)?",
+    pattern(concat!(
+        r"(?:\[\w+/(?<thread>\w+)\][^\n]*?)?",
         r"(?:history\[\d+\] tid=(?<history>\w+) )?",
         r"< *(?<size>\d{1,9})(?<inflated>: *\d+)?> (?<verb>send|read) packet: ",
     ))
-    .expect("a valid pattern")
 });
 
 pub(super) fn entries(log: &[u8]) -> Vec<Entry> {

@@ -1,0 +1,174 @@
+//! Judges a stored report again, with no server.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::stored_wire::StoredWire;
+use super::{EVIDENCE, Evidence, RESULTS, digest, transcript_path, views};
+use crate::engine::FactBook;
+use crate::outcome::{CaseResult, Finding, Place, Run, Status};
+use crate::runner::Job;
+use crate::scenario::Suite;
+use crate::traffic::excerpt;
+use crate::transcript::{self, FileError, Transcript};
+
+/// A report that cannot be checked.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[non_exhaustive]
+pub enum ReportError {
+    /// One of its two JSON files cannot be read.
+    #[error(transparent)]
+    #[diagnostic(help("give the folder that `lanewise certify --report` wrote"))]
+    File(#[from] FileError),
+    /// One of them does not have a report's form.
+    #[error("{} is not from a report: {}", .0.display(), excerpt(.1.to_string().as_bytes()))]
+    Malformed(PathBuf, serde_json::Error),
+    /// Its format is not the one that this Lanewise knows.
+    #[error("{} has version {}, and this Lanewise reads version {}", .0.display(), .1, Run::VERSION)]
+    Version(PathBuf, u32),
+    /// Its cases are not the ones at hand. This holds the version of Lanewise that wrote it.
+    #[error("the report was made with another suite, by Lanewise {0}")]
+    #[diagnostic(help("use that Lanewise, with --manifest if the run had cases of its own"))]
+    OtherSuite(String),
+}
+
+/// A folder that [`write`](super::write) has filled.
+pub struct Report {
+    folder: PathBuf,
+    run: Run,
+    evidence: Evidence,
+}
+
+fn read_json<T: DeserializeOwned>(path: PathBuf) -> Result<T, ReportError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let text = transcript::read(&path)?;
+    let malformed = |error| ReportError::Malformed(path.clone(), error);
+    match serde_json::from_slice(&text).map_err(malformed)? {
+        Versioned { version: Run::VERSION } => serde_json::from_slice(&text).map_err(malformed),
+        Versioned { version } => Err(ReportError::Version(path, version)),
+    }
+}
+
+impl Report {
+    /// Reads what a report claims.
+    pub fn read(folder: &Path) -> Result<Self, ReportError> {
+        let (run, evidence) = (read_json(folder.join(RESULTS))?, read_json(folder.join(EVIDENCE))?);
+        Ok(Self { folder: folder.to_owned(), run, evidence })
+    }
+
+    /// What it claims.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Judges each case again from its transcript, and gives a sentence for each thing that does not
+    /// add up. They quote the report, so they may hold any character.
+    pub fn verify(&self, suite: &Suite) -> Result<Vec<String>, ReportError> {
+        if suite.digest() != self.run.suite_digest {
+            return Err(ReportError::OtherSuite(excerpt(self.evidence.lanewise.as_bytes())));
+        }
+        let jobs = Job::all(suite).into_iter().map(|job| (job.header().id, job)).collect();
+        let mut run = self.run.clone();
+        let mut problems = Vec::from_iter(self.file(RESULTS).err());
+        for (index, case) in run.cases.iter_mut().enumerate() {
+            problems.extend(self.check_case(index, case, suite, &jobs).err());
+        }
+        problems.extend(omissions(&run, suite));
+        let earned = run.earned_verdict();
+        if run.verdict != earned {
+            problems.push(format!("the verdict is {}, but its cases earn {earned}", run.verdict));
+        }
+        // The views are drawn from the transcripts too, so they can only be redrawn from sound ones.
+        if problems.is_empty() {
+            for (name, due) in views(&run, suite) {
+                let differs =
+                    |text| (text != due).then(|| format!("{name} does not show these results"));
+                problems.extend(self.file(name).map_or_else(Some, differs));
+            }
+        }
+        Ok(problems)
+    }
+
+    /// A file's text, if it is what was written.
+    fn file(&self, name: &str) -> Result<String, String> {
+        let contents = transcript::read(&self.folder.join(name)).map_err(|it| it.to_string())?;
+        if self.evidence.files.get(name) != Some(&digest(&contents)) {
+            return Err(format!("{name} does not have its recorded digest"));
+        }
+        Ok(String::from_utf8_lossy(&contents).into_owned())
+    }
+
+    /// Judges a case again, and fills in what `report.json` leaves out of it.
+    fn check_case(
+        &self,
+        index: usize,
+        case: &mut CaseResult,
+        suite: &Suite,
+        jobs: &BTreeMap<String, Job>,
+    ) -> Result<(), String> {
+        let (id, path) = (&case.id, transcript_path(index, case));
+        let job = jobs.get(id).ok_or_else(|| format!("{id} is no case of the suite"))?;
+        let notes = self.evidence.cases.get(id).ok_or_else(|| format!("{EVIDENCE} lacks {id}"))?;
+        let transcript = Transcript::parse(&self.file(&path)?);
+        let events = transcript.map_err(|error| format!("{path}: {error}"))?.events();
+
+        let facts = FactBook::recorded(notes.facts.clone());
+        let earned = job.judge(suite, &mut StoredWire::new(&events), facts, Duration::ZERO);
+        if !follows(case, &earned) {
+            let (claimed, earned) = (summary(case), summary(&earned));
+            return Err(if claimed == earned {
+                format!("{id} is not described as its transcript shows it")
+            } else {
+                format!("{id} is reported as {claimed}, but its transcript earns {earned}")
+            });
+        }
+        if earned.events != events {
+            return Err(format!("{path} is not this case's session"));
+        }
+        (case.events, case.watched) = (events, earned.watched);
+        case.seconds = Duration::from_millis(notes.milliseconds.into()).as_secs_f64();
+        Ok(())
+    }
+}
+
+/// Whether a claimed result is the earned one. Any case with findings may have been waived.
+fn follows(claimed: &CaseResult, earned: &CaseResult) -> bool {
+    // A transcript does not keep why a server gave nothing, which is what some messages tell.
+    // A vendor's own files may lie anywhere.
+    let essence = |it: &Finding| {
+        let place = it.place.clone().map(|place| Place { file: String::new(), ..place });
+        Finding { message: String::new(), place, ..it.clone() }
+    };
+    let waived = claimed.status == Status::Waived && !earned.findings.is_empty();
+    (claimed.status == earned.status || waived)
+        && (&claimed.title, claimed.profile) == (&earned.title, earned.profile)
+        && (&claimed.clauses, claimed.applies) == (&earned.clauses, earned.applies)
+        && claimed.findings.iter().map(essence).eq(earned.findings.iter().map(essence))
+}
+
+/// `passed`, or `failed (WIRE-01, ALWAYS-02)`.
+fn summary(case: &CaseResult) -> String {
+    let clauses: Vec<_> = case.findings.iter().map(|it| it.clause.as_str()).collect();
+    match clauses[..] {
+        [] => case.status.to_string(),
+        _ => format!("{} ({})", case.status, clauses.join(", ")),
+    }
+}
+
+/// A run that was not filtered has every case of its profiles.
+fn omissions(run: &Run, suite: &Suite) -> Vec<String> {
+    if run.profiles.is_empty() && !run.filtered {
+        return vec!["the report covers no profile".to_owned()];
+    }
+    let mut due = suite.headers();
+    due.retain(|case| !run.filtered && run.profiles.contains(&case.profile));
+    due.retain(|case| !run.cases.iter().any(|it| it.id == case.id));
+    due.iter().map(|case| format!("{} is missing from the report", case.id)).collect()
+}
