@@ -14,6 +14,7 @@ class Options:
 
     enabled: bool
     condition: str | None
+    ignore_count: int
     auto_continue: bool
     commands: tuple[str, ...]
 
@@ -21,11 +22,12 @@ class Options:
     def of(cls, breakpoint: lldb.SBBreakpoint) -> "Options":
         commands = lldb.SBStringList()
         breakpoint.GetCommandLineCommands(commands)
-        return cls(breakpoint.IsEnabled(), breakpoint.GetCondition(), breakpoint.GetAutoContinue(), tuple(commands))
+        return cls(breakpoint.IsEnabled(), breakpoint.GetCondition(), breakpoint.GetIgnoreCount(), breakpoint.GetAutoContinue(), tuple(commands))
 
     def apply(self, breakpoint: lldb.SBBreakpoint) -> None:
         breakpoint.SetEnabled(self.enabled)
         breakpoint.SetCondition(self.condition or "")
+        breakpoint.SetIgnoreCount(self.ignore_count)
         breakpoint.SetAutoContinue(self.auto_continue)
         commands = lldb.SBStringList()
         for command in self.commands:

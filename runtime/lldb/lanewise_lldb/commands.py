@@ -1,10 +1,12 @@
 """Runs LLDB commands and raw packets on a target, whether or not it is the selected one."""
 
-import lldb
+import re
 
+import lldb
 
 # Only the simulated GPU has this.
 LANE_REGISTER = "threadIdx_x"
+UNTYPED_RESULT = re.compile(r"Return value: .*<invalid type>\n+")
 
 
 class CommandError(Exception):
@@ -76,7 +78,7 @@ def select(thread: lldb.SBThread) -> str:
     is_parked = (
         thread.GetFrameAtIndex(0).FindRegister(LANE_REGISTER).IsValid() and not thread.GetFrameAtIndex(0).GetModule()
     )
-    return str(status.GetData().splitlines(True)[0] if is_parked else status.GetData())
+    return str(status.GetData().splitlines(True)[0] if is_parked else UNTYPED_RESULT.sub("", status.GetData()))
 
 
 def say(debugger: lldb.SBDebugger, text: str) -> None:

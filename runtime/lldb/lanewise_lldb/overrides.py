@@ -20,7 +20,8 @@ def install(session: Session) -> None:
     handlers: dict[str, Handler] = {
         "process launch": _launch,
         "process continue": _continue,
-        "process kill": _kill,
+        "process kill": _end,
+        "process detach": _end,
         "disassemble": _disassemble,
     }
     for step in ("step-in", "step-over", "step-out", "step-inst", "step-inst-over", "until"):
@@ -100,10 +101,12 @@ def _disassemble(session: Session, words: list[str]) -> bool:
     return True
 
 
-def _kill(session: Session, _words: list[str]) -> bool:
-    """Ends the devices, and leaves the host to LLDB."""
-    if not session.owns(session.debugger.GetSelectedTarget()):
+def _end(session: Session, words: list[str]) -> bool:
+    """Kills or detaches the program, whichever of its targets is selected. The devices follow the host."""
+    if _selected(session) is None:
         return False
-    had_device = bool(session.devices)
-    session.drop_devices()
-    return had_device and session.host.GetProcess().GetState() != lldb.eStateStopped
+    try:
+        commands.say(session.debugger, commands.run(session.live_targets()[0], words))
+    finally:
+        session.drop_devices()
+    return True

@@ -57,13 +57,13 @@ class Session:
     @contextmanager
     def in_charge(self) -> Iterator[None]:
         """Makes resumes block and print nothing, and lets overridden commands through."""
-        was_async = self.debugger.GetAsync()
+        was_async, was_busy = self.debugger.GetAsync(), self.busy
         self.debugger.SetAsync(False)
         self.busy = True
         try:
             yield
         finally:
-            self.busy = False
+            self.busy = was_busy
             self.debugger.SetAsync(was_async)
 
     def launch(self, options: list[str]) -> None:
@@ -86,6 +86,8 @@ class Session:
     def drop_devices(self) -> None:
         """Ends every device and forgets its target."""
         for device in self.devices:
+            # LLDB would announce the exit from another thread, and crash there if the target had gone meanwhile.
+            device.GetProcess().GetBroadcaster().RemoveListener(self.debugger.GetListener())
             if is_live(device):
                 device.GetProcess().Kill()
             self._mirror.forget(device)

@@ -17,11 +17,27 @@ def step_lane(device: lldb.SBTarget, words: list[str]) -> None:
     if any(thread != lane for thread in stopped_threads(device)):
         # LLDB never updates the stop reason of a thread that it did not resume, though here the whole warp moves.
         commands.refresh(device, "stopped")
+    frame = lane.GetSelectedFrame()
+    result_type = lldb.SBType() if frame.IsInlined() else frame.GetFunction().GetType().GetFunctionReturnType()
     has_mode = any(word.startswith(("-m", "--run-mode")) for word in words)
     commands.run(device, words[:2] + ([] if has_mode else ["--run-mode", "this-thread"]) + words[2:])
+    if lane.GetStopReason() != lldb.eStopReasonPlanComplete:
+        return
+    if words[1] == "step-out":
+        _show_result(lane, result_type)
     # Clang 14 describes no epilogue, so LLDB thinks that a function has returned one instruction early.
-    if "inst" not in words[1] and lane.GetStopReason() == lldb.eStopReasonPlanComplete and _is_at_return(lane):
+    elif "inst" not in words[1] and _is_at_return(lane):
         lane.StepInstruction(False)
+
+
+def _show_result(lane: lldb.SBThread, kind: lldb.SBType) -> None:
+    """LLDB loses the type of a RISC-V function's result, so a result that fits in a register is shown here."""
+    flags = kind.GetCanonicalType().GetTypeFlags()
+    if flags & lldb.eTypeHasValue and 0 < kind.GetByteSize() <= 4:
+        register = lane.GetFrameAtIndex(0).FindRegister("fa0" if flags & lldb.eTypeIsFloat else "a0")
+        target = lane.GetProcess().GetTarget()
+        value = target.CreateValueFromData("result", register.GetData(), kind)
+        commands.say(target.GetDebugger(), f"Return value: ({kind.GetDisplayTypeName()}) {value.GetValue()}\n")
 
 
 def _is_at_return(lane: lldb.SBThread) -> bool:

@@ -20,12 +20,14 @@ impl Breakpoints for Gpu {
         let address = narrow(address)?;
         self.device.insert_breakpoint(FlatAddress(address), None)?;
         self.breakpoints.insert(address);
+        self.control.step_off.iter_mut().for_each(|it| it.note_breakpoint(address, true));
         Ok(())
     }
 
     fn remove_breakpoint(&mut self, address: u64) -> Result<()> {
         let address = narrow(address)?;
         self.breakpoints.remove(&address);
+        self.control.step_off.iter_mut().for_each(|it| it.note_breakpoint(address, false));
         self.device.remove_breakpoint(FlatAddress(address));
         Ok(())
     }

@@ -12,6 +12,7 @@ use lanewise_simulator::{
 use nix::sys::signal::Signal;
 
 use super::gpu::Gpu;
+use super::step_off::StepOff;
 use super::workload::Turn;
 use crate::process::{Access, Exit, Progress, Result, Resume, StopReason};
 
@@ -50,6 +51,7 @@ pub(super) struct Control {
     /// The warps that have yet to take their step, and those that have.
     to_step: VecDeque<Lanes>,
     stepped: Vec<Lanes>,
+    pub(super) step_off: Option<StepOff>,
     /// A stop to report before anything runs.
     ready: Option<Halt>,
     /// What the next resume reports instead of running.
@@ -99,8 +101,18 @@ impl Gpu {
             stepping.extend(self.halt.focus);
         }
         let is_step = others_step || steps(true).next().is_some();
+        let step_off = self.control.step_off.take();
         if self.report_hold() {
             return Ok(());
+        }
+        if let (&[lanes], None, []) = (&by_warp(&stepping)[..], plan.others, &continuing[..])
+            && let Some((rest, is_taken)) = step_off.and_then(|it| it.after(lanes))
+        {
+            self.control.step_off = Some(rest);
+            if is_taken {
+                self.control.ready = Some(Halt::of(vec![lanes], StopReason::Step));
+                return Ok(());
+            }
         }
         if self.abandon_faulted_kernel()
             && (is_step || plan.others.is_none() && continuing.len() == 1)
@@ -132,6 +144,7 @@ impl Gpu {
     }
 
     pub(super) fn start_backwards(&mut self, motion: Motion) -> Result<()> {
+        self.control.step_off = None;
         if self.report_hold() {
             return Ok(());
         }
@@ -262,7 +275,11 @@ impl Gpu {
         let first = lanes.iter().next().map(Lanes::from).into_iter().collect();
         let reason = match reason {
             // Every lane that hit must say so, or the debugger never evaluates a condition on it.
-            Cause::Breakpoint => return Ok(Some(Halt::of(vec![lanes], StopReason::Breakpoint))),
+            Cause::Breakpoint => {
+                let address = self.device.lane(lanes.first())?.pc.0;
+                self.control.step_off = Some(StepOff::new(address, lanes));
+                return Ok(Some(Halt::of(vec![lanes], StopReason::Breakpoint)));
+            }
             Cause::Step => return self.finish_step(lanes),
             Cause::Launch => {
                 let kernel = self.kernel()?;

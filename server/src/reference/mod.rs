@@ -13,6 +13,7 @@ mod monitor;
 mod numbering;
 mod registers;
 mod service;
+mod step_off;
 mod workload;
 
 use std::os::unix::ffi::OsStrExt;
