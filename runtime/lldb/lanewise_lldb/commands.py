@@ -6,6 +6,7 @@ import lldb
 
 # Only the simulated GPU has this.
 LANE_REGISTER = "threadIdx_x"
+PLAIN_WORD = re.compile(r"[\w-]+")
 UNTYPED_RESULT = re.compile(r"Return value: .*<invalid type>\n+")
 
 
@@ -15,9 +16,7 @@ class CommandError(Exception):
 
 def join(words: list[str]) -> str:
     """Quotes words for LLDB, whose rules differ from a shell's only in what a backtick means."""
-    return " ".join(
-        word if word.replace("-", "").isalnum() else "'" + word.replace("'", "'\"'\"'") + "'" for word in words
-    )
+    return " ".join(word if PLAIN_WORD.fullmatch(word) else "'" + word.replace("'", "'\"'\"'") + "'" for word in words)
 
 
 def run(target: lldb.SBTarget, words: list[str]) -> str:
@@ -74,11 +73,13 @@ def select(thread: lldb.SBThread) -> str:
     process.SetSelectedThread(thread)
     status = lldb.SBStream()
     thread.GetStatus(status)
-    # An idle device, or a lane that has exited, has no code worth showing.
-    is_parked = (
-        thread.GetFrameAtIndex(0).FindRegister(LANE_REGISTER).IsValid() and not thread.GetFrameAtIndex(0).GetModule()
-    )
-    return str(status.GetData().splitlines(True)[0] if is_parked else UNTYPED_RESULT.sub("", status.GetData()))
+    return str(status.GetData().splitlines(True)[0] if is_parked(thread) else UNTYPED_RESULT.sub("", status.GetData()))
+
+
+def is_parked(thread: lldb.SBThread) -> bool:
+    """Whether it stands for the idle GPU or a lane that has exited, and so has no code."""
+    frame = thread.GetFrameAtIndex(0)
+    return bool(frame.FindRegister(LANE_REGISTER).IsValid() and not frame.GetModule())
 
 
 def say(debugger: lldb.SBDebugger, text: str) -> None:

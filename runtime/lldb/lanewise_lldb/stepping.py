@@ -1,5 +1,7 @@
 """Steps one lane of the simulated GPU."""
 
+from contextlib import suppress
+
 import lldb
 
 from . import commands
@@ -12,6 +14,8 @@ def step_lane(device: lldb.SBTarget, words: list[str]) -> None:
     """Runs one of LLDB's stepping commands, so that no other lane's breakpoint can overtake it."""
     process = device.GetProcess()
     lane = process.GetSelectedThread()
+    if commands.is_parked(lane):
+        raise commands.CommandError("this thread has no code left to run: use `continue`, or `gpu focus` on a live lane")
     if words[1] == "step-out" and lane.GetSelectedFrame().GetFrameID() + 1 == lane.GetNumFrames():
         raise commands.CommandError("a kernel has no caller to return to: use `continue`")
     if any(thread != lane for thread in stopped_threads(device)):
@@ -22,6 +26,9 @@ def step_lane(device: lldb.SBTarget, words: list[str]) -> None:
     has_mode = any(word.startswith(("-m", "--run-mode")) for word in words)
     commands.run(device, words[:2] + ([] if has_mode else ["--run-mode", "this-thread"]) + words[2:])
     if lane.GetStopReason() != lldb.eStopReasonPlanComplete:
+        # LLDB would take up the unfinished step at the next `continue`, and hold every other lane for it.
+        with suppress(commands.CommandError):
+            commands.run(device, ["thread", "plan", "discard", "1"])
         return
     if words[1] == "step-out":
         _show_result(lane, result_type)

@@ -212,7 +212,8 @@ impl Dispatcher<'_> {
         let ids: Vec<_> = threads.iter().map(|it| format!("{:x}", it.id.0)).collect();
         let mut keys = format!("threads:{};", ids.join(","));
         if threads.len() > 1 {
-            let stopped = threads.iter().filter(|it| it.reason.is_some());
+            // Lanes move without being resumed, and LLDB notices that only in a thread that is listed.
+            let stopped = threads.iter().filter(|it| it.reason.is_some() || it.lane.is_some());
             let summaries: Vec<_> = stopped.map(|it| self.summary(it)).collect();
             let json = serde_json::to_vec(&summaries).map_err(Refusal::because)?;
             keys += &format!("jstopinfo:{};", hex::encode(json));

@@ -65,7 +65,8 @@ impl Libraries for Adapter {
 impl ThreadExtraInfo for Adapter {
     fn thread_extra_info(&self, tid: Tid, buffer: &mut [u8]) -> Result<usize> {
         let found = self.threads.iter().find(|it| it.id == thread(tid));
-        Ok(page(found.map_or("", |it| &it.name), 0, usize::MAX, buffer))
+        // GDB keeps one thread when the focus leaves them all, and asks for no more names after an empty one.
+        Ok(page(found.map_or("out of view", |it| &it.name), 0, usize::MAX, buffer))
     }
 }
 

@@ -48,6 +48,8 @@ impl Debug {
         let lanewise = env::current_exe().into_diagnostic()?;
         let files = lanewise_runtime::unpack().into_diagnostic()?;
         let script = files.path().join("lldb/lanewise_lldb");
+        let has_host = self.launch.kernel.is_none() && hosted::is_host_program(&self.program);
+        let code_object = (!has_host).then(|| self.code_object(files.path())).transpose()?;
         let mut lldb = Command::new(installed::lldb()?);
         lldb.env("LLDB_DEBUGSERVER_PATH", &lanewise);
         lldb.arg("--one-line-before-file")
@@ -55,36 +57,25 @@ impl Debug {
         for check in self.device.check.iter().filter_map(ValueEnum::to_possible_value) {
             lldb.arg("--one-line-before-file").arg(format!("gpu check {}", check.get_name()));
         }
-        if self.launch.kernel.is_none() && hosted::is_host_program(&self.program) {
-            lldb.arg("--file").arg(&self.program);
-        } else {
-            let code_object = self.code_object(files.path())?;
-            // A bad launch is reported now, and not from inside LLDB.
-            self.launch.prepare(&code_object, self.device.config())?;
-            let serve =
-                [lanewise.into(), "debug".into(), "--serve".into(), code_object.clone().into()];
-            let stub: Vec<OsString> = serve.into_iter().chain(env::args_os().skip(2)).collect();
-            let words: Vec<_> = stub.iter().map(|word| word.as_encoded_bytes()).collect();
-            lldb.env("LANEWISE_STUB", serde_json::json!(words).to_string())
-                .arg("--file")
-                .arg(code_object);
+        if let Some(code_object) = &code_object {
+            lldb.env("LANEWISE_STUB", stub_command(lanewise, code_object));
         }
+        lldb.arg("--file").arg(code_object.as_ref().unwrap_or(&self.program));
         child::run(lldb.args(&self.lldb_arguments))
             .map(Outcome::Status)
             .into_diagnostic()
             .wrap_err("cannot run LLDB")
     }
 
-    /// The program itself, or what its source compiles to.
+    /// The program itself, or what its source compiles to. A bad launch is reported now, and not from inside LLDB.
     fn code_object(&self, scratch: &Path) -> miette::Result<PathBuf> {
-        let Some(name) =
-            self.program.file_name().filter(|_| self.program.extension() == Some("cu".as_ref()))
-        else {
-            return Ok(self.program.clone());
-        };
-        let output = scratch.join(name).with_extension("elf");
-        cc::report(compile_kernel(&self.program, &output, &Options::with_flags(["-O0", "-g"])))?;
-        Ok(output)
+        let mut path = self.program.clone();
+        if let Some(name) = path.file_name().filter(|_| path.extension() == Some("cu".as_ref())) {
+            path = scratch.join(name).with_extension("elf");
+            cc::report(compile_kernel(&self.program, &path, &Options::with_flags(["-O0", "-g"])))?;
+        }
+        self.launch.prepare(&path, self.device.config())?;
+        Ok(path)
     }
 
     fn serve(&self, code_object: &Path) -> miette::Result<Outcome> {
@@ -99,4 +90,11 @@ impl Debug {
             .into_diagnostic()?;
         Ok(Outcome::Success)
     }
+}
+
+/// This command line with `--serve` added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.
+fn stub_command(lanewise: PathBuf, code_object: &Path) -> String {
+    let serve = [lanewise.into(), "debug".into(), "--serve".into(), code_object.into()];
+    let words = serve.into_iter().chain(env::args_os().skip(2)).map(OsString::into_encoded_bytes);
+    serde_json::Value::from_iter(words).to_string()
 }
