@@ -45,7 +45,8 @@ pub struct Manifest {
     pub env: BTreeMap<String, String>,
     /// A folder with the fixture kit as you built it. What it lacks comes from the built-in kit.
     pub fixtures: Option<PathBuf>,
-    /// The names of the device's address spaces. Those left out are discovered.
+    /// The names of the device's address spaces, or `none` for one that it lacks. Those left out
+    /// are discovered.
     #[serde(default)]
     pub spaces: BTreeMap<Role, String>,
     /// Folders of your own scenarios.

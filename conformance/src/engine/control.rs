@@ -5,6 +5,7 @@ use lanewise_protocol::frame::INTERRUPT;
 use super::halt::{Halt, Outcome};
 use super::session::Session;
 use super::stop::Stop;
+use crate::scenario::Value;
 use crate::traffic::Channel;
 
 /// How many stops a debugger may pass over on the way to one that it wants.
@@ -20,6 +21,8 @@ pub(super) enum Until {
     Libraries,
     /// Also a plugin asking for a connection.
     Connection,
+    /// Also a stop or an exit of the other target.
+    Either,
 }
 
 impl Session<'_> {
@@ -106,6 +109,7 @@ impl Session<'_> {
             let unseen = self.is_unseen(channel, &stop, wanted)?;
             let early = match until {
                 Until::Stop => false,
+                Until::Either => !unseen,
                 Until::Libraries => self.libraries.is_none() && self.announces_libraries(&stop),
                 Until::Connection => self.plugins.url.is_some(),
             };
@@ -121,6 +125,15 @@ impl Session<'_> {
             }
         }
         Err("the target keeps stopping, and gets nowhere".into())
+    }
+
+    /// The next stop or exit of either target. A connection that closes instead has the kind `closed`.
+    pub(super) fn resume_either(&mut self) -> Outcome<Value> {
+        match self.resume(Until::Either) {
+            Ok(stop) if stop.is_exit() || !self.peer().gone => Ok(stop.to_value()),
+            Err(halt) if !self.peer().gone => Err(halt),
+            _ => Ok(Value::map([("kind", "closed".into())])),
+        }
     }
 
     fn announces_libraries(&mut self, stop: &Stop) -> bool {

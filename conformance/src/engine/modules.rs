@@ -12,6 +12,8 @@ use crate::scenario::Value;
 
 /// The kit's code objects, and a function in each.
 const CODE_OBJECTS: [(&str, &str); 2] = [("kernels", "walk"), ("extra", "visit")];
+/// How many bytes of that function identify it.
+const SAMPLE: usize = 32;
 
 /// One entry of a library list, in the keys of the JSON mechanism. The XML one gives `base`.
 pub(super) type Library = Json;
@@ -103,22 +105,30 @@ impl Session<'_> {
             return Ok(Some(relocate(library, &image, address)));
         }
         // An image loaded from memory has a name of the vendor's choosing, so we know it by its code.
-        let function = CODE_OBJECTS
-            .iter()
-            .find(|it| it.0 == object)
-            .and_then(|it| self.facts.symbol(&file, it.1));
-        let Some(function) = function else { return Ok(None) };
-        let code = self.facts.code(&file, function, 32);
+        let Some((function, code)) = self.sample(&file, object) else { return Ok(None) };
         for library in libraries
             .iter()
             .filter(|it| !CODE_OBJECTS.iter().any(|(name, _)| is_named(it, &format!("{name}.elf"))))
         {
-            if self.try_read(relocate(library, &image, function), 32, "")?.map(hex::encode) == code
-            {
+            let found = self.try_read(relocate(library, &image, function), SAMPLE, "")?;
+            if found.is_some_and(|it| hex::encode(it) == code) {
                 return Ok(Some(relocate(library, &image, address)));
             }
         }
         Ok(None)
+    }
+
+    /// The address of a code object's known function in a file, and its first bytes in hex.
+    fn sample(&mut self, file: &str, object: &str) -> Option<(u64, String)> {
+        let (_, function) = CODE_OBJECTS.iter().find(|it| it.0 == object)?;
+        let address = self.facts.symbol(file, function)?;
+        Some((address, self.facts.code(file, address, SAMPLE as u64)?))
+    }
+
+    /// Whether a path that the device gave leads to one of the kit's code objects.
+    pub(super) fn is_copy(&mut self, path: &str, object: &str) -> bool {
+        let found = path.starts_with('/').then(|| self.sample(path, object)).flatten();
+        found.is_some() && found == self.sample(&format!("{object}.elf"), object)
     }
 
     /// Where a file address of a code object is now. With no loader, code lies where it was linked.

@@ -144,8 +144,9 @@ impl Session<'_> {
         };
         let registers = self.registers()?;
         let by_role = registers.iter().find(|it| it.generic.as_deref() == Some(wanted));
-        let by_name =
-            || registers.iter().find(|it| usual.contains(&it.name.to_lowercase().as_str()));
+        let by_name = || {
+            registers.iter().find(|it| usual.iter().any(|name| name.eq_ignore_ascii_case(&it.name)))
+        };
         Ok(by_role.or_else(by_name).cloned())
     }
 
@@ -214,6 +215,16 @@ impl Session<'_> {
     pub(super) fn register_value(&mut self, name: &str, thread: Option<u64>) -> Outcome<u64> {
         let bytes = self.read_register(name, thread)?;
         self.number(bytes)
+    }
+
+    /// A register's value, or `None` if the server refuses it.
+    pub(super) fn try_register_value(
+        &mut self,
+        name: &str,
+        thread: Option<u64>,
+    ) -> Outcome<Option<u64>> {
+        let register = self.needed_register(name)?;
+        self.try_read_register(&register, thread)?.map(|it| self.number(it)).transpose()
     }
 
     pub(super) fn write_register(

@@ -1,13 +1,15 @@
 //! Finds which address space plays which role, from the marks that the `spaces` kernel leaves.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 
-use super::halt::Outcome;
+use super::halt::{Halt, Outcome};
 use super::session::Session;
 use crate::scenario::Value;
 
-/// The bits that tell one role's marks from another's.
-const MARK_KIND: u64 = 0xfff0_0000;
+/// The bits that tell a role's first mark from any other. The rest name its owner.
+const MARK_KIND: u64 = 0xffff_0000;
 /// How much of a space is searched when a pointer gives no clue.
 const SEARCHED: u64 = 64 << 10;
 const SEARCH_STEP: usize = 128;
@@ -22,6 +24,20 @@ pub(super) fn suffix(space: &Json, thread: u64) -> String {
     }
 }
 
+/// Where a pointer may lead in its own space, likeliest first.
+///
+/// A pointer is usually a window's base plus that address, and the base is listed, is the pointer's
+/// upper bits, or is a power of two. The pointer itself goes last, since a generic space has it too.
+fn guess_addresses(pointer: u64, spaces: &[&Json]) -> Vec<u64> {
+    let base = |it: &&Json| it["flat_base"].as_u64().or(it["flat_aperture"]["base"].as_u64());
+    let upper_bits = (8..64).map(|bits| pointer & (u64::MAX << bits));
+    let powers = (16..64).rev().map(|bit| 1 << bit);
+    let bases = spaces.iter().filter_map(base).chain(upper_bits).chain(powers);
+    let mut seen = BTreeSet::from([pointer]);
+    let addresses = bases.filter_map(|base| pointer.checked_sub(base));
+    addresses.filter(|it| seen.insert(*it)).chain([pointer]).collect()
+}
+
 impl Session<'_> {
     /// The entry of `jAddressSpacesInfo` for a role, with the `address` in it of the mark that
     /// `pointer` points to in `thread`.
@@ -32,6 +48,9 @@ impl Session<'_> {
             _ => 0x5a40_0000,
         };
         let named = self.facts.manifest()["spaces"][role].clone();
+        if named == "none" {
+            return Err(Halt::NotApplicable(format!("the device has no {role} space")));
+        }
         let listed = self.ask_json("jAddressSpacesInfo")?;
         let spaces: Vec<_> = listed
             .as_array()
@@ -40,17 +59,7 @@ impl Session<'_> {
             .filter(|it| it.is_object() && (named.is_null() || it["name"] == named))
             .collect();
 
-        // A pointer is usually a window's base plus the address in the space. The smallest
-        // address goes first, since a generic space has the mark too, at the pointer itself.
-        let mut guesses: Vec<_> =
-            (8..=64).map(|bits| pointer & (u64::MAX >> (64 - bits))).collect();
-        let bases = spaces
-            .iter()
-            .filter_map(|it| it["flat_base"].as_u64().or(it["flat_aperture"]["base"].as_u64()));
-        guesses.extend(bases.map(|base| pointer.wrapping_sub(base)));
-        guesses.sort_unstable();
-        guesses.dedup();
-        let guesses = guesses.into_iter().map(|address| (address, 4));
+        let guesses = guess_addresses(pointer, &spaces).into_iter().map(|address| (address, 4));
         let search = (0..SEARCHED).step_by(SEARCH_STEP).map(|address| (address, SEARCH_STEP));
         for (start, size) in guesses.chain(search) {
             for &space in &spaces {
@@ -67,9 +76,10 @@ impl Session<'_> {
                 }
             }
         }
-        let searched = named
-            .as_str()
-            .map_or("any listed space".to_owned(), |name| format!("a space named `{name}`"));
+        let searched = match named.as_str() {
+            Some(name) => format!("a space named `{name}`"),
+            None => format!("any listed space; if there is none, say `spaces: {{{role}: none}}`"),
+        };
         Err(format!("what the kernel wrote to its {role} memory cannot be read in {searched}")
             .into())
     }
