@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lanewise_conformance::traffic::{Act, Channel, Event, Side};
-use lanewise_protocol::frame::{Frame, Packet};
+use lanewise_protocol::frame::{self, Frame, Packet};
 use lanewise_testkit::{run, tool};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -41,6 +41,10 @@ pub(crate) fn events() -> impl Strategy<Value = Vec<Event>> {
     let act = prop_oneof![
         12 => payload().prop_map(|it| Event::packet(Channel::HOST, Side::Client, &it).act),
         1 => raw().prop_map(|it| Act::Sent(Frame::Packet(it))),
+        1 => payload().prop_map(|payload| {
+            let checksum = frame::checksum(&payload).map(|digit| digit.to_ascii_uppercase());
+            Act::Sent(Frame::Packet(Packet { payload, checksum }))
+        }),
         1 => raw().prop_map(|it| Act::Sent(Frame::Notification(it))),
         1 => payload().prop_map(|it| Act::Sent(Frame::Junk(it))),
         1 => bare.prop_map(Act::Sent),

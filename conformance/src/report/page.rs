@@ -7,6 +7,7 @@ use crate::contract::{self, Clause};
 use crate::outcome::{CaseResult, Run, Status, Verdict};
 use crate::scenario::Suite;
 use crate::traffic::{Channel, Side};
+use crate::transcript::offers_connection;
 
 /// How many packets a sequence diagram shows.
 const ARROWS: usize = 14;
@@ -18,7 +19,9 @@ pub(super) fn render(run: &Run, suite: &Suite) -> String {
     });
     let mut problems: Vec<_> = numbered().filter(|(_, case)| !case.findings.is_empty()).collect();
     problems.sort_by_key(|(_, case)| case.status);
-    let skipped = numbered().filter(|(_, case)| case.status == Status::Skipped);
+    let clean = || numbered().filter(|(_, case)| case.findings.is_empty());
+    let skipped = clean().filter(|(_, case)| case.status == Status::Skipped);
+    let inapplicable = clean().filter(|(_, case)| !case.applies);
     let contract = contract::sections().iter().map(|it| (it.name.as_str(), &it.clauses[..]));
     let own: Vec<_> =
         suite.clauses().filter(|it| contract::clause(&it.id).is_err()).cloned().collect();
@@ -39,6 +42,7 @@ pub(super) fn render(run: &Run, suite: &Suite) -> String {
         profiles => profiles.collect::<Vec<_>>(),
         problems => problems.into_iter().map(card).collect::<Vec<_>>(),
         skipped => skipped.map(card).collect::<Vec<_>>(),
+        inapplicable => inapplicable.map(card).collect::<Vec<_>>(),
         sections => sections.collect::<Vec<_>>(),
     };
     // A template whose name ends in `.html` escapes every value.
@@ -107,13 +111,19 @@ fn sequence(case: &CaseResult) -> Vec<Value> {
         .filter(|(age, it)| !it.is_ack() || (*age == 0 && it.side == Side::Server));
     let arrows = shown.take(ARROWS).enumerate().map(|(age, (_, event))| {
         context! {
-            target => if event.channel == Channel::HOST { "host" } else { "device" },
+            target => if is_device(case, event.channel) { "device" } else { "host" },
             way => if event.side == Side::Client { "request" } else { "reply" },
             culprit => age == 0,
             text => event.act.to_string(),
         }
     });
     arrows.collect::<Vec<_>>().into_iter().rev().collect()
+}
+
+/// A later connection may also be a second session with the host.
+fn is_device(case: &CaseResult, channel: Channel) -> bool {
+    let is_bare = case.facts.get("manifest").is_some_and(|manifest| manifest["bare"] == true);
+    is_bare || case.events.iter().take_while(|it| it.channel != channel).any(offers_connection)
 }
 
 /// A clause's row of the matrix, if any case was about it or watched for it.
@@ -137,7 +147,7 @@ fn row(clause: &Clause, run: &Run) -> Option<Value> {
             cases.iter().any(|it| it.2 == status) || (status == Status::Passed && watched > 0)
         })?;
     let cells = cases.iter().map(|&(index, case, status)| {
-        let shown = !case.findings.is_empty() || case.status == Status::Skipped;
+        let shown = !case.findings.is_empty() || case.status == Status::Skipped || !case.applies;
         context! { number => index + 1, id => case.id.as_str(), status => status.to_string(), shown }
     });
     Some(context! {

@@ -132,7 +132,7 @@ impl Report {
         if earned.events != events {
             return Err(format!("{path} is not this case's session"));
         }
-        (case.events, case.watched) = (events, earned.watched);
+        (case.events, case.watched, case.facts) = (events, earned.watched, earned.facts);
         case.seconds = Duration::from_millis(notes.milliseconds.into()).as_secs_f64();
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::traffic::pattern;
+use crate::traffic::{Event, pattern};
 
 /// A `connect_url` in a decoded payload.
 pub(super) struct Offer {
@@ -22,6 +22,11 @@ impl Offer {
         let text = if self.in_hex { hex::encode(string) } else { string };
         data.splice(self.span.clone(), text.into_bytes());
     }
+}
+
+/// Whether this is a packet that holds a `connect_url`.
+pub(crate) fn offers_connection(event: &Event) -> bool {
+    super::data(event).is_some_and(|data| !offers(&data).is_empty())
 }
 
 /// The offers in a server's packet, in order.

@@ -21,6 +21,7 @@ use std::path::Path;
 use lanewise_protocol::frame::{self, Frame, Packet};
 
 use crate::traffic::{self, Act, Channel, Event, Side};
+pub(crate) use connect_url::offers_connection;
 pub use difference::Difference;
 pub(crate) use file::write;
 pub use file::{FileError, MAX_BYTES, read};
@@ -101,7 +102,8 @@ fn data(event: &Event) -> Option<Vec<u8>> {
 
 /// [`data`], if encoding it in the usual way gives the same bytes again.
 fn plain_data(event: &Event) -> Option<Vec<u8>> {
-    data(event).filter(|data| event.payload() == Some(&frame::escape(data)))
+    data(event)
+        .filter(|data| *event == Event::packet(event.channel, event.side, &frame::escape(data)))
 }
 
 /// A frame's bytes. Those of an oversized one are lost.
