@@ -88,12 +88,12 @@ clauses:
     symptom: The plugin takes one hook for another, or hears of one hit twice.
 
   - id: PLUGIN-11
-    level: MUST
+    level: SHOULD
     title: A bad hit gets an error
     text: >-
       A hit that is not JSON, lacks a required key or names an unknown plugin gets an error. The plugin works
       afterwards.
-    source: "LLDB, GDB Remote Protocol Extensions: `jAcceleratorPluginBreakpointHit`."
+    source: lldb-server 23 answers each with an error. LLDB itself sends only hits that a plugin asked for.
     symptom: One plugin acts on another's breakpoint, or a bad packet ends the session.
 
   - id: PLUGIN-12
@@ -103,8 +103,8 @@ clauses:
       A hit means the same with optional keys absent or `null`, with unknown keys, and in any order of keys. An
       unresolved symbol has the value `null`, and still gets a reply.
     source: >-
-      LLDB, GDB Remote Protocol Extensions: `jAcceleratorPluginBreakpointHit`. LLDB 23 sends optional keys in
-      both forms.
+      LLDB's `AcceleratorGDBRemotePackets.h` makes the locators and a symbol's value optional, and its parser
+      ignores unknown keys. LLDB 23 sends optional keys in both forms.
     symptom: The plugin works with one build of LLDB, and silently not with the next.
 
   - id: PLUGIN-13

@@ -141,8 +141,7 @@ clauses:
     level: MUST
     title: Requests reach the chosen thread
     text: >-
-      Register packets act on the thread of their suffix, or else of the last `Hg`. `H` takes 0 for any thread,
-      and `Hc` takes -1 for all.
+      Register packets act on the thread of their suffix, or else of the last `Hg`. `H` takes 0 for any thread.
     source: >-
       GDB manual, Remote Protocol: Packets, on thread ids and `H`. LLDB, GDB Remote Protocol Extensions:
       `QThreadSuffixSupported`.
@@ -334,3 +333,10 @@ clauses:
     text: Once both sides have said `fork-events+`, a fork stops the parent with the child's id, and the child can be detached.
     source: "GDB manual, Remote Protocol: Stop Reply Packets, `fork`; Packets, `D`."
     symptom: The child inherits the parent's breakpoints, and dies at the first.
+
+  - id: PROCESS-40
+    level: SHOULD
+    title: "`Hc` takes all threads"
+    text: "`Hc-1` gets `OK`."
+    source: "GDB manual, Remote Protocol: Packets, on thread ids. GDB 13 sends it as it connects, and ignores an error."
+    symptom: A client without `vCont` cannot resume every thread.

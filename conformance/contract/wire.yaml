@@ -86,7 +86,9 @@ clauses:
     level: MUST
     title: Unknown packets get the empty reply
     text: A packet that the server does not implement gets `$#00`, and has no other effect.
-    source: "GDB manual, Remote Protocol: Standard Replies; `vMustReplyEmpty`; `Z`."
+    source: >-
+      GDB manual, Remote Protocol: Standard Replies; `vMustReplyEmpty`; `Z`; General Query Packets, which
+      requires matching the whole name.
     symptom: Each probe costs a timeout, or the client relies on a feature that is not there.
 
   - id: WIRE-11
@@ -182,15 +184,24 @@ clauses:
   - id: WIRE-21
     level: MUST
     title: What is advertised works
-    text: Each packet that `qSupported` advertises is carried out, and `vCont?` offers both continuing and stepping.
+    text: Each packet that `qSupported` advertises is carried out, and so is each action that `vCont?` offers.
     source: "GDB manual, Remote Protocol: `qSupported`; `vCont?`."
     symptom: The client commits to a packet, has no fallback, and fails.
 
   - id: WIRE-22
     level: MUST
     title: Numbers are hex of any width
-    text: A number in a request is hex. It may have leading zeros, and digits of either case.
+    text: A number in a request is hex. It may have leading zeros.
     source: >-
       GDB manual, Remote Protocol: Overview. LLDB 23 pads thread ids to four digits, and GDB pads signals to
       two.
     symptom: One client works, and another reads the wrong address, length or thread.
+
+  - id: WIRE-23
+    level: SHOULD
+    title: Hex may be in upper case
+    text: Numbers, data and checksums are accepted with digits of either case.
+    source: >-
+      GDB manual, Remote Protocol: Overview, names no case. LLDB 23 and GDB 13 send lower case, and their own
+      servers take both.
+    symptom: A script or another client gets errors, or writes wrong bytes.

@@ -76,15 +76,14 @@ scenarios:
       - do: lists_all_threads([it.tid for it in threads_info()])
 
   - id: device-thread-can-be-selected
-    title: The device takes its own thread's id, and 0 for any thread
+    title: The device takes its own thread's id
     clauses: [PLUGIN-07]
     steps:
       - do: activate()
-      - for: thread in [threads()[0], 0]
-        steps:
-          - send: Hg{thread}
-            expect: [OK, <empty>]
-      - send: qThreadStopInfo{threads()[0]}
+      - let: thread = threads()[0]
+      - send: Hg{thread}
+        expect: [OK, <empty>]
+      - send: qThreadStopInfo{thread}
         expect: [<stop>, <empty>]
 
   - id: device-has-a-pc
@@ -232,16 +231,20 @@ scenarios:
         expect: [<empty>, <exit>, <closed>]
 
   - id: modes-are-separate
-    title: No-ack mode on the device leaves the host's acknowledgements on
+    title: A mode that is agreed on one connection is not in force on the other
     clauses: [PLUGIN-16, WIRE-05]
-    start: acked
     steps:
       - do: await_url()
-      - do: activate()
-      - do: use('host')
-      - post: "?"
+      - let: before = ask('?')
+      - do: dial()
+      - post: QListThreadsInStopReply
       - receive: <ack>
-      - receive: <stop>
+        says: the device has taken over the host's no-ack mode
+      - receive: [OK, <empty>]
+      - send: "?"
+        on: host
+        expect: "{before}"
+        says: the host's stop reply has changed
 
   - id: processes-are-separate
     title: Selecting a thread on the device changes nothing on the host

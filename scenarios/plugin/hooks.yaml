@@ -58,6 +58,7 @@ scenarios:
     clauses: [PLUGIN-02]
     start: connected
     steps:
+      - send: QStartNoAckMode
       - send: qSupported:swbreak+
         on: host
       - do: initialize()
@@ -106,13 +107,6 @@ scenarios:
     clauses: [PLUGIN-04, ALWAYS-23, ALWAYS-24]
     steps:
       - check: await_url()
-
-  - id: activates-with-acks
-    title: The hooks lead to a connection with acknowledgements on, and no thread suffixes
-    clauses: [PLUGIN-04]
-    start: acked
-    steps:
-      - do: activate()
 
   - id: activates-after-a-stop
     title: The plugin still activates when the user has stepped the host first

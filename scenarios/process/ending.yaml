@@ -35,6 +35,7 @@ scenarios:
     clauses: [PROCESS-32]
     steps:
       - do: raises('abort', 6)
+      - send: Hc{stop.thread or 0}
       - send: C06
         expect: /X0?6(;.*)?/
 
@@ -83,11 +84,13 @@ scenarios:
     start: connected
     steps:
       - do: greet_as_gdb()
-      # Without `multiprocess+`, GDB makes up the id 42000.
-      - let: process = split(stop.keys.thread, '.')[0][1:] if supports('multiprocess') else 'a410'
-      - send: vKill;{process}
+      - let: process = split(stop.keys.thread, '.')[0][1:] if supports('multiprocess') else fields(ask('qProcessInfo')).pid
+      # When it has not been told the id, GDB makes one up, and falls back on `k` if that is refused.
+      - send: vKill;{process or 42000}
         optional: true
-        expect: OK
+        expect: [OK, <error>]
+      - check: reply == 'OK' or not process
+        says: the server refuses to kill its own process
 
   - id: kill-with-threads
     title: "`k` ends a program with several threads"

@@ -4,6 +4,7 @@ scenarios:
   - id: byte-order-declared
     title: The server says what byte order and pointer size the target has
     clauses: [PROCESS-13]
+    also: device
     steps:
       - let: said = [fields(ask(query)) for query in ['qProcessInfo', 'qHostInfo']]
       - check: "[it for it in said if it.endian]"

@@ -150,6 +150,7 @@ scenarios:
   - id: write-any-alignment
     title: A write of any length and alignment leaves its neighbours alone
     clauses: [PROCESS-02]
+    also: device
     steps:
       - let: at = symbol('buffer')
       - for: offset in [0, 1, 3, 7]

@@ -47,6 +47,7 @@ scenarios:
   - id: registers-described
     title: The description has a pc and a stack pointer, and no name or number twice
     clauses: [PROCESS-01]
+    also: device
     steps:
       - check: register('pc') and register('sp')
         says: no register is marked or named as the pc or the stack pointer
@@ -145,6 +146,7 @@ scenarios:
   - id: unknown-register
     title: A register that does not exist is refused
     clauses: [PROCESS-11]
+    also: device
     steps:
       - send: p{register('pc').number}{select()}
         optional: true

@@ -1,15 +1,19 @@
 version: 1
 profile: process
 verbs:
-  # Sends a step, and checks the new pc against the instruction, where the harness can decode it.
+  # Steps by this request, or else as a debugger would. Where the harness can decode the
+  # instruction, it checks the new pc.
   steps_once:
     takes: [request, thread]
     steps:
       - let: before = pc(thread)
       - let: decoded = instruction(before)
-      - send: "{request}"
+      - if: request
+        send: "{request}"
         expect: <stop>
         says: a step is not answered by a stop
+      - if: not request
+        do: step(thread)
       - check: stop.signal == 5
         says: a step does not end with SIGTRAP
       - if: stop.thread and thread
@@ -21,11 +25,12 @@ verbs:
         check: pc(thread) == before + decoded.size
         says: the step did not end at the next instruction
 
-  # Leaves the fixture in a loop that ends only with `task('')`.
-  start_spinning:
+  # Leaves the fixture in a loop that ends only with `task('')`. `spin` computes, and `nap` sleeps.
+  start_looping:
+    takes: [how]
     steps:
-      - do: task('spin')
-      - do: run_to('spinning')
+      - do: task(how)
+      - do: run_to('looping')
 
 scenarios:
   - id: step
@@ -53,7 +58,7 @@ scenarios:
     title: The program's very first instruction can be stepped
     clauses: [PROCESS-29]
     steps:
-      - do: steps_once('s', stop.thread)
+      - do: steps_once(null, stop.thread)
 
   - id: step-through-calls
     title: Steps follow a return and a call, and miss nothing on the way
@@ -63,9 +68,21 @@ scenarios:
       - for: round in range(40)
         steps:
           - if: pc() != symbol('tick')
-            do: steps_once('s', stop.thread)
+            do: steps_once(null, stop.thread)
       - check: pc() == symbol('tick')
         says: stepping never entered the next function
+
+  - id: range-step
+    title: "`vCont;r`, if it is offered, stops no later than the first instruction outside its range"
+    clauses: [WIRE-21]
+    steps:
+      - needs: "'r' in split(ask('vCont?'), ';')"
+        says: the server does not offer range stepping
+      - do: run_to('tick')
+      - let: second = next_instruction()
+      - send: vCont;r{symbol('tick')},{second}:{stop.thread}
+        expect: <stop>
+      - check: pc() == second
 
   - id: step-then-continue
     title: A continue after a step runs freely
@@ -78,13 +95,25 @@ scenarios:
   - id: plain-continue
     title: "`c` gets one reply, when the program next stops"
     clauses: [PROCESS-31, ALWAYS-10]
-    start: acked
     steps:
       - do: break(symbol('ready'))
       - send: c
         expect: <stop>
       - check: pc() == symbol('ready')
       - do: nothing_pending()
+
+  - id: request-with-the-ack-of-a-stop
+    title: A request may arrive in one write with the acknowledgement of a stop reply
+    clauses: [WIRE-08]
+    start: acked
+    steps:
+      - do: break(symbol('ready'))
+      - do: withhold_ack()
+      - send: c
+        expect: <stop>
+        clause: PROCESS-31
+      - raw: +{frame('vMustReplyEmpty')}
+      - receive: <empty>
 
   - id: continue-all-by-vcont
     title: "`vCont;c` continues with no thread, with -1 and with the thread's id"
@@ -154,6 +183,7 @@ scenarios:
     clauses: [WIRE-20]
     start: connected
     steps:
+      - send: QStartNoAckMode
       - send: qSupported:xmlRegisters=i386
       - do: still_answers()
       - do: break(symbol('ready'))
@@ -163,7 +193,7 @@ scenarios:
     title: An interrupt stops a running program, with one reply
     clauses: [PROCESS-33, ALWAYS-10]
     steps:
-      - do: start_spinning()
+      - do: start_looping('spin')
       - do: go()
       - do: halt()
       # SIGINT is usual. lldb-server reports SIGSTOP, which GDB numbers 17 and Linux 19.
@@ -175,19 +205,18 @@ scenarios:
     clauses: [PROCESS-33, ALWAYS-02]
     start: acked
     steps:
-      - do: start_spinning()
+      - do: task('nap')
       - post: c
       - receive: <ack>
         says: a resume is acknowledged at once, and not when the program stops
       - raw: "{unhex('03')}"
       - receive: <stop>
-      - do: nothing_pending()
 
   - id: interrupt-with-the-resume
     title: An interrupt that arrives in one write with the resume is not lost
     clauses: [PROCESS-33, WIRE-08]
     steps:
-      - do: start_spinning()
+      - do: start_looping('nap')
       - raw: "{frame('c')}{unhex('03')}"
       - receive: <stop>
 
@@ -195,7 +224,7 @@ scenarios:
     title: After several interrupts the program ends as it would have
     clauses: [PROCESS-33]
     steps:
-      - do: start_spinning()
+      - do: start_looping('nap')
       - for: round in range(3)
         steps:
           - do: go()
@@ -208,8 +237,8 @@ scenarios:
     title: A step after an interrupt is an ordinary step
     clauses: [PROCESS-33, PROCESS-29]
     steps:
-      - do: start_spinning()
+      - do: start_looping('spin')
       - do: go()
       - do: halt()
-      - do: steps_once('s', stop.thread)
+      - do: steps_once(null, stop.thread)
         clause: PROCESS-29

@@ -19,6 +19,9 @@ verbs:
     takes: [request, signal]
     steps:
       - do: break(symbol('finished'))
+      # `C` is for the thread that `Hc` picked.
+      - if: request[:1] == 'C'
+        send: Hc{stop.thread or 0}
       - send: "{request}"
         expect: <stop>
       - check: pc() == symbol('finished')

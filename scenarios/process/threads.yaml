@@ -133,8 +133,9 @@ scenarios:
     title: "`Hg` picks whose registers are read"
     clauses: [PROCESS-17]
     program: threads
-    start: acked
+    start: connected
     steps:
+      - do: greet_as_gdb()
       - do: run_to('gathered')
       - check: len(set([sp(thread) for thread in threads()])) == 4
         says: two threads show one stack pointer
@@ -143,8 +144,9 @@ scenarios:
     title: The thread that `Hg` picked stays picked across other requests
     clauses: [PROCESS-17]
     program: threads
-    start: acked
+    start: connected
     steps:
+      - do: greet_as_gdb()
       - do: run_to('gathered')
       - let: worker = workers()[0]
       - let: own = read_register('sp', worker)
@@ -155,15 +157,23 @@ scenarios:
       - check: part_of(lower(reply), register('sp')) == own
 
   - id: select-any-thread
-    title: "`H` takes 0 for any thread, and `Hc` takes -1 for all"
+    title: "`H` takes 0 for any thread"
     clauses: [PROCESS-17]
     start: acked
     steps:
-      - for: choice in ['Hg0', 'Hc0', 'Hc-1']
+      - for: choice in ['Hg0', 'Hc0']
         steps:
           - send: "{choice}"
             optional: true
             expect: OK
+
+  - id: select-all-threads
+    title: "`Hc` takes -1 for all threads"
+    clauses: [PROCESS-40]
+    steps:
+      - send: Hc-1
+        optional: true
+        expect: OK
 
   - id: write-one-thread
     title: A register write lands in the chosen thread alone
@@ -179,6 +189,7 @@ scenarios:
   - id: unknown-thread
     title: A thread that does not exist cannot be selected or read
     clauses: [PROCESS-11]
+    also: device
     steps:
       - send: Hg7ffffff0
         optional: true

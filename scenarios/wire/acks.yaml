@@ -33,7 +33,7 @@ scenarios:
     title: A wrong checksum gets `-`, and the packet can be sent again
     clauses: [WIRE-06, WIRE-12, ALWAYS-03]
     start: acked
-    also: plugin
+    also: device
     steps:
       - raw: "{corrupt('?')}"
       - receive: <nack>
@@ -66,7 +66,7 @@ scenarios:
 
   - id: checksum-upper-case
     title: A checksum may be in upper case
-    clauses: [WIRE-22]
+    clauses: [WIRE-23]
     start: acked
     steps:
       - raw: $?#3F
@@ -112,6 +112,7 @@ scenarios:
     title: "`-` brings the last reply again, as often as it is sent"
     clauses: [WIRE-07, ALWAYS-05]
     start: acked
+    also: device
     steps:
       - do: withhold_ack()
       - send: "?"
@@ -132,14 +133,14 @@ scenarios:
     steps:
       - needs: manifest().runs_fixtures
         says: the target may not be able to step
+      - let: request = 'vCont;s' if 's' in split(ask('vCont?'), ';') else 's'
       - do: withhold_ack()
-      - send: s
+      - send: "{request}"
         expect: <stop>
       - let: first = reply
       - raw: "-"
       - receive: "{first}"
         says: "`-` does not bring the same stop reply again"
-      - do: nothing_pending()
 
   - id: no-ack-mode
     title: After `QStartNoAckMode` the server neither sends acknowledgements nor waits for them

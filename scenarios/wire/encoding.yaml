@@ -22,6 +22,7 @@ scenarios:
   - id: binary-write
     title: "`X` stores each of the 256 byte values"
     clauses: [WIRE-15]
+    also: device
     steps:
       - let: at = scratch()
       - do: write_binary(at, every_byte())
@@ -105,6 +106,7 @@ scenarios:
   - id: binary-read
     title: "`x` returns each of the 256 byte values"
     clauses: [WIRE-16, WIRE-17, ALWAYS-08]
+    also: device
     steps:
       - let: at = scratch()
       - let: data = every_byte()
@@ -115,6 +117,7 @@ scenarios:
   - id: binary-read-runs
     title: Runs of bytes that need escaping survive in a binary reply
     clauses: [WIRE-16, ALWAYS-07]
+    also: device
     steps:
       - let: at = scratch()
       - for: byte in ['2a', '7d', '23', '24', '00']

@@ -96,7 +96,7 @@ scenarios:
   - id: interrupt-while-stopped
     title: An interrupt that finds the target stopped gets no reply
     clauses: [ALWAYS-10]
-    also: plugin
+    also: device
     steps:
       # The server may drop it, or keep it for the next resume.
       - raw: "{unhex('03')}"
@@ -107,6 +107,7 @@ scenarios:
     title: A packet as long as `PacketSize` is accepted
     clauses: [WIRE-11]
     start: acked
+    also: device
     steps:
       # Editions of GDB's manual differ on whether the four bytes of the frame count.
       - post: "{padded_packet(packet_size() - 4)}"
@@ -199,7 +200,7 @@ scenarios:
 
   - id: upper-case-numbers
     title: Numbers and data may be in upper case
-    clauses: [WIRE-22]
+    clauses: [WIRE-23]
     steps:
       - let: at = scratch() + 0xab
       - send: M{upper('{at}')},A:A0B1C2D3E4F5A6B7C8D9

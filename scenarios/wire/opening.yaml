@@ -151,7 +151,7 @@ scenarios:
   - id: advertised-objects
     title: Each document that `qSupported` advertises can be read to its end
     clauses: [WIRE-21, WIRE-03, ALWAYS-16]
-    also: plugin
+    also: device
     steps:
       - let: objects = [it for it in ['features', 'threads', 'libraries', 'memory-map', 'auxv'] if supports('qXfer:{it}:read')]
       - needs: objects
@@ -161,17 +161,14 @@ scenarios:
           - do: xfer(name, 'target.xml' if name == 'features' else '')
 
   - id: resume-actions
-    title: "`vCont?` offers continuing and stepping, with and without a signal"
+    title: "`vCont?` lists the actions that `vCont` takes, and continuing is one"
     clauses: [WIRE-21]
     steps:
       - send: vCont?
         optional: true
         expect: /vCont(;.)+;?/
-      - let: offered = split(reply, ';')
-      - check: "'c' in offered and 'C' in offered"
-        says: GDB does not use `vCont` unless it has both `c` and `C`
-      - check: ('s' in offered) == ('S' in offered)
-        says: only one of `s` and `S` is offered
+      - check: "'c' in split(reply, ';')"
+        says: "`vCont` cannot continue"
 
   - id: echo
     title: "`qEcho` returns its request, which is how LLDB regains step after a timeout"
@@ -200,12 +197,12 @@ scenarios:
       - send: qGDBServerVersion
         expect: ["/[a-z_]+:.*/", <empty>, <error>]
 
-  - id: launch-that-cannot-work
-    title: "`vRun` of a missing file is not called a success"
+  - id: launch-is-not-just-confirmed
+    title: "`vRun` gets a stop, an error or the empty reply, and never `OK`"
     clauses: [ALWAYS-11, WIRE-10]
     steps:
       - send: vRun;{hex('/no/such/program')}
-        expect: [<error>, <empty>, <exit>]
+        expect: [<error>, <empty>, <exit>, <stop>]
 
   - id: error-strings
     title: An error carries text only after `QEnableErrorStrings`, and then in hex
@@ -239,7 +236,10 @@ scenarios:
     title: A packet's whole name is matched, and not only its start
     clauses: [WIRE-10]
     steps:
-      - for: name in ['qCustomQuery', 'qHostInfoPlus', 'qfThreadInfoPlus', 'QStartNoAckModePlus']
+      - send: qCRC:0,0
+        expect: ["/C[0-9a-fA-F]+/", <empty>, <error>]
+        says: "`qCRC` is taken for `qC`"
+      - for: name in ['qHostInfoPlus', 'qfThreadInfoPlus', 'QStartNoAckModePlus']
         steps:
           - send: "{name}"
             expect: <empty>

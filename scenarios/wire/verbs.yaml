@@ -33,7 +33,7 @@ verbs:
   # 256 bytes that may be overwritten: the fixture's buffer, or else the space below the stack pointer.
   scratch:
     steps:
-      - if: manifest().runs_fixtures and not on_device()
+      - if: manifest().runs_fixtures
         let: address = symbol('buffer')
       - if: not address
         steps:
@@ -57,12 +57,15 @@ verbs:
         says: "`binary-upload+` is advertised, but the reply to `x` does not start with `b`"
     gives: hex(unescape(reply[1:] if supports('binary-upload') else reply))
 
-  # GDB's opening. It offers more than LLDB's does, and leaves acknowledgements on.
+  # GDB's opening. It offers more than LLDB's does, and uses no thread suffixes.
   greet_as_gdb:
     steps:
       - raw: +
-      - send: qSupported:multiprocess+;swbreak+;hwbreak+;qRelocInsn+;fork-events+;vfork-events+;exec-events+;vContSupported+;no-resumed+;binary-upload+;xmlRegisters=i386
+      - send: qSupported:swbreak+;hwbreak+;multiprocess+;qRelocInsn+;fork-events+;vfork-events+;exec-events+;vContSupported+;no-resumed+;binary-upload+;xmlRegisters=i386
         clause: WIRE-02
+      - if: supports('QStartNoAckMode')
+        send: QStartNoAckMode
+        clause: WIRE-09
       - send: "?"
         expect: <stop>
         clause: WIRE-04
