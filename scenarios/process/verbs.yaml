@@ -75,5 +75,5 @@ verbs:
 
   has_vcont:
     steps:
-      - send: vCont?
-        optional: true
+      - needs: "'s' in split(ask('vCont?'), ';')"
+        says: the server does not offer `vCont` with stepping

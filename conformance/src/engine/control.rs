@@ -31,11 +31,12 @@ impl Session<'_> {
         self.ask_ok(format!("{letter}0,{address:x},{kind}"))
     }
 
-    fn has_vcont(&mut self) -> Outcome<bool> {
+    fn has_vcont(&mut self, action: u8) -> Outcome<bool> {
         if self.peer().resumes.is_none() {
             self.peer().resumes = Some(self.ask("vCont?")?);
         }
-        Ok(self.peer().resumes.as_ref().is_some_and(|it| it.starts_with(b"vCont;")))
+        let offered = self.peer().resumes.as_ref().and_then(|it| it.strip_prefix(b"vCont;"));
+        Ok(offered.is_some_and(|it| it.contains(&action)))
     }
 
     /// Lets the current target run, and does not wait.
@@ -44,7 +45,7 @@ impl Session<'_> {
             if Some(self.current) == self.host {
                 self.step_off_hook()?;
             }
-            let request = if self.has_vcont()? { "vCont;c" } else { "c" };
+            let request = if self.has_vcont(b'c')? { "vCont;c" } else { "c" };
             self.post(request.as_bytes())?;
         }
         Ok(())
@@ -52,7 +53,7 @@ impl Session<'_> {
 
     pub(super) fn step(&mut self, thread: Option<u64>) -> Outcome<Stop> {
         let request = match thread.or(self.stopped_thread()) {
-            Some(thread) if self.has_vcont()? => format!("vCont;s:{thread:x}"),
+            Some(thread) if self.has_vcont(b's')? => format!("vCont;s:{thread:x}"),
             Some(thread) => self.ask(format!("Hc{thread:x}")).map(|_| "s".to_owned())?,
             None => "s".to_owned(),
         };
