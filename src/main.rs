@@ -4,13 +4,21 @@ mod commands;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{Outcome, certify, debug, device, gdbserver, transcripts};
+use commands::{Outcome, certify, debug, device, gdbserver, say, transcripts};
 
 /// Test GPU debugger plugins without a GPU.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "\
+Start with:
+  lanewise certify         judge the simulated GPU's plugin
+  lanewise debug ./app     debug a host program and its kernels in LLDB
+
+Exit status: 0 success, 1 the thing under test is at fault, 2 could not run."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -28,6 +36,14 @@ enum Command {
     Device(device::Command),
     #[command(flatten)]
     Transcripts(transcripts::Command),
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Example:
+  lanewise completions bash > ~/.local/share/bash-completion/completions/lanewise")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -37,6 +53,7 @@ fn main() -> ExitCode {
         Command::Debug(command) => command.run(),
         Command::Device(command) => command.run(),
         Command::Transcripts(command) => command.run(),
+        Command::Completions { shell } => Ok(completions(shell)),
     };
     match result {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
@@ -47,4 +64,12 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    // The generator panics if its writer fails, as a closed pipe does.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "lanewise", &mut script);
+    say(String::from_utf8_lossy(&script));
+    Outcome::Success
 }

@@ -1,5 +1,10 @@
 //! A black-box conformance harness for debug servers and their accelerator plugins.
 
+#[cfg(not(target_os = "linux"))]
+compile_error!(
+    "Lanewise runs on Linux only. Elsewhere, run it in a Linux container or virtual machine."
+);
+
 pub mod contract;
 mod engine;
 mod image;

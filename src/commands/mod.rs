@@ -21,7 +21,7 @@ pub(crate) enum Outcome {
 }
 
 /// Prints a result. A reader that has gone away changes nothing.
-fn say(line: impl std::fmt::Display) {
+pub(crate) fn say(line: impl std::fmt::Display) {
     _ = writeln!(io::stdout(), "{line}");
 }
 

@@ -6,7 +6,7 @@ use lanewise_protocol::frame;
 
 use super::control::Until;
 use super::halt::Outcome;
-use super::operators::MAX_LENGTH;
+use super::operators::{self, MAX_LENGTH};
 use super::registers::parse_xml;
 use super::session::{Session, fields, is_error, parse_json};
 use super::spaces;
@@ -93,7 +93,7 @@ const PURE: &[Function] = table! { s, a;
     "set(list)" => a.list(0)?.cloned().collect::<BTreeSet<_>>().into_iter().collect::<Value>(),
     "sorted(list)" => { let mut items: Vec<_> = a.list(0)?.cloned().collect(); items.sort(); Value::List(items) },
     "min(list)" => a.list(0)?.min().cloned(),
-    "join(list, separator?)" => a.list(0)?.map(Value::spelled).collect::<Vec<_>>().join(&a.bytes(1)[..]),
+    "join(list, separator?)" => operators::join(a.get(0).list()?, &a.bytes(1))?,
     "split(text, separator)" => a.text(0).split(&a.text(1)).filter(|it| !it.is_empty()).collect::<Value>(),
     "lower(text)" => a.bytes(0).to_ascii_lowercase(),
     "upper(text)" => a.bytes(0).to_ascii_uppercase(),

@@ -13,6 +13,8 @@ use crate::scenario::{Action, Case, Expr, Step, Suite, Value};
 const MAX_WORK: usize = 2_000_000;
 /// How deep verbs and expressions may nest.
 const MAX_DEPTH: usize = 200;
+/// The most that one value may weigh, in bytes.
+const MAX_WEIGHT: usize = 32 << 20;
 
 pub(super) struct Interpreter<'a, 'w> {
     pub(super) session: Session<'w>,
@@ -21,6 +23,21 @@ pub(super) struct Interpreter<'a, 'w> {
     case: &'a Case,
     work: usize,
     depth: usize,
+}
+
+/// Values gathered for a list, a template or a call.
+#[derive(Default)]
+struct Items {
+    values: Vec<Value>,
+    weight: usize,
+}
+
+impl Items {
+    fn push(&mut self, value: Value) -> Outcome<()> {
+        self.weight += value.weight(0);
+        self.values.push(value);
+        if self.weight > MAX_WEIGHT { Err(operators::TOO_LARGE.into()) } else { Ok(()) }
+    }
 }
 
 impl<'a, 'w> Interpreter<'a, 'w> {
@@ -145,7 +162,9 @@ impl<'a, 'w> Interpreter<'a, 'w> {
     }
 
     fn eval_all(&mut self, exprs: &[Expr]) -> Outcome<Vec<Value>> {
-        exprs.iter().map(|it| self.eval(it)).collect()
+        let mut items = Items::default();
+        exprs.iter().try_for_each(|it| items.push(self.eval(it)?))?;
+        Ok(items.values)
     }
 
     fn eval_unmetered(&mut self, expr: &Expr) -> Outcome<Value> {
@@ -186,16 +205,16 @@ impl<'a, 'w> Interpreter<'a, 'w> {
     }
 
     fn comprehend(&mut self, name: &str, [each, source, filter]: &[Expr; 3]) -> Outcome<Value> {
-        let (source, mut items) = (self.eval(source)?, Vec::new());
+        let (source, mut items) = (self.eval(source)?, Items::default());
         let shadowed = self.variables.remove(name);
         for item in source.list()? {
             self.set(name, item.clone());
             if self.eval(filter)?.is_true() {
-                items.push(self.eval(each)?);
+                items.push(self.eval(each)?)?;
             }
         }
         self.set(name, shadowed.unwrap_or_default());
-        Ok(Value::List(items))
+        Ok(Value::List(items.values))
     }
 
     fn call(&mut self, name: &str, arguments: Vec<Value>) -> Outcome<Value> {

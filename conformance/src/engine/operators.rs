@@ -4,21 +4,23 @@ use crate::scenario::Value;
 
 /// The longest text or list that an expression may build.
 pub(super) const MAX_LENGTH: usize = 4 << 20;
+pub(super) const TOO_LARGE: &str = "the scenario builds a value that is too large";
 
 pub(super) fn binary(operator: &str, left: &Value, right: &Value) -> Result<Value, String> {
     use Value::{Int, List, Text};
-    let too_long = |length: usize| length > MAX_LENGTH;
+    let fits = |length: usize| if length > MAX_LENGTH { Err(TOO_LARGE) } else { Ok(()) };
     Ok(match (operator, left, right) {
         ("==", ..) => (left == right).into(),
         ("!=", ..) => (left != right).into(),
         ("in", ..) => contains(right, left)?.into(),
         ("not in", ..) => (!contains(right, left)?).into(),
-        ("+", Text(a), Text(b)) if !too_long(a.len() + b.len()) => Text([&a[..], b].concat()),
-        ("+", List(a), List(b)) if !too_long(a.len() + b.len()) => List([&a[..], b].concat()),
-        ("*", Text(text), Int(count @ 0..))
-            if !too_long(text.len().saturating_mul(*count as usize)) =>
-        {
-            Text(text.repeat(*count as usize))
+        ("+", Text(a), Text(b)) => fits(a.len() + b.len()).map(|()| Text([&a[..], b].concat()))?,
+        ("+", List(a), List(b)) => {
+            fits(left.weight(0) + right.weight(0)).map(|()| List([&a[..], b].concat()))?
+        }
+        ("*", Text(text), Int(count @ 0..)) => {
+            let count = usize::try_from(*count).unwrap_or(usize::MAX);
+            fits(text.len().saturating_mul(count)).map(|()| Text(text.repeat(count)))?
         }
         ("<", ..) => (left.int()? < right.int()?).into(),
         ("<=", ..) => (left.int()? <= right.int()?).into(),
@@ -84,4 +86,11 @@ pub(super) fn slice(whole: &Value, from: &Value, to: &Value) -> Result<Value, St
         Value::Text(text) => Ok(Value::Text(text[range(text.len())?].to_vec())),
         _ => whole.list().and_then(|items| Ok(Value::List(items[range(items.len())?].to_vec()))),
     }
+}
+
+pub(super) fn join(items: &[Value], separator: &[u8]) -> Result<Vec<u8>, String> {
+    if items.len().saturating_mul(separator.len()) > MAX_LENGTH {
+        return Err(TOO_LARGE.to_owned());
+    }
+    Ok(items.iter().map(Value::spelled).collect::<Vec<_>>().join(separator))
 }

@@ -133,8 +133,14 @@ impl Step {
     /// Visits this step and every one inside it.
     pub(crate) fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Self)) {
         visitor(self);
-        if let Action::For(.., body) | Action::While(_, body) | Action::Group(body) = &self.action {
-            body.iter().for_each(|step| step.visit(visitor));
+        self.body().iter().for_each(|step| step.visit(visitor));
+    }
+
+    /// The steps directly inside it.
+    pub(crate) fn body(&self) -> &[Self] {
+        match &self.action {
+            Action::For(.., body) | Action::While(_, body) | Action::Group(body) => body,
+            _ => &[],
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::contract::{self, Clause, Profile};
 use crate::outcome::{CaseResult, Place};
 use crate::runner::Job;
 use crate::transcript::{FileError, Golden};
-use crate::yaml::{LoadError, Source};
+use crate::yaml::{LoadError, Node, Outline, Source};
 
 /// Every scenario of a run, with the verbs that they share.
 #[derive(Debug, Default)]
@@ -37,6 +37,8 @@ pub struct Case {
     /// Whether this is the scenario's second run, on the device's connection.
     pub(crate) mirrored: bool,
     source: Arc<Source>,
+    /// The scenario's position among those of its file.
+    position: usize,
 }
 
 impl Suite {
@@ -60,9 +62,9 @@ impl Suite {
                 }
                 verb_sources.push((name, source.clone()));
             }
-            for scenario in file.scenarios {
+            for (position, scenario) in file.scenarios.into_iter().enumerate() {
                 let missing = || source.mistake("scenarios", "scenarios need a `profile`", None);
-                suite.add(file.profile.ok_or_else(missing)?, scenario, &source);
+                suite.add(file.profile.ok_or_else(missing)?, scenario, &source, position);
             }
         }
         for (name, source) in verb_sources {
@@ -135,7 +137,7 @@ impl Suite {
         text.lines().for_each(|line| self.digest.update([line, "\n"].concat()));
     }
 
-    fn add(&mut self, profile: Profile, scenario: Scenario, source: &Arc<Source>) {
+    fn add(&mut self, profile: Profile, scenario: Scenario, source: &Arc<Source>, position: usize) {
         let scenario = Arc::new(scenario);
         let Scenario { id, title, each, also, .. } = &*scenario;
         let entry = |(key, it): (&String, _)| {
@@ -145,7 +147,7 @@ impl Suite {
         for (name, title, it) in each.iter().map(entry).chain(plain) {
             let (id, scenario, source) =
                 (format!("{profile}/{name}"), scenario.clone(), source.clone());
-            let case = Case { id, title, profile, scenario, it, mirrored: false, source };
+            let case = Case { id, title, profile, scenario, it, mirrored: false, source, position };
             self.cases.extend(also.map(|also| Case {
                 id: format!("{also}/{}", case.id),
                 title: format!("{}, on the device's connection", case.title),
@@ -159,8 +161,8 @@ impl Suite {
 
     fn check_cases(&self) -> Result<(), LoadError> {
         let mut ids = BTreeSet::new();
-        for Case { id, scenario, source, .. } in &self.cases {
-            let mistake = |message| source.mistake(&format!("id: {}", scenario.id), message, None);
+        for case @ Case { id, scenario, source, .. } in &self.cases {
+            let mistake = |message| source.mistake_at(case.offset(None), message, None);
             if !ids.insert(id) {
                 return Err(mistake(format!("two cases have the id {id}")));
             }
@@ -202,22 +204,27 @@ impl Case {
         self.scenario.kernel.as_ref().map(|it| it.value.clone()).or(default)
     }
 
-    /// Where a step is written, or else the scenario. The YAML parser keeps no positions, so this
-    /// follows the text: each step's key opens the next line that starts with a dash.
+    /// Where a step is written, or else the scenario.
     pub(crate) fn place(&self, step: Option<&Step>) -> Place {
-        let mut steps = Vec::new();
-        self.scenario.steps.iter().for_each(|it| it.visit(&mut |it| steps.push(it)));
-        let position = step.and_then(|step| steps.iter().position(|it| std::ptr::eq(*it, step)));
-        let heading = format!("id: {}", self.scenario.id);
-        let lines = self.source.text.lines().zip(1..);
-        let mut lines = lines.skip_while(|(line, _)| !line.trim_end().ends_with(&heading));
-        let first = lines.next();
-        let body = lines.skip_while(|(line, _)| !line.trim_start().starts_with("steps:"));
-        let mut dashes = body.filter(|(line, _)| line.trim_start().starts_with("- "));
+        let before = self.source.text.bytes().take(self.offset(step).unwrap_or(0));
         Place {
             file: self.source.name.clone(),
-            line: position.and_then(|it| dashes.nth(it)).or(first).map_or(1, |it| it.1),
+            line: 1 + before.filter(|&byte| byte == b'\n').count(),
             step: step.map_or("start", |it| &it.summary).to_owned(),
         }
+    }
+
+    /// Serde keeps no positions, so this walks the file's outline beside the steps.
+    fn offset(&self, step: Option<&Step>) -> Option<usize> {
+        fn find(steps: &[Step], parent: Node, wanted: &Step) -> Option<usize> {
+            steps.iter().zip(parent.get("steps")?.items()).find_map(|(step, node)| {
+                std::ptr::eq(step, wanted)
+                    .then(|| node.offset())
+                    .or_else(|| find(step.body(), node, wanted))
+            })
+        }
+        let outline = Outline::new(&self.source.text).ok()?;
+        let scenario = outline.root()?.get("scenarios")?.items().nth(self.position)?;
+        step.and_then(|it| find(&self.scenario.steps, scenario, it)).or(Some(scenario.offset()))
     }
 }

@@ -53,6 +53,18 @@ impl Value {
         }
     }
 
+    /// Roughly the bytes that it holds. Nesting weighs more and more, so a bound on this bounds depth too.
+    pub(crate) fn weight(&self, depth: u32) -> usize {
+        let inner = |it: &Self| it.weight(depth + 1);
+        let own = size_of::<Self>() << (depth / 8);
+        own + match self {
+            Self::Text(it) => it.len(),
+            Self::List(items) => items.iter().map(inner).sum(),
+            Self::Map(map) => map.iter().map(|(key, it)| key.len() + inner(it)).sum(),
+            _ => 0,
+        }
+    }
+
     /// As it is written in a packet: numbers in hex, and null as nothing.
     pub(crate) fn spelled(&self) -> Vec<u8> {
         match self {

@@ -1,6 +1,8 @@
 //! The one place that reads YAML: limits, and errors with a caret and the nearest valid key.
 
-use std::cell::Cell;
+mod events;
+mod outline;
+
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,8 +11,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use miette::{NamedSource, SourceSpan};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
+
+pub(crate) use outline::{Node, Outline};
 
 /// The largest YAML file, in bytes.
 pub const MAX_BYTES: u64 = 4 << 20;
@@ -90,7 +94,7 @@ impl Source {
 
     /// Parses the text. A `version` newer than [`FORMAT_VERSION`] is refused before anything else.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
-        self.check_limits()?;
+        Outline::new(&self.text).map_err(|limit| self.over_limit(limit))?;
         serde_yaml::from_str(&self.text).map_err(|error| {
             self.newer_version().unwrap_or_else(|| {
                 let message = error.to_string();
@@ -106,7 +110,13 @@ impl Source {
         self.mistake_at(self.text.find(word), message, help)
     }
 
-    fn mistake_at(&self, at: Option<usize>, why: impl Display, help: Option<String>) -> LoadError {
+    /// An error that points at a byte of the text.
+    pub(crate) fn mistake_at(
+        &self,
+        at: Option<usize>,
+        why: impl Display,
+        help: Option<String>,
+    ) -> LoadError {
         let span = at.map(|at| {
             let at = self.text.floor_char_boundary(at);
             let rest = &self.text[at..];
@@ -129,30 +139,6 @@ impl Source {
         let Versioned { version } = serde_yaml::from_str(&self.text).ok()?;
         let error = Version::try_from(version).err()?;
         Some(self.mistake("version", error, None))
-    }
-
-    fn check_limits(&self) -> Result<(), LoadError> {
-        // The parser's own depth limit comes after a scan that is quadratic in open brackets.
-        let mut depth = 0usize;
-        for byte in self.text.bytes() {
-            match byte {
-                b'[' | b'{' => depth += 1,
-                b']' | b'}' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            if depth > MAX_DEPTH {
-                return Err(self.over_limit(format!("{MAX_DEPTH} levels of nesting")));
-            }
-        }
-        if self.text.contains('&') && self.text.contains('*') {
-            let size = Cell::new(0);
-            // Any other error comes again from the real parse, which knows what was expected.
-            Measure(&size).deserialize(serde_yaml::Deserializer::from_str(&self.text)).ok();
-            if size.get() > MAX_EXPANDED {
-                return Err(self.over_limit(format!("{} MiB of aliases", MAX_EXPANDED >> 20)));
-            }
-        }
-        Ok(())
     }
 }
 
@@ -208,59 +194,4 @@ where
     }
 
     deserializer.deserialize_str(Scalar(PhantomData))
-}
-
-/// Adds up a document's expanded size without building it, and gives up at the limit.
-#[derive(Clone, Copy)]
-struct Measure<'a>(&'a Cell<usize>);
-
-impl Measure<'_> {
-    fn add<E: de::Error>(self, size: usize) -> Result<(), E> {
-        self.0.set(self.0.get() + size);
-        if self.0.get() > MAX_EXPANDED { Err(E::custom("too large")) } else { Ok(()) }
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Measure<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        self.add(1)?;
-        deserializer.deserialize_any(self)
-    }
-}
-
-macro_rules! accept {
-    ($($visit:ident($($value:ty)?)),*) => {
-        $(fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<(), E> { Ok(()) })*
-    };
-}
-
-impl<'de> Visitor<'de> for Measure<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    accept!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_unit());
-    accept!(visit_i128(i128), visit_u128(u128));
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
-        self.add(text.len())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while items.next_element_seed(self)?.is_some() {}
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        while entries.next_entry_seed(self, self)?.is_some() {}
-        Ok(())
-    }
-
-    fn visit_enum<A: de::EnumAccess<'de>>(self, tagged: A) -> Result<(), A::Error> {
-        de::VariantAccess::newtype_variant_seed(tagged.variant_seed(self)?.1, self)
-    }
 }

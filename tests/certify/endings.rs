@@ -1,0 +1,76 @@
+//! However a run ends, no process or file outlives it.
+
+use std::fs;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use lanewise_testkit::HANG;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use rstest::rstest;
+
+use crate::support::{LANEWISE, PASSES, Project, column};
+
+/// The live processes that inherited the project's `TMPDIR`, or one inside it.
+pub(crate) fn processes_in(project: &Project) -> Vec<u32> {
+    let marker = format!("TMPDIR={}", project.path("tmp").display());
+    let pids = fs::read_dir("/proc").unwrap().flatten();
+    let pids = pids.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let environment = |pid: &u32| fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    pids.filter(|pid| String::from_utf8_lossy(&environment(pid)).contains(&marker)).collect()
+}
+
+fn leftovers(project: &Project) -> (Vec<u32>, usize) {
+    (processes_in(project), fs::read_dir(project.path("tmp")).unwrap().count())
+}
+
+/// Gives up at a hang, for the assertion that follows to report.
+fn wait_until(mut event: impl FnMut() -> bool) {
+    let deadline = Instant::now() + HANG;
+    while !event() && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn what_a_server_starts_ends_with_its_case() {
+    let server =
+        r#"server: [sh, -c, 'sleep 600 & exec "$LANEWISE" gdbserver {socket} -- {program}']"#;
+    let project = Project::new(server, &[("a", PASSES)]);
+    assert_eq!(column(&project.certify_own(0), "status"), ["passed"]);
+    assert_eq!(leftovers(&project), (vec![], 0));
+}
+
+/// Each server runs its last command once the harness is in the phase named.
+#[rstest]
+#[case::starting("sleep 600 & echo > arrived; wait # {port}", PASSES)]
+#[case::in_the_handshake("head -c 1 > /dev/null; sleep 600 & echo > arrived; wait", PASSES)]
+#[case::while_the_host_runs(
+    r#""$LANEWISE" gdbserver {socket} -- /bin/sh -c "echo > arrived; exec sleep 600"; sleep 600"#,
+    "- send: c"
+)]
+#[case::while_the_device_is_connected(
+    r#""$LANEWISE" gdbserver --log-file /dev/stdout {socket} -- {fixtures}/device |
+       while read -r line; do case $line in *qLastWords*) echo > arrived; esac; done"#,
+    "- do: activate()\n- do: use('device')\n- do: ask('qLastWords')\n- receive: never"
+)]
+fn a_harness_that_is_signalled_leaves_nothing(
+    #[case] script: &str,
+    #[case] steps: &str,
+    #[values(Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL)] signal: Signal,
+) {
+    let keys = format!("server: [sh, -c, {script:?}]");
+    let project = Project::new(&keys, &[("a", steps)]);
+    let mut certify = project.command(LANEWISE);
+    certify.args("certify acme.yaml --only wire/own-a --timeout 600 --report out".split(' '));
+    let mut harness = certify.spawn().unwrap();
+    wait_until(|| project.path("arrived").exists() || harness.try_wait().unwrap().is_some());
+    assert!(processes_in(&project).len() >= 3);
+
+    kill(Pid::from_raw(harness.id() as i32), signal).unwrap();
+    assert_eq!(harness.wait().unwrap().code(), (signal != Signal::SIGKILL).then_some(2));
+    // Only after SIGKILL does the clean-up come later than the exit.
+    wait_until(|| signal != Signal::SIGKILL || leftovers(&project) == (vec![], 0));
+    assert_eq!(leftovers(&project), (vec![], 0));
+    assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 0);
+}

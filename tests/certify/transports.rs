@@ -1,0 +1,90 @@
+//! Each way in which a manifest can reach its server.
+
+use std::net::TcpListener;
+use std::os::fd::OwnedFd;
+use std::process::Command;
+use std::thread;
+
+use lanewise_testkit::Lldb;
+use rstest::rstest;
+
+use crate::support::{LANEWISE, PASSES, Project, ROOT, SERVER, column, json};
+
+#[rstest]
+fn our_server_is_reached_by(
+    #[values("127.0.0.1:{port}", "--fd={fd}", "{socket}", "-")] word: &str,
+) {
+    let server = format!(r#"server: ["{{lanewise}}", gdbserver, "{word}", "--", "{{program}}"]"#);
+    assert_eq!(
+        column(&Project::new(&server, &[("a", PASSES)]).certify_own(0), "status"),
+        ["passed"]
+    );
+}
+
+#[rstest]
+#[case::lldb_server_on_a_descriptor(&format!(r#"[{:?}, gdbserver, "--fd={{fd}}", "--", "{{program}}"]"#, Lldb::V22.server()))]
+#[case::gdbserver_on_standard_io(r#"[gdbserver, "-", "{program}"]"#)]
+fn a_real_server_is_reached(#[case] command: &str) {
+    let project = Project::new(&format!("server: {command}"), &[("a", PASSES)]);
+    assert_eq!(column(&project.certify_own(0), "status"), ["passed"]);
+}
+
+#[test]
+fn a_running_server_gets_one_connection_for_each_case() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let keys = format!("connect: {}", listener.local_addr().unwrap());
+    let daemon = thread::spawn(move || {
+        for client in listener.incoming().take(2) {
+            let client = OwnedFd::from(client.unwrap());
+            let mut server = Command::new(LANEWISE);
+            server.args(["gdbserver", "-", "--", "/bin/true"]);
+            server.stdin(client.try_clone().unwrap()).stdout(client).status().unwrap();
+        }
+    });
+    let run = Project::new(&keys, &[("a", PASSES), ("b", PASSES)]).certify_own(0);
+    assert_eq!(column(&run, "status"), ["passed", "passed"]);
+    assert!(run["server_digest"].is_null());
+    daemon.join().unwrap();
+}
+
+#[test]
+fn a_bare_stub_is_the_device() {
+    let server = format!(
+        r#"["{{lanewise}}", run, "{ROOT}/scenarios/fixtures/kernels.elf", --kernel, walk, --grid, "1", --block, "32", --lldb, "{{port}}"]"#
+    );
+    let steps = "- check: on_device() and len(threads()) == 32";
+    let project = Project::new(&format!("bare: true\nserver: {server}"), &[("a", steps)]);
+    assert_eq!(column(&project.certify_own(0), "status"), ["passed"]);
+}
+
+#[rstest]
+#[case("fork", "passed")]
+#[case("upstream", "failed")]
+fn the_environment_reaches_the_server(#[case] dialect: &str, #[case] status: &str) {
+    let keys = format!("{SERVER}\nenv: {{LANEWISE_DIALECT: {dialect}}}");
+    let project = Project::new(&keys, &[("a", "- check: dialect() == 'fork'")]);
+    assert_eq!(column(&project.certify_own((status == "failed").into()), "status"), [status]);
+}
+
+#[test]
+fn paths_start_at_the_manifest() {
+    let project = Project::new(&SERVER.replace("{lanewise}", "bin/server"), &[("a", PASSES)]);
+    std::fs::create_dir(project.path("bin")).unwrap();
+    std::os::unix::fs::symlink(LANEWISE, project.path("bin/server")).unwrap();
+    let arguments =
+        format!("certify {} --only wire/own-a --format json", project.path("acme.yaml").display());
+    let run = json(&Project::empty().lanewise(&arguments).exits(0));
+    assert_eq!(column(&run, "status"), ["passed"]);
+}
+
+#[test]
+fn a_server_that_dies_at_once_shows_what_it_said() {
+    let server = "server: [sh, -c, 'echo no driver >&2; exit 3', '{port}']";
+    let run = Project::new(server, &[("a", PASSES)]).certify_own(1);
+    let case = &run["cases"][0];
+    assert_eq!(
+        case["findings"][0]["message"],
+        "the server exited with status 3 before it listened"
+    );
+    assert!(case["server_output"].as_str().unwrap().starts_with("no driver\n"));
+}
