@@ -5,6 +5,7 @@ mod commands;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use miette::MietteHandlerOpts;
 
 use commands::{Outcome, certify, debug, device, gdbserver, say, transcripts};
 
@@ -47,6 +48,10 @@ Example:
 }
 
 fn main() -> ExitCode {
+    // Wrapping would split a path or a phrase that the reader wants to copy or search for.
+    _ = miette::set_hook(Box::new(|_| {
+        Box::new(MietteHandlerOpts::new().wrap_lines(false).build())
+    }));
     let result = match Cli::parse().command {
         Command::Certify(command) => command.run(),
         Command::Gdbserver(command) => command.run(),

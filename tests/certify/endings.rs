@@ -47,12 +47,12 @@ fn what_a_server_starts_ends_with_its_case() {
 #[case::in_the_handshake("head -c 1 > /dev/null; sleep 600 & echo > arrived; wait", PASSES)]
 #[case::while_the_host_runs(
     r#""$LANEWISE" gdbserver {socket} -- /bin/sh -c "echo > arrived; exec sleep 600"; sleep 600"#,
-    "- send: c"
+    "- send: c\n- receive: never"
 )]
 #[case::while_the_device_is_connected(
-    r#""$LANEWISE" gdbserver --log-file /dev/stdout {socket} -- {fixtures}/device |
+    r#""$LANEWISE" gdbserver --log-file /dev/stdout {socket} -- {program} |
        while read -r line; do case $line in *qLastWords*) echo > arrived; esac; done"#,
-    "- do: activate()\n- do: use('device')\n- do: ask('qLastWords')\n- receive: never"
+    "- do: ask('qLastWords')\n- receive: never\nprogram: device\nkernel: walk 1 32"
 )]
 fn a_harness_that_is_signalled_leaves_nothing(
     #[case] script: &str,
@@ -62,7 +62,7 @@ fn a_harness_that_is_signalled_leaves_nothing(
     let keys = format!("server: [sh, -c, {script:?}]");
     let project = Project::new(&keys, &[("a", steps)]);
     let mut certify = project.command(LANEWISE);
-    certify.args("certify acme.yaml --only wire/own-a --timeout 600 --report out".split(' '));
+    certify.args("certify acme.yaml --only wire/own/a --timeout 600 --report out".split(' '));
     let mut harness = certify.spawn().unwrap();
     wait_until(|| project.path("arrived").exists() || harness.try_wait().unwrap().is_some());
     assert!(processes_in(&project).len() >= 3);

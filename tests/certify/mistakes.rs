@@ -57,7 +57,7 @@ fn a_bad_scenario_is_refused(#[case] steps: &str, #[case] cause: &str) {
 #[test]
 fn two_cases_cannot_share_an_id() {
     let message = refusal(&Project::new(SERVER, &[("a", PASSES), ("a", PASSES)]));
-    assert!(message.contains("two cases have the id wire/own-a"), "{message}");
+    assert!(message.contains("two cases have the id wire/own/a"), "{message}");
 }
 
 #[test]

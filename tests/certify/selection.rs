@@ -32,7 +32,7 @@ fn fail_fast_stops_at_the_first_failure() {
     let project = Project::new(SERVER, &[("a", PASSES), ("b", FAILS), ("c", FAILS)]);
     let run =
         project.lanewise("certify acme.yaml --only ACME-01 --fail-fast --jobs 1 --format json");
-    assert_eq!(column(&json(&run.exits(1)), "id"), ["wire/own-a", "wire/own-b"]);
+    assert_eq!(column(&json(&run.exits(1)), "id"), ["wire/own/a", "wire/own/b"]);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_filter_that_selects_nothing_is_refused() {
     let project = Project::new(SERVER, &[("alpha", PASSES)]);
     let refusal =
         |options| project.lanewise(&format!("certify acme.yaml {options}")).exits(2).stderr;
-    assert!(refusal("--only wire/own-alpah").contains("did you mean `wire/own-alpha`?"));
+    assert!(refusal("--only wire/own/alpah").contains("did you mean `wire/own/alpha`?"));
     assert!(refusal("--profile lanes").contains("does not claim the profile `lanes`"));
     assert!(refusal("--shard 3/2").contains("I from 1 to N"));
     assert!(refusal("--timeout 0").contains("from 0.001"));
@@ -65,7 +65,7 @@ fn a_filter_that_selects_nothing_is_refused() {
 fn a_failure_shows_its_clause_its_step_and_the_last_packets() {
     let steps = "- send: QStartNoAckMode\n- send: vMustReplyEmpty\n  expect: [OK, <error>]";
     let project = Project::new(SERVER, &[("a", steps)]);
-    let text = project.lanewise("certify acme.yaml --only wire/own-a").exits(1).stdout;
+    let text = project.lanewise("certify acme.yaml --only wire/own/a").exits(1).stdout;
     let text = text.replace(project.path("").to_str().unwrap(), "");
     let volatile =
         regex::Regex::new(r"(?s)(last packets\n).*(    host   > vMust)|(output\n)[^\n]*\n");

@@ -70,17 +70,17 @@ impl Project {
     /// Runs the project's own cases, and returns the JSON.
     #[track_caller]
     pub(crate) fn certify_own(&self, status: i32) -> Value {
-        json(&self.lanewise("certify acme.yaml --only wire/own-* --format json").exits(status))
+        json(&self.lanewise("certify acme.yaml --only wire/own/* --format json").exits(status))
     }
 }
 
-/// A case called `wire/own-NAME`. One whose name starts with `should` tests the SHOULD.
+/// A case called `wire/own/NAME`. One whose name starts with `should` tests the SHOULD.
+/// The scenario's other keys may follow the steps.
 fn scenario(name: &str, steps: &str) -> String {
     let clause = if name.starts_with("should") { "ACME-02" } else { "ACME-01" };
-    let steps: String = steps.lines().map(|line| format!("      {line}\n")).collect();
-    format!(
-        "  - id: own-{name}\n    title: Our {name}\n    clauses: [{clause}]\n    steps:\n{steps}"
-    )
+    let indent = |line: &str| if line.starts_with(char::is_alphabetic) { "    " } else { "      " };
+    let steps: String = steps.lines().map(|line| format!("{}{line}\n", indent(line))).collect();
+    format!("  - id: {name}\n    title: Our {name}\n    clauses: [{clause}]\n    steps:\n{steps}")
 }
 
 pub(crate) fn json(finished: &Finished) -> Value {

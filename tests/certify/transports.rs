@@ -52,7 +52,7 @@ fn a_bare_stub_is_the_device() {
     let server = format!(
         r#"["{{lanewise}}", run, "{ROOT}/scenarios/fixtures/kernels.elf", --kernel, walk, --grid, "1", --block, "32", --lldb, "{{port}}"]"#
     );
-    let steps = "- check: on_device() and len(threads()) == 32";
+    let steps = "- do: break(symbol('first'))\n- do: resume()\n- check: on_device() and len(threads()) == 32";
     let project = Project::new(&format!("bare: true\nserver: {server}"), &[("a", steps)]);
     assert_eq!(column(&project.certify_own(0), "status"), ["passed"]);
 }
@@ -72,7 +72,7 @@ fn paths_start_at_the_manifest() {
     std::fs::create_dir(project.path("bin")).unwrap();
     std::os::unix::fs::symlink(LANEWISE, project.path("bin/server")).unwrap();
     let arguments =
-        format!("certify {} --only wire/own-a --format json", project.path("acme.yaml").display());
+        format!("certify {} --only wire/own/a --format json", project.path("acme.yaml").display());
     let run = json(&Project::empty().lanewise(&arguments).exits(0));
     assert_eq!(column(&run, "status"), ["passed"]);
 }

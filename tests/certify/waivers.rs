@@ -11,18 +11,18 @@ fn project(waiver: &str) -> Project {
 
 #[test]
 fn a_waived_failure_certifies_and_the_verdict_says_so() {
-    let text = project("case: wire/own-bad").lanewise("certify acme.yaml").exits(0).stdout;
-    assert!(text.contains("WAIVED wire/own-bad: The next chip mends it."), "{text}");
+    let text = project("case: wire/own/bad").lanewise("certify acme.yaml").exits(0).stdout;
+    assert!(text.contains("WAIVED wire/own/bad: The next chip mends it."), "{text}");
     assert!(text.contains("acme: certified, with waivers"), "{text}");
 }
 
 #[rstest]
 #[case::by_clause("clause: ACME-01", "waived", None)]
-#[case::by_both("case: wire/own-*, clause: ACME-01", "waived", None)]
+#[case::by_both("case: wire/own/*, clause: ACME-01", "waived", None)]
 #[case::an_unexpected_pass(
-    "case: wire/own-*",
+    "case: wire/own/*",
     "waived",
-    Some("wire/own-good is waived, but it passed")
+    Some("wire/own/good is waived, but it passed")
 )]
 #[case::no_such_case(
     "case: wire/gone",
@@ -30,9 +30,9 @@ fn a_waived_failure_certifies_and_the_verdict_says_so() {
     Some("the waiver for wire/gone matches no failure")
 )]
 #[case::another_clause(
-    "case: wire/own-bad, clause: ACME-02",
+    "case: wire/own/bad, clause: ACME-02",
     "failed",
-    Some("the waiver for ACME-02 in wire/own-bad matches no failure")
+    Some("the waiver for ACME-02 in wire/own/bad matches no failure")
 )]
 fn a_waiver_covers_only_what_it_names(
     #[case] waiver: &str,
@@ -47,7 +47,7 @@ fn a_waiver_covers_only_what_it_names(
 
 #[test]
 fn a_waiver_whose_case_was_filtered_out_is_not_stale() {
-    let run = project("case: wire/own-bad")
-        .lanewise("certify acme.yaml --only wire/own-good --format json");
+    let run = project("case: wire/own/bad")
+        .lanewise("certify acme.yaml --only wire/own/good --format json");
     assert_eq!(json(&run.exits(0))["verdict"], "partial");
 }

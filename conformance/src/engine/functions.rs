@@ -213,3 +213,14 @@ fn locate(session: &mut Session, arguments: &Arguments) -> Outcome<Option<u64>> 
     };
     session.place(&libraries, &object, address)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_reference_has_every_function() {
+        let page = std::fs::read_to_string("../docs/scenarios.md").unwrap();
+        let signatures = super::functions().map(|it| it.signature);
+        let missing: Vec<_> = signatures.filter(|it| !page.contains(&format!("`{it}`"))).collect();
+        assert_eq!(missing, [""; 0]);
+    }
+}

@@ -7,7 +7,7 @@ use super::halt::{Blame, Halt, Outcome};
 use super::operators;
 use super::session::Session;
 use super::stop::Stop;
-use crate::scenario::{Action, Case, Expr, Step, Suite, Value};
+use crate::scenario::{Action, Case, Expr, Step, Value};
 
 /// How many steps and expressions one case may evaluate.
 const MAX_WORK: usize = 2_000_000;
@@ -19,7 +19,6 @@ const MAX_WEIGHT: usize = 32 << 20;
 pub(super) struct Interpreter<'a, 'w> {
     pub(super) session: Session<'w>,
     pub(super) variables: HashMap<String, Value>,
-    suite: &'a Suite,
     case: &'a Case,
     work: usize,
     depth: usize,
@@ -41,9 +40,9 @@ impl Items {
 }
 
 impl<'a, 'w> Interpreter<'a, 'w> {
-    pub(super) fn new(suite: &'a Suite, case: &'a Case, session: Session<'w>) -> Self {
+    pub(super) fn new(case: &'a Case, session: Session<'w>) -> Self {
         let variables = HashMap::from([("it".to_owned(), case.it.clone())]);
-        Self { session, variables, suite, case, work: 0, depth: 0 }
+        Self { session, variables, case, work: 0, depth: 0 }
     }
 
     pub(super) fn run(&mut self, steps: &[Step]) -> Outcome<()> {
@@ -218,7 +217,7 @@ impl<'a, 'w> Interpreter<'a, 'w> {
     }
 
     fn call(&mut self, name: &str, arguments: Vec<Value>) -> Outcome<Value> {
-        let Some(verb) = self.suite.verbs.get(name) else {
+        let Some(verb) = self.case.origin.verbs.get(name) else {
             let function =
                 function(name).ok_or_else(|| format!("there is no function `{name}`"))?;
             return (function.call)(&mut self.session, &Arguments(arguments));

@@ -45,7 +45,7 @@ pub(crate) fn judge<'w>(
     facts: FactBook<'w>,
     timeout: Duration,
 ) -> CaseResult {
-    let mut interpreter = Interpreter::new(suite, case, Session::new(wire, facts, timeout));
+    let mut interpreter = Interpreter::new(case, Session::new(wire, facts, timeout));
     let end =
         start(&mut interpreter.session, case).and_then(|()| interpreter.run(&case.scenario.steps));
     let Session { events, facts, .. } = interpreter.session;

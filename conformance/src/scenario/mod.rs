@@ -1,5 +1,6 @@
 //! The scenario language, which `docs/scenarios.md` describes.
 
+mod case;
 mod expr;
 mod names;
 mod pattern;
@@ -15,10 +16,11 @@ use serde::Deserialize;
 
 use crate::contract::{Clause, Profile};
 use crate::yaml::Version;
+pub use case::Case;
 pub(crate) use expr::Expr;
 pub(crate) use pattern::{Form, Pattern, check_shape};
 pub(crate) use step::{Action, Answer, Parsed, Step};
-pub use suite::{Case, Suite};
+pub use suite::Suite;
 pub(crate) use value::Value;
 
 /// A file of scenarios.
@@ -34,12 +36,14 @@ struct ScenarioFile {
     /// Clauses of your own, beside the contract's.
     #[serde(default)]
     clauses: Vec<Clause>,
-    /// Shared steps, which any expression in the suite can call by name.
+    /// Shared steps, which any of your files can call by name.
     #[serde(default)]
-    verbs: BTreeMap<String, Verb>,
+    verbs: Verbs,
     #[serde(default)]
     scenarios: Vec<Scenario>,
 }
+
+pub(crate) type Verbs = BTreeMap<String, Verb>;
 
 /// A function made of steps.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -58,7 +62,7 @@ pub(crate) struct Verb {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Scenario {
-    /// Its name. The case's id is `PROFILE/NAME`.
+    /// Its name. The case's id is `PROFILE/own/NAME`.
     pub(crate) id: String,
     /// What it checks.
     pub(crate) title: String,

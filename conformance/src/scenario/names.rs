@@ -2,21 +2,34 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Expr, Pattern, Step, Suite};
+use super::{Action, Expr, Pattern, Scenario, Step, Suite, Verb, Verbs};
 use crate::engine::{self, VARIABLES};
 use crate::yaml::{LoadError, Source, did_you_mean};
 
 /// The names in one scenario or verb.
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    pub(super) clauses: Vec<&'a str>,
-    pub(super) defined: BTreeSet<&'a str>,
+    clauses: Vec<&'a str>,
+    defined: BTreeSet<&'a str>,
     /// Each expression, with the text of its step.
-    pub(super) used: Vec<(&'a str, &'a Expr)>,
+    used: Vec<(&'a str, &'a Expr)>,
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn of(steps: &'a [Step]) -> Self {
+    pub(super) fn of_scenario(scenario: &'a Scenario) -> Self {
+        let mut names = Self::of(&scenario.steps);
+        names.clauses.extend(scenario.clauses.iter().map(String::as_str));
+        names
+    }
+
+    pub(super) fn of_verb(name: &'a str, verb: &'a Verb) -> Self {
+        let mut names = Self::of(&verb.steps);
+        names.defined.extend(verb.takes.iter().map(String::as_str));
+        names.used.extend(verb.gives.iter().map(|it| (name, &it.value)));
+        names
+    }
+
+    fn of(steps: &'a [Step]) -> Self {
         let mut names = Self { defined: VARIABLES.into(), ..Self::default() };
         steps.iter().for_each(|step| step.visit(&mut |step| names.add(step)));
         names
@@ -54,7 +67,12 @@ impl<'a> Names<'a> {
         self.used.extend(exprs.into_iter().map(|expr| (text, expr)));
     }
 
-    pub(super) fn check(mut self, suite: &Suite, source: &Source) -> Result<(), LoadError> {
+    pub(super) fn check(
+        mut self,
+        suite: &Suite,
+        verbs: &Verbs,
+        source: &Source,
+    ) -> Result<(), LoadError> {
         if let Some(id) = self.clauses.iter().find(|id| suite.clause(id).is_none()) {
             let help = did_you_mean(id, suite.clauses().map(|it| it.id.as_str()));
             return Err(source.mistake(id, format!("there is no clause {id}"), help));
@@ -70,7 +88,7 @@ impl<'a> Names<'a> {
                     let help = did_you_mean(name, self.defined.iter().copied());
                     return Err(source.mistake(text, format!("nothing sets `{name}`"), help));
                 }
-                Expr::Call(name, arguments) => check_call(suite, name, arguments.len())
+                Expr::Call(name, arguments) => check_call(verbs, name, arguments.len())
                     .map_err(|(message, help)| source.mistake(text, message, help))?,
                 _ => {}
             }
@@ -79,8 +97,8 @@ impl<'a> Names<'a> {
     }
 }
 
-fn check_call(suite: &Suite, name: &str, count: usize) -> Result<(), (String, Option<String>)> {
-    let (fits, signature) = match (suite.verbs.get(name), engine::function(name)) {
+fn check_call(verbs: &Verbs, name: &str, count: usize) -> Result<(), (String, Option<String>)> {
+    let (fits, signature) = match (verbs.get(name), engine::function(name)) {
         (Some(verb), _) => {
             (verb.takes.len() == count, format!("{name}({})", verb.takes.join(", ")))
         }
@@ -89,7 +107,7 @@ fn check_call(suite: &Suite, name: &str, count: usize) -> Result<(), (String, Op
             let builtins = engine::functions().map(|it| it.name());
             let help = did_you_mean(
                 name,
-                suite.verbs.keys().map(String::as_str).chain(builtins.map(|it| it as &str)),
+                verbs.keys().map(String::as_str).chain(builtins.map(|it| it as &str)),
             );
             return Err((format!("there is no function `{name}`"), help));
         }

@@ -43,12 +43,11 @@ pub(crate) fn suite(manifest: &Manifest) -> miette::Result<Suite> {
         let text = file.contents_utf8().filter(|_| name.extension().is_some_and(|it| it == "yaml"));
         Some(Source::new(name.display().to_string(), text?))
     };
-    let files = SCENARIOS.files().chain(SCENARIOS.dirs().flat_map(Dir::files));
-    let mut sources: Vec<_> = files.filter_map(source).collect();
-    for folder in &manifest.scenarios {
-        sources.extend(Suite::read_folder(folder)?);
-    }
-    let mut suite = Suite::load(sources)?;
+    let files = SCENARIOS.dirs().flat_map(Dir::files);
+    let own: Vec<_> =
+        manifest.scenarios.iter().map(|it| Suite::read_folder(it)).collect::<Result<_, _>>()?;
+    let mut suite = Suite::load(files.filter_map(source).collect(), own.concat())?;
+    // Like any vendor's, the reference plugin's manifest adds goldens of its own.
     let is_reference = manifest.name == Manifest::reference().name;
     let folders = ["contract"].into_iter().chain(is_reference.then_some("reference"));
     for file in folders.filter_map(|name| GOLDENS.get_dir(name)).flat_map(Dir::files) {

@@ -12,7 +12,7 @@ spaces: {global: global, shared: shared, private: private}
 scenarios: [scenarios]
 goldens: []
 waivers:
-  - case: process/sample-fails
+  - case: process/own/sample-fails
     clause: SAMPLE-01
     reason: >-
       It fails

@@ -23,7 +23,7 @@ scenarios:
     start: stopped
     each: {small: 1, large: 0x7fffffff}
     steps:
-      - needs: supports('PacketSize')
+      - needs: feature('PacketSize')
       - do: write(symbol('word'), digits(it, 4))
       - check: sample_word(symbol('word')) == it
         says: the word is not what was written
