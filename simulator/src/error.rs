@@ -29,6 +29,10 @@ pub enum Error {
     BadArguments { kernel: String, cause: String },
     #[error("the device has no room for {0} bytes; it has {total} MiB in all", total = limits::GLOBAL_BYTES >> 20)]
     OutOfMemory(u64),
+    #[error("the host has no memory for a buffer of {0} bytes")]
+    OutOfHostMemory(u64),
+    #[error("the device has no room for {}: unload another module first", .0.display())]
+    TooManyModules(PathBuf),
     #[error("{0} is not the start of a live allocation")]
     NotAllocated(FlatAddress),
     #[error("the {bytes} bytes at {address} do not lie within one allocation")]

@@ -30,6 +30,7 @@ mod observer;
 mod report;
 mod row;
 mod schedule;
+mod timeline;
 
 pub use debug::{Filter, Motion, Stop, StopReason, Watch, Watchpoint};
 pub use device::{
@@ -42,3 +43,4 @@ pub use memory::{FlatAddress, IDLE_PC, Space};
 pub use module::{Location, Module, ModuleId};
 pub use report::{Report, ReportKind};
 pub use schedule::LaneState;
+pub use timeline::{Issue, Timeline};

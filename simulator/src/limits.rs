@@ -28,3 +28,5 @@ pub const THREADS: usize = 256;
 pub const HISTORY_BYTES: usize = 64 << 20;
 /// Bytes in a string, a field or a precision of `printf`.
 pub const PRINTF_FIELD_BYTES: usize = 4096;
+/// Warp instructions in a [`Timeline`](crate::Timeline).
+pub const TIMELINE_INSTRUCTIONS: usize = 1 << 18;

@@ -1,7 +1,7 @@
 //! One word for each lane of a warp.
 //!
 //! Every method is a fixed-length loop that is always inlined, so the compiler vectorises it with
-//! whatever instructions its caller may use. That is how one source gives the AVX2 and the portable path.
+//! whatever instructions its caller may use.
 
 use std::ops::{Index, IndexMut};
 
@@ -10,7 +10,7 @@ use crate::LaneMask;
 pub(crate) const LANES: usize = crate::WARP_SIZE as usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(align(32))]
+#[repr(align(64))]
 pub(crate) struct Row(pub(crate) [u32; LANES]);
 
 impl Row {

@@ -7,6 +7,8 @@ use std::process::Command;
 use lanewise_testkit::{Finished, run, tool};
 use tempfile::TempDir;
 
+const LANEWISE: &str = env!("CARGO_BIN_EXE_lanewise");
+
 /// A compiler and an optimisation flag.
 pub(crate) type Build = (&'static str, &'static str);
 
@@ -39,22 +41,22 @@ impl Folder {
     }
 
     pub(crate) fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lanewise"));
+        let mut command = Command::new(LANEWISE);
         command.args(words.split_whitespace()).current_dir(self.0.path());
         command
     }
 
     /// Runs a kernel of `k.elf`. `launch` is its name, grid and block, and then its arguments and any flags.
     pub(crate) fn launch(&self, launch: &str) -> Finished {
-        let mut words = launch.split_whitespace();
-        let mut command = self.command("run k.elf");
-        for flag in ["--kernel", "--grid", "--block"] {
-            command.args([flag, words.next().expect("a name, a grid and a block")]);
-        }
-        for word in words {
-            command.args((!word.starts_with("--")).then_some("--arg")).arg(word);
-        }
-        run(&mut command)
+        launch_by(self.command("run k.elf"), launch)
+    }
+
+    /// Like [`launch`](Self::launch), with a cap on the heap and on processor time.
+    pub(crate) fn launch_within(&self, mebibytes: u32, launch: &str) -> Finished {
+        let mut command = Command::new(tool("prlimit"));
+        command.arg(format!("--data={}", u64::from(mebibytes) << 20)).arg("--cpu=30");
+        command.args([LANEWISE, "run", "k.elf"]).current_dir(self.0.path());
+        launch_by(command, launch)
     }
 
     pub(crate) fn write(&self, name: &str, words: &[i32]) {
@@ -77,6 +79,17 @@ impl Folder {
     pub(crate) fn read_floats(&self, name: &str) -> Vec<f32> {
         self.read(name).into_iter().map(|word| f32::from_bits(word as u32)).collect()
     }
+}
+
+fn launch_by(mut command: Command, launch: &str) -> Finished {
+    let mut words = launch.split_whitespace();
+    for flag in ["--kernel", "--grid", "--block"] {
+        command.args([flag, words.next().expect("a name, a grid and a block")]);
+    }
+    for word in words {
+        command.args((!word.starts_with("--")).then_some("--arg")).arg(word);
+    }
+    run(&mut command)
 }
 
 pub(crate) fn example(name: &str) -> String {

@@ -1,4 +1,4 @@
-//! The race checker: each place remembers its last write and two of its reads.
+//! The race checker: each place remembers its last write, its last read and one more access.
 
 use std::collections::HashMap;
 
@@ -33,8 +33,9 @@ struct Cell {
     write: Option<Record>,
     /// What that write stored.
     value: u32,
-    /// The latest read, and an earlier one that was not ordered before it.
-    reads: [Option<Record>; 2],
+    read: Option<Record>,
+    /// An access that a later one of its kind replaced, although it was not ordered before that one.
+    rival: Option<Record>,
 }
 
 /// A cell for each word, until the first narrower access splits them into a cell for each byte.
@@ -127,16 +128,22 @@ fn visit(
         (Operation::Store, Operation::Store) => cell.value != access.values[lane],
         (earlier, _) => !(earlier.is_atomic() && operation.is_atomic()),
     };
-    if let Some(write) = cell.write.filter(conflicts).filter(is_unordered) {
+    let unordered_write = cell.write.filter(is_unordered);
+    if let Some(write) = unordered_write.filter(conflicts) {
         race(write);
     }
     if operation.writes() {
-        cell.reads.into_iter().flatten().filter(is_unordered).for_each(race);
+        let reads = [cell.read, cell.rival.filter(|rival| !rival.operation.writes())];
+        reads.into_iter().flatten().filter(is_unordered).for_each(race);
+        cell.rival = unordered_write.filter(|write| !conflicts(write)).or(cell.rival);
         (cell.write, cell.value) = (record, access.values[lane]);
     } else {
-        if cell.reads[0].as_ref().is_some_and(is_unordered) {
-            cell.reads[1] = cell.reads[0];
-        }
-        cell.reads[0] = record;
+        // The last of many atomics does not hide the others from a plain read by its own lane.
+        cell.rival
+            .into_iter()
+            .filter(|rival| rival.operation.writes() && is_unordered(rival))
+            .for_each(race);
+        cell.rival = cell.read.filter(is_unordered).or(cell.rival);
+        cell.read = record;
     }
 }

@@ -4,7 +4,6 @@
 //! instead collects the old contents of the tiles that are first written after it.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Change, Place};
 use crate::limits::HISTORY_BYTES;
@@ -148,7 +147,7 @@ impl History {
     }
 
     fn checkpoint(&mut self, core: &Core, machine: Machine) {
-        let next_block = machine.next_block.load(Relaxed);
+        let next_block = machine.backlog.position();
         self.checkpoints.push(Checkpoint {
             core: core.clone(),
             next_block,
@@ -210,7 +209,7 @@ impl History {
             self.checkpoints.pop();
         }
         core.clone_from(&self.latest().core);
-        machine.next_block.store(self.latest().next_block, Relaxed);
+        machine.backlog.rewind(self.latest().next_block);
         self.applied = self.latest().applied;
         self.catch_up(core, machine);
     }

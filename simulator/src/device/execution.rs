@@ -1,11 +1,9 @@
 //! Running the current kernel, a slice at a time.
 
 use std::collections::HashSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
-
-use rayon::prelude::*;
 
 use super::{Device, find_module};
 use crate::debug::{Change, Debugger, Session};
@@ -14,8 +12,8 @@ use crate::limits::THREADS;
 use crate::memory::GlobalMemory;
 use crate::observer::{Observer, Unobserved};
 use crate::report::Reporter;
-use crate::schedule::{Core, Counts, Halt, Machine};
-use crate::{KernelInfo, Module, Report, ReportKind, Stop, StopReason};
+use crate::schedule::{Backlog, Core, Counts, Halt, Machine};
+use crate::{KernelInfo, Module, Report, ReportKind, Stop, StopReason, Timeline};
 
 /// A budget for [`Device::run`] that takes a few milliseconds.
 pub const SLICE: u64 = 1 << 18;
@@ -56,24 +54,32 @@ pub struct KernelStats {
 type FindingKey = (ReportKind, [Option<String>; 2]);
 
 pub(super) struct Execution {
-    pub(super) kernel: Kernel,
+    pub(super) grid: Grid,
     /// One for each host thread. Inspection sees the first, and a core that faults is moved there.
     pub(super) cores: Vec<Core>,
     pub(super) debugger: Option<Debugger>,
-    next_block: AtomicU64,
-    portable: bool,
     elapsed: Duration,
     reported: HashSet<FindingKey>,
 }
 
-fn machine<'a>(
-    kernel: &'a Kernel,
-    next_block: &'a AtomicU64,
+/// What a kernel's cores have in common.
+pub(super) struct Grid {
+    pub(super) kernel: Kernel,
+    backlog: Backlog,
     portable: bool,
-    modules: &'a [Module],
-    memory: &'a GlobalMemory,
-) -> Machine<'a> {
-    Machine { kernel, code: &module_of(kernel, modules).code, memory, next_block, portable }
+}
+
+impl Grid {
+    fn machine<'a>(&'a self, modules: &'a [Module], memory: &'a GlobalMemory) -> Machine<'a> {
+        let Self { kernel, backlog, portable } = self;
+        Machine {
+            kernel,
+            code: &module_of(kernel, modules).code,
+            memory,
+            backlog,
+            portable: *portable,
+        }
+    }
 }
 
 fn module_of<'a>(kernel: &Kernel, modules: &'a [Module]) -> &'a Module {
@@ -139,43 +145,54 @@ impl Device {
                 copiers.map(|symbol| symbol.range.clone()).collect(),
             );
         }
-        let is_ordered = config.debug || config.check_races || config.check_uninit;
+        self.timeline = self.timeline.take().map(|earlier| Timeline::of(earlier.block));
+        let is_ordered =
+            config.debug || config.check_races || config.check_uninit || self.timeline.is_some();
         let threads = if is_ordered { 1 } else { self.start_threads(kernel.info.grid.count()) };
-        let next_block = AtomicU64::new(0);
-        let machine = machine(&kernel, &next_block, config.portable, &self.modules, &self.memory);
+        let backlog = Backlog::new(kernel.info.grid.count(), threads);
+        let grid = Grid { kernel, backlog, portable: config.portable };
+        let machine = grid.machine(&self.modules, &self.memory);
         let blocks = if config.debug { DEBUGGED_BLOCKS } else { 1 };
         let cores: Vec<_> =
             (0..threads).map(|_| Core::new(blocks, machine, &mut self.checkers)).collect();
         let debugger = config.debug.then(|| Debugger::new(&cores[0], machine));
-        let (portable, elapsed, reported) = (config.portable, Duration::ZERO, HashSet::new());
-        self.running =
-            Some(Execution { kernel, cores, debugger, next_block, portable, elapsed, reported });
+        let (elapsed, reported) = (Duration::ZERO, HashSet::new());
+        self.running = Some(Execution { grid, cores, debugger, elapsed, reported });
     }
 
-    /// Returns how many threads the grid can use. If the host refuses to start any, that is one.
+    /// Returns how many threads the grid can use, counting the caller's. If the host refuses to start any, that is one.
     fn start_threads(&mut self, blocks: u64) -> usize {
         let wanted = self.config.threads.clamp(1, THREADS);
         let useful = blocks.min(wanted as u64) as usize;
-        if useful > 1 && self.pool.as_ref().is_none_or(|pool| pool.current_num_threads() != wanted)
+        if useful > 1
+            && self.pool.as_ref().is_none_or(|pool| pool.current_num_threads() != wanted - 1)
         {
-            self.pool = rayon::ThreadPoolBuilder::new().num_threads(wanted).build().ok();
+            self.pool = rayon::ThreadPoolBuilder::new().num_threads(wanted - 1).build().ok();
         }
         if self.pool.is_some() { useful } else { 1 }
     }
 
     /// Runs with no debugger.
     fn run_freely(&mut self, budget: u64) -> Result<(), Halt> {
-        let Execution { kernel, cores, next_block, portable, .. } =
-            self.running.as_mut().expect("a kernel has started");
-        let machine = machine(kernel, next_block, *portable, &self.modules, &self.memory);
-        let is_over = AtomicBool::new(false);
-        let results: Vec<_> = match (&mut cores[..], &self.pool) {
-            ([_, _, ..], Some(pool)) => {
-                let run = |core| run_core(core, budget, machine, &mut Unobserved, &is_over);
-                pool.install(|| cores.par_iter_mut().with_max_len(1).map(run).collect())
-            }
-            _ => vec![run_core(&mut cores[0], budget, machine, &mut self.checkers, &is_over)],
-        };
+        let Execution { grid, cores, .. } = self.running.as_mut().expect("a kernel has started");
+        let machine = grid.machine(&self.modules, &self.memory);
+        let is_over = &AtomicBool::new(false);
+        let mut results = Vec::from_iter(cores.iter().map(|_| Ok(())));
+        let mut jobs = cores.iter_mut().zip(&mut results);
+        let (own, own_result) = jobs.next().expect("there is a core");
+        let (checkers, timeline) = (&mut self.checkers, self.timeline.as_mut());
+        let run_own = || *own_result = run_core(own, budget, machine, checkers, timeline, is_over);
+        match &self.pool {
+            Some(pool) => pool.in_place_scope(|scope| {
+                for (core, result) in jobs {
+                    scope.spawn(move |_| {
+                        *result = run_core(core, budget, machine, &mut Unobserved, None, is_over)
+                    });
+                }
+                run_own();
+            }),
+            None => run_own(),
+        }
         let mut printed: Vec<_> = cores.iter_mut().flat_map(|core| core.output.drain(..)).collect();
         if cores.len() > 1 {
             printed.sort_by_key(|printed| printed.block);
@@ -195,9 +212,8 @@ impl Device {
 
     /// The current kernel, if it is being debugged.
     pub(super) fn session(&mut self) -> Option<Session<'_>> {
-        let Execution { kernel, cores, debugger, next_block, portable, .. } =
-            self.running.as_mut()?;
-        let machine = machine(kernel, next_block, *portable, &self.modules, &self.memory);
+        let Execution { grid, cores, debugger, .. } = self.running.as_mut()?;
+        let machine = grid.machine(&self.modules, &self.memory);
         let (points, checkers, output) = (&self.points, &mut self.checkers, &mut self.output);
         Some(Session::new(&mut cores[0], machine, debugger.as_mut()?, points, checkers, output))
     }
@@ -206,10 +222,8 @@ impl Device {
     pub(super) fn change(&mut self, change: Change) {
         if let Some(mut session) = self.session() {
             session.change(change);
-        } else if let Some(Execution { kernel, cores, next_block, portable, .. }) =
-            &mut self.running
-        {
-            let machine = machine(kernel, next_block, *portable, &self.modules, &self.memory);
+        } else if let Some(Execution { grid, cores, .. }) = &mut self.running {
+            let machine = grid.machine(&self.modules, &self.memory);
             change.apply(&mut cores[0], machine, &mut self.checkers);
         }
     }
@@ -225,11 +239,16 @@ fn run_core(
     budget: u64,
     machine: Machine,
     observer: &mut dyn Observer,
+    mut timeline: Option<&mut Timeline>,
     is_over: &AtomicBool,
 ) -> Result<(), Halt> {
     let deadline = core.counts.warp_instructions.saturating_add(budget);
     while core.counts.warp_instructions < deadline {
-        core.run(deadline - core.counts.warp_instructions, machine, observer)?;
+        let rest = deadline - core.counts.warp_instructions;
+        match &mut timeline {
+            Some(timeline) => timeline.run(core, rest, machine, observer)?,
+            None => core.run(rest, machine, observer)?,
+        }
         if is_over.load(Relaxed) {
             break;
         }
@@ -250,7 +269,7 @@ impl Execution {
         let total =
             |count: fn(&Counts) -> u64| self.cores.iter().map(|core| count(&core.counts)).sum();
         KernelStats {
-            kernel: self.kernel.info.clone(),
+            kernel: self.grid.kernel.info.clone(),
             elapsed: self.elapsed,
             warp_instructions: total(|counts| counts.warp_instructions),
             lane_instructions: total(|counts| counts.lane_instructions),
@@ -260,8 +279,8 @@ impl Execution {
 
     fn reporter<'a>(&'a self, modules: &'a [Module], memory: &'a GlobalMemory) -> Reporter<'a> {
         Reporter {
-            kernel: &self.kernel,
-            module: module_of(&self.kernel, modules),
+            kernel: &self.grid.kernel,
+            module: module_of(&self.grid.kernel, modules),
             memory,
             core: &self.cores[0],
         }

@@ -16,7 +16,7 @@ use crate::check::Checkers;
 use crate::debug::Points;
 use crate::kernel::Kernel;
 use crate::memory::{GlobalMemory, MODULE_BASE, PRIVATE_BASE};
-use crate::{Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result};
+use crate::{Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result, Timeline};
 
 /// Modules start above the idle page.
 const FIRST_MODULE: u32 = MODULE_BASE + (1 << 20);
@@ -55,6 +55,7 @@ pub struct Device {
     output: Vec<u8>,
     points: Points,
     checkers: Checkers,
+    timeline: Option<Timeline>,
     pool: Option<rayon::ThreadPool>,
 }
 
@@ -72,6 +73,7 @@ impl Device {
             output: Vec::new(),
             points: Points::default(),
             checkers: Checkers::default(),
+            timeline: None,
             pool: None,
         };
         device.set_config(config);
@@ -182,7 +184,7 @@ impl Device {
 
     /// The kernel that has started and not finished.
     pub fn current_kernel(&self) -> Option<&KernelInfo> {
-        self.running.as_ref().map(|execution| &execution.kernel.info)
+        self.running.as_ref().map(|execution| &execution.grid.kernel.info)
     }
 
     /// The kernels that have not started, in order.
@@ -199,6 +201,16 @@ impl Device {
     pub fn abandon_kernel(&mut self) {
         self.running = None;
         self.checkers.end_kernel();
+    }
+
+    /// Records a block of each kernel that starts from now on, unless it is debugged. They run on one host thread.
+    pub fn record_timeline(&mut self, block: u64) {
+        self.timeline = Some(Timeline::of(block));
+    }
+
+    /// What has been recorded of the latest kernel to start.
+    pub fn timeline(&self) -> Option<&Timeline> {
+        self.timeline.as_ref()
     }
 
     /// What kernels have printed since the last call.

@@ -15,7 +15,7 @@ impl Device {
         }
         let unmapped = || Error::Unmapped(address);
         let execution = self.running.as_ref().ok_or_else(unmapped)?;
-        let shared = &execution.kernel.shared;
+        let shared = &execution.grid.kernel.shared;
         if shared.contains(&flat) {
             let slot = self.block(block.ok_or(Error::NeedsLane(Space::Shared))?)?.context.slot;
             return Ok((Place::Shared { slot, offset: flat - shared.start }, shared.end - flat));
@@ -24,7 +24,7 @@ impl Device {
             .filter(|&(slot, _)| {
                 execution.cores[0].slots.get(slot).is_some_and(|block| block.resident)
             })
-            .filter(|&(_, thread)| u64::from(thread) < execution.kernel.info.block.count())
+            .filter(|&(_, thread)| u64::from(thread) < execution.grid.kernel.info.block.count())
             .ok_or_else(unmapped)?;
         let offset = flat % STACK_BYTES;
         Ok((Place::Private { slot, thread, offset }, STACK_BYTES - offset))
@@ -83,7 +83,7 @@ impl Device {
     pub fn to_flat(&self, space: Space, lane: Option<LaneId>, address: u32) -> Result<FlatAddress> {
         let window = match space {
             Space::Global => GLOBAL_BASE..PRIVATE_BASE,
-            Space::Shared => self.running.as_ref().ok_or(Error::Idle)?.kernel.shared.clone(),
+            Space::Shared => self.running.as_ref().ok_or(Error::Idle)?.grid.kernel.shared.clone(),
             Space::Private => {
                 let lane = lane.ok_or(Error::NeedsLane(space))?;
                 let start = private_window(self.warp_of(lane)?.0, lane.thread);

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::access::Request;
 use super::float::{canonical, single};
+use super::parts::{Part, Request};
+use super::vectors::Vectors;
 use super::{Executor, Pause};
 use crate::Space;
 use crate::isa::atomic::*;
@@ -14,77 +15,74 @@ use crate::row::Row;
 /// After this many atomics in a row have changed nothing, the lanes are taken to be spinning.
 const SPIN: u32 = 4;
 
-impl Executor<'_> {
+impl<V: Vectors> Executor<'_, V> {
     #[inline(never)]
     pub(super) fn atomic(&mut self, op: &Op) -> Result<(), Pause> {
         let operation = match op.imm {
             SWAP | COMPARE_AND_SWAP | LOAD_RESERVED | STORE_CONDITIONAL => Operation::Exchange,
             _ => Operation::Atomic,
         };
-        let addresses = *self.register(op.rs1);
-        let request = Request { operation, size: 4, addresses: &addresses };
-        let parts = self.partition(&request, self.active())?;
-        self.announce(op, &request, &parts)?;
+        let parts = self.partition(&Request { op, operation, size: 4 })?;
+        let (addresses, operands) = (*self.register(op.rs1), *self.register(op.rs2));
+        let mut allowed = self.active();
+        let expected = if op.imm == STORE_CONDITIONAL {
+            allowed &=
+                self.warp.reserved.addresses.compare(&addresses, |held, wanted| held == wanted);
+            self.warp.reserved.values
+        } else if op.rd == SINK {
+            Row::ZERO
+        } else {
+            *self.register(op.rd)
+        };
 
-        let operands = *self.register(op.rs2);
-        let expected = match op.imm {
-            STORE_CONDITIONAL => self.warp.reserved[1],
-            _ if op.rd == SINK => Row::ZERO,
-            _ => *self.register(op.rd),
-        };
-        let reserved = self.warp.reserved[0].compare(&addresses, |held, wanted| held == wanted);
-        let update = |lane: usize, old| {
-            let is_lost = op.imm == STORE_CONDITIONAL && !reserved.contains(lane as u32);
-            Some(combine(op.imm, old, operands[lane], expected[lane]))
-                .filter(|&new| new != old && !is_lost)
-        };
         let (mut olds, mut changed) = (Row::ZERO, false);
         for part in &parts {
-            let offsets = self.offsets(&request, part.words);
-            for lane in part.lanes.indices() {
-                let outcome = match part.words {
-                    Some((words, _)) if part.space == Space::Global => words
-                        .word(offsets[lane])
-                        .fetch_update(SeqCst, SeqCst, |old| update(lane, old)),
-                    // No other host thread sees shared or private memory, so they need no bus lock.
-                    Some((words, _)) => {
-                        let old = words.word(offsets[lane]).load(SeqCst);
-                        update(lane, old)
-                            .map(|new| words.write(offsets[lane], &[new]))
-                            .map(|()| old)
-                            .ok_or(old)
-                    }
-                    None => {
-                        let word = &mut self.warp.stack.row_mut(offsets[lane])[lane];
-                        update(lane, *word).map(|new| std::mem::replace(word, new)).ok_or(*word)
-                    }
-                };
-                changed |= outcome.is_ok();
-                olds[lane] = outcome.unwrap_or_else(|old| old);
+            for lane in (part.lanes & allowed).indices() {
+                let new = |old| combine(op.imm, old, operands[lane], expected[lane]);
+                olds[lane] = self.update(part, lane, new);
+                changed |= new(olds[lane]) != olds[lane];
             }
         }
 
-        let active = self.active();
+        let (active, reserved) = (self.active(), &mut self.warp.reserved);
         if op.imm == LOAD_RESERVED {
-            self.warp.reserved[0].merge(active, &addresses);
-            self.warp.reserved[1].merge(active, &olds);
+            reserved.addresses.merge(active, &addresses);
+            reserved.values.merge(active, &olds);
         } else if op.imm == STORE_CONDITIONAL {
-            self.warp.reserved[0].merge(active, &Row::ZERO);
+            reserved.addresses.merge(active, &Row::ZERO);
             olds = Row::from_fn(|lane| {
-                (!reserved.contains(lane as u32) || olds[lane] != expected[lane]).into()
+                (!allowed.contains(lane as u32) || olds[lane] != expected[lane]).into()
             });
         }
         self.complete(op, &olds);
         // A maximum that changes nothing is ordinary work, and so is any update whose result is unused.
         let polls =
             op.rd != SINK && (operation == Operation::Exchange || matches!(op.imm, ADD | OR));
-        self.warp.futile_atomics =
-            if changed { 0 } else { self.warp.futile_atomics + u32::from(polls) };
-        if self.warp.futile_atomics == SPIN {
-            self.warp.futile_atomics = 0;
+        self.notice_spinning(changed, polls);
+        Ok(())
+    }
+
+    /// Replaces one lane's word, and returns the old one.
+    fn update(&mut self, part: &Part, lane: usize, new: impl Fn(u32) -> u32) -> u32 {
+        let change = |old| Some(new(old)).filter(|&new| new != old);
+        if let Some(memory) = part.memory.filter(|memory| memory.space == Space::Global) {
+            let (Ok(old) | Err(old)) =
+                memory.words.word(part.offsets[lane]).fetch_update(SeqCst, SeqCst, change);
+            return old;
+        }
+        // No other host thread sees shared or private memory, so they need no bus lock.
+        let old = self.word(part, lane);
+        self.write(part, lane, new(old), 4);
+        old
+    }
+
+    fn notice_spinning(&mut self, changed: bool, polls: bool) {
+        let futile = &mut self.warp.futile_atomics;
+        *futile = if changed { 0 } else { *futile + u32::from(polls) };
+        if *futile == SPIN {
+            *futile = 0;
             self.give_way();
         }
-        Ok(())
     }
 }
 

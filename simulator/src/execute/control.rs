@@ -1,16 +1,18 @@
 //! Branches, calls, exits and barriers.
 
+use super::vectors::Vectors;
 use super::{Cause, Executor, Pause};
 use crate::LaneMask;
 use crate::isa::{Op, RA, SINK};
 use crate::row::Row;
 use crate::schedule::{Group, Waiting};
 
-impl Executor<'_> {
+impl<V: Vectors> Executor<'_, V> {
     #[inline(always)]
     pub(super) fn branch(&mut self, op: &Op, test: impl Fn(u32, u32) -> bool) {
         let active = self.active();
-        let taken = self.register(op.rs1).compare(self.register(op.rs2), test) & active;
+        let taken =
+            self.vectors.compare(self.register(op.rs1), self.register(op.rs2), test) & active;
         let next = self.warp.flow.active.pc + 4;
         if taken.is_empty() {
             self.go_to(op, next);
@@ -57,7 +59,8 @@ impl Executor<'_> {
     fn link(&mut self, op: &Op) -> Group {
         let mut group = self.warp.flow.take_active();
         if op.rd != SINK {
-            self.warp.registers[usize::from(op.rd)].merge(group.lanes, &Row::splat(group.pc + 4));
+            let link = &mut self.warp.registers[usize::from(op.rd)];
+            self.vectors.merge(link, group.lanes, &Row::splat(group.pc + 4));
             group.depth = group.depth.saturating_add((op.rd == RA).into());
         }
         group
@@ -67,14 +70,17 @@ impl Executor<'_> {
     pub(super) fn jump_indirectly(&mut self, op: &Op) -> Result<(), Pause> {
         let code = self.machine.code;
         let Group { lanes: active, depth, .. } = self.warp.flow.active;
-        let targets = self.register(op.rs1).map(|base| base.wrapping_add(op.imm) & !1);
+        let bases = self.register(op.rs1);
+        let target = |base: u32| base.wrapping_add(op.imm) & !1;
+        let first = bases[active.first()];
+        let is_uniform =
+            !self.vectors.compare(bases, bases, |base, _| base != first).overlaps(active);
         let returns = op.rd == SINK && op.rs1 == RA;
-        let first = targets[active.first()];
-        let is_uniform = !targets.select(|target| target != first).overlaps(active);
-        if is_uniform && returns && depth == 0 && first == 0 {
+        if is_uniform && returns && depth == 0 && target(first) == 0 {
             self.exit();
             return Ok(());
         }
+        let targets = bases.map(target);
         let checked = if is_uniform { LaneMask::only(active.first() as u32) } else { active };
         if let Some(lane) = checked.indices().find(|&lane| code.op(targets[lane]).is_none()) {
             let strays = active.filter(|lane| code.op(targets[lane]).is_none());

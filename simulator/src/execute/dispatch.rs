@@ -1,6 +1,7 @@
 //! What each instruction does.
 
 use super::float::{self, canonical, single};
+use super::vectors::Vectors;
 use super::{Cause, Executor, Pause, integer, special};
 use crate::isa::{Kind, Op};
 use crate::observer::Event;
@@ -8,30 +9,43 @@ use crate::row::Row;
 
 const SIGN: u32 = 1 << 31;
 
-impl Executor<'_> {
+/// Runs `$body` through [`Vectors::outlined`]. It should use no variable but these two, which travel in registers.
+macro_rules! outlined {
+    ($executor:ident, $op:ident, |$this:ident| $body:expr) => {
+        $executor.vectors.outlined(
+            &mut *$executor,
+            $op,
+            #[inline(always)]
+            move |$this, $op| $body,
+        )
+    };
+}
+
+impl<V: Vectors> Executor<'_, V> {
     /// Executes `op` for the active lanes, after `issued` others in this turn. On an error nothing has changed.
     #[inline(always)]
     pub(super) fn issue(&mut self, op: &Op, issued: u32) -> Result<(), Pause> {
         use Kind::*;
-        let imm = op.imm;
         let mut kind = op.kind;
         if kind == Breakpoint {
             kind = self.meet_breakpoint()?;
         }
         match kind {
             Nop => self.advance(),
-            Constant => self.complete(op, &Row::splat(imm)),
-            Coordinate => self.complete(op, &self.coordinate(imm, issued)),
+            Constant => self.immediate(op, |_, imm| imm),
+            Coordinate => {
+                outlined!(self, op, |this| this.complete(op, &this.coordinate(op.imm, issued)))
+            }
 
-            AddI => self.unary(op, |a| a.wrapping_add(imm)),
-            SltI => self.unary(op, |a| ((a as i32) < imm as i32).into()),
-            SltuI => self.unary(op, |a| (a < imm).into()),
-            XorI => self.unary(op, |a| a ^ imm),
-            OrI => self.unary(op, |a| a | imm),
-            AndI => self.unary(op, |a| a & imm),
-            SllI => self.unary(op, |a| a.wrapping_shl(imm)),
-            SrlI => self.unary(op, |a| a.wrapping_shr(imm)),
-            SraI => self.unary(op, |a| (a as i32).wrapping_shr(imm) as u32),
+            AddI => self.immediate(op, |a, imm| a.wrapping_add(imm)),
+            SltI => self.immediate(op, |a, imm| ((a as i32) < imm as i32).into()),
+            SltuI => self.immediate(op, |a, imm| (a < imm).into()),
+            XorI => self.immediate(op, |a, imm| a ^ imm),
+            OrI => self.immediate(op, |a, imm| a | imm),
+            AndI => self.immediate(op, |a, imm| a & imm),
+            SllI => self.immediate(op, |a, imm| a.wrapping_shl(imm)),
+            SrlI => self.immediate(op, |a, imm| a.wrapping_shr(imm)),
+            SraI => self.immediate(op, |a, imm| (a as i32).wrapping_shr(imm) as u32),
             Add => self.binary(op, u32::wrapping_add),
             Sub => self.binary(op, u32::wrapping_sub),
             Sll => self.binary(op, u32::wrapping_shl),
@@ -52,23 +66,23 @@ impl Executor<'_> {
             Rem => self.binary(op, integer::remainder::<true>),
             Remu => self.binary(op, integer::remainder::<false>),
 
-            Beq => self.branch(op, |a, b| a == b),
-            Bne => self.branch(op, |a, b| a != b),
-            Blt => self.branch(op, |a, b| (a as i32) < b as i32),
-            Bge => self.branch(op, |a, b| a as i32 >= b as i32),
-            Bltu => self.branch(op, |a, b| a < b),
-            Bgeu => self.branch(op, |a, b| a >= b),
-            Jal => self.jump(op),
-            Jalr => self.jump_indirectly(op)?,
+            Beq => outlined!(self, op, |this| this.branch(op, |a, b| a == b)),
+            Bne => outlined!(self, op, |this| this.branch(op, |a, b| a != b)),
+            Blt => outlined!(self, op, |this| this.branch(op, |a, b| (a as i32) < b as i32)),
+            Bge => outlined!(self, op, |this| this.branch(op, |a, b| a as i32 >= b as i32)),
+            Bltu => outlined!(self, op, |this| this.branch(op, |a, b| a < b)),
+            Bgeu => outlined!(self, op, |this| this.branch(op, |a, b| a >= b)),
+            Jal => outlined!(self, op, |this| this.jump(op)),
+            Jalr => outlined!(self, op, |this| this.jump_indirectly(op))?,
 
-            Lw => self.load::<4>(op, |word| word)?,
-            Lh => self.load::<2>(op, |word| word as i16 as u32)?,
-            Lhu => self.load::<2>(op, |word| word & 0xffff)?,
-            Lb => self.load::<1>(op, |word| word as i8 as u32)?,
-            Lbu => self.load::<1>(op, |word| word & 0xff)?,
-            Sw => self.store::<4>(op)?,
-            Sh => self.store::<2>(op)?,
-            Sb => self.store::<1>(op)?,
+            Lw => outlined!(self, op, |this| this.load::<4>(op, |word| word))?,
+            Lh => outlined!(self, op, |this| this.load::<2>(op, |word| word as i16 as u32))?,
+            Lhu => outlined!(self, op, |this| this.load::<2>(op, |word| word & 0xffff))?,
+            Lb => outlined!(self, op, |this| this.load::<1>(op, |word| word as i8 as u32))?,
+            Lbu => outlined!(self, op, |this| this.load::<1>(op, |word| word & 0xff))?,
+            Sw => outlined!(self, op, |this| this.store::<4>(op))?,
+            Sh => outlined!(self, op, |this| this.store::<2>(op))?,
+            Sb => outlined!(self, op, |this| this.store::<1>(op))?,
             Atomic => self.atomic(op)?,
             Fence => {
                 std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
@@ -83,47 +97,34 @@ impl Executor<'_> {
             Fsqrt => self.unary(op, |a| canonical(single(a).sqrt())),
             Fmin => self.binary(op, float::minimum),
             Fmax => self.binary(op, float::maximum),
-            Fmadd => self.fused(op, 0, 0),
-            Fmsub => self.fused(op, 0, SIGN),
-            Fnmsub => self.fused(op, SIGN, 0),
-            Fnmadd => self.fused(op, SIGN, SIGN),
+            Fmadd => outlined!(self, op, |this| this.fused(op, 0, 0)),
+            Fmsub => outlined!(self, op, |this| this.fused(op, 0, SIGN)),
+            Fnmsub => outlined!(self, op, |this| this.fused(op, SIGN, 0)),
+            Fnmadd => outlined!(self, op, |this| this.fused(op, SIGN, SIGN)),
             Fsgnj => self.binary(op, |a, b| a & !SIGN | b & SIGN),
             Fsgnjn => self.binary(op, |a, b| a & !SIGN | !b & SIGN),
             Fsgnjx => self.binary(op, |a, b| a ^ b & SIGN),
             Feq => self.binary(op, |a, b| (single(a) == single(b)).into()),
             Flt => self.binary(op, |a, b| (single(a) < single(b)).into()),
             Fle => self.binary(op, |a, b| (single(a) <= single(b)).into()),
-            Fclass => self.complete(op, &float::classify(self.register(op.rs1))),
-            FloatToInt | FloatToUnsigned => {
-                self.complete(
-                    op,
-                    &float::to_integer(self.register(op.rs1), imm, kind == FloatToInt),
-                );
-            }
-            IntToFloat if imm == float::NEAREST_EVEN => {
-                self.unary(op, |a| (a as i32 as f32).to_bits())
-            }
-            UnsignedToFloat if imm == float::NEAREST_EVEN => {
-                self.unary(op, |a| (a as f32).to_bits())
-            }
-            IntToFloat | UnsignedToFloat => {
-                self.complete(
-                    op,
-                    &float::from_integer(self.register(op.rs1), imm, kind == IntToFloat),
-                );
-            }
-            Special => {
-                let (x, y) = (self.register(op.rs1), self.register(op.rs2));
-                self.complete(op, &special::evaluate(imm, x, y, self.active()));
-            }
+            Fclass => self.convert(op, |row, _| float::classify(row)),
+            FloatToInt => self.convert(op, float::to_integer::<true>),
+            FloatToUnsigned => self.convert(op, float::to_integer::<false>),
+            IntToFloat => self.convert(op, float::from_integer::<true>),
+            UnsignedToFloat => self.convert(op, float::from_integer::<false>),
+            Special => outlined!(self, op, |this| {
+                let (x, y) = (this.register(op.rs1), this.register(op.rs2));
+                this.complete(op, &special::evaluate(op.imm, x, y, this.active()));
+            }),
 
             Exit => self.exit(),
             Barrier => self.barrier(op),
             WarpSync | Ballot | Match | Shuffle | ShuffleUp | ShuffleDown | ShuffleXor => {
-                self.warp_operation(&Op { kind, ..*op });
+                let op = &Op { kind, ..*op };
+                outlined!(self, op, |this| this.warp_operation(op));
             }
             Printf => self.printf(op)?,
-            Assert => self.assert(op)?,
+            Assert => outlined!(self, op, |this| this.assert(op))?,
             Sleep => {
                 self.advance();
                 self.give_way();
@@ -146,12 +147,24 @@ impl Executor<'_> {
 
     #[inline(always)]
     fn unary(&mut self, op: &Op, f: impl Fn(u32) -> u32) {
-        self.complete(op, &self.register(op.rs1).map(f));
+        self.immediate(op, move |a, _| f(a));
+    }
+
+    #[inline(always)]
+    fn immediate(&mut self, op: &Op, f: impl Fn(u32, u32) -> u32) {
+        outlined!(self, op, |this| this.complete(op, &this.register(op.rs1).map(|a| f(a, op.imm))));
+    }
+
+    /// `f` is given the rounding mode.
+    #[inline(always)]
+    fn convert(&mut self, op: &Op, f: impl Fn(&Row, u32) -> Row) {
+        outlined!(self, op, |this| this.complete(op, &f(this.register(op.rs1), op.imm)));
     }
 
     #[inline(always)]
     fn binary(&mut self, op: &Op, f: impl Fn(u32, u32) -> u32) {
-        self.complete(op, &self.register(op.rs1).zip(self.register(op.rs2), f));
+        outlined!(self, op, |this| this
+            .complete(op, &this.register(op.rs1).zip(this.register(op.rs2), f)));
     }
 
     /// A multiply and add with one rounding. The masks flip the signs of the product and the addend.

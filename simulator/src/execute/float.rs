@@ -5,7 +5,7 @@ use std::num::FpCategory;
 use super::integer::low_bits;
 use crate::row::Row;
 
-pub(super) const NEAREST_EVEN: u32 = 0;
+const NEAREST_EVEN: u32 = 0;
 const TOWARDS_ZERO: u32 = 1;
 const DOWN: u32 = 2;
 const UP: u32 = 3;
@@ -53,13 +53,13 @@ pub(super) fn classify(row: &Row) -> Row {
 
 /// Rounds and saturates. A NaN gives the largest value.
 #[inline(always)]
-pub(super) fn to_integer(row: &Row, rounding: u32, signed: bool) -> Row {
+pub(super) fn to_integer<const SIGNED: bool>(row: &Row, rounding: u32) -> Row {
     let rounded = match rounding {
         TOWARDS_ZERO => row.map(|bits| single(bits).trunc().to_bits()),
         _ => round(row, rounding),
     };
     let (least, most) =
-        if signed { (i32::MIN.into(), i32::MAX.into()) } else { (0.0, u32::MAX.into()) };
+        if SIGNED { (i32::MIN.into(), i32::MAX.into()) } else { (0.0, u32::MAX.into()) };
     rounded.map(|bits| {
         let whole = f64::from(single(bits));
         let capped = if whole < most { whole } else { most };
@@ -78,9 +78,18 @@ fn round(row: &Row, rounding: u32) -> Row {
     row.map(|bits| round(single(bits)).to_bits())
 }
 
-/// Converts in any rounding mode but nearest-even, which the host does by itself.
+#[inline(always)]
+pub(super) fn from_integer<const SIGNED: bool>(row: &Row, rounding: u32) -> Row {
+    match rounding {
+        NEAREST_EVEN => {
+            row.map(|word| f32::to_bits(if SIGNED { word as i32 as f32 } else { word as f32 }))
+        }
+        _ => from_integer_directed(row, rounding, SIGNED),
+    }
+}
+
 #[inline(never)]
-pub(super) fn from_integer(row: &Row, rounding: u32, signed: bool) -> Row {
+fn from_integer_directed(row: &Row, rounding: u32, signed: bool) -> Row {
     row.map(|word| {
         let exact = if signed { f64::from(word as i32) } else { f64::from(word) };
         let nearest = exact as f32;

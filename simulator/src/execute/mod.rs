@@ -6,14 +6,18 @@ mod control;
 mod dispatch;
 mod float;
 mod integer;
+mod parts;
 mod printf;
 mod special;
+mod vectors;
 mod warp_sync;
+
+use vectors::{Portable, Vectors};
 
 use crate::isa::{Op, csr};
 use crate::observer::{Interest, Observer, Operation};
 use crate::row::Row;
-use crate::schedule::{BlockContext, Machine, Warp};
+use crate::schedule::{BlockContext, Group, Machine, Warp};
 use crate::{LaneMask, Lanes};
 
 /// An instruction that cannot be executed. It has had no effect.
@@ -59,7 +63,8 @@ pub(crate) struct Turn {
     pub(crate) spinning: bool,
 }
 
-struct Executor<'a> {
+struct Executor<'a, V> {
+    vectors: V,
     warp: &'a mut Warp,
     block: &'a BlockContext,
     machine: Machine<'a>,
@@ -73,6 +78,7 @@ struct Executor<'a> {
 }
 
 /// Issues at most `budget` instructions of a warp that can run.
+#[inline]
 pub(crate) fn run(
     warp: &mut Warp,
     block: &BlockContext,
@@ -81,72 +87,93 @@ pub(crate) fn run(
     observer: &mut dyn Observer,
     output: &mut Vec<Printed>,
 ) -> Turn {
-    let interest = observer.interest();
-    let mut executor = Executor {
-        warp,
-        block,
-        machine,
-        observer,
-        interest,
-        output,
-        budget,
-        observer_stops: false,
-        spinning: false,
-    };
     #[cfg(target_arch = "x86_64")]
-    if !machine.portable && has_avx2() {
-        // SAFETY: the processor has every feature that the function enables.
-        return unsafe { run_avx2(&mut executor) };
+    if let Some(avx2) = vectors::Avx2::detect().filter(|_| !machine.portable) {
+        return Executor::new(avx2, warp, block, machine, observer, output).run(budget);
     }
-    run_portable(&mut executor)
+    Executor::new(Portable, warp, block, machine, observer, output).run(budget)
 }
 
-#[cfg(target_arch = "x86_64")]
-fn has_avx2() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("fma")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("popcnt")
-}
+impl<'a, V: Vectors> Executor<'a, V> {
+    fn new(
+        vectors: V,
+        warp: &'a mut Warp,
+        block: &'a BlockContext,
+        machine: Machine<'a>,
+        observer: &'a mut dyn Observer,
+        output: &'a mut Vec<Printed>,
+    ) -> Self {
+        let interest = observer.interest();
+        let (budget, observer_stops, spinning) = (0, false, false);
+        Self {
+            vectors,
+            warp,
+            block,
+            machine,
+            observer,
+            interest,
+            output,
+            budget,
+            observer_stops,
+            spinning,
+        }
+    }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma,bmi1,popcnt")]
-fn run_avx2(executor: &mut Executor) -> Turn {
-    executor.run()
-}
+    fn run(&mut self, budget: u32) -> Turn {
+        self.budget = budget;
+        self.vectors.outlined(
+            self,
+            (),
+            #[inline(always)]
+            |this, ()| this.issue_all(),
+        )
+    }
 
-#[inline(never)]
-fn run_portable(executor: &mut Executor) -> Turn {
-    executor.run()
-}
-
-impl Executor<'_> {
     #[inline(always)]
-    fn run(&mut self) -> Turn {
+    fn issue_all(&mut self) -> Turn {
         let code = self.machine.code;
         let (mut warp_instructions, mut lane_instructions) = (0, 0);
-        let pause = loop {
-            let active = self.warp.flow.active;
-            let op = code.op(active.pc);
-            // This comes before the budget, so that a stop shows lanes that have just met as one group.
-            if !active.lanes.is_empty() && op.is_some_and(|op| op.rank >= self.warp.flow.limit) {
-                self.warp.flow.reselect(code);
-                continue;
+        let pause = 'turn: loop {
+            let Group { mut pc, lanes, .. } = self.warp.flow.active;
+            if lanes.is_empty() {
+                break self.pause();
             }
-            if warp_instructions >= self.budget || active.lanes.is_empty() {
-                break if self.observer_stops { Pause::Observer } else { Pause::Turn };
+            let ops = code.ops_from(pc);
+            if ops.is_empty() {
+                let is_over = warp_instructions >= self.budget;
+                break if is_over {
+                    self.pause()
+                } else {
+                    self.fault(lanes, Cause::Jump { target: pc })
+                };
             }
-            let Some(op) = op else {
-                break self.fault(active.lanes, Cause::Jump { target: active.pc });
-            };
-            if let Err(pause) = self.issue(op, warp_instructions) {
-                break pause;
+            // While the lanes go straight on, the host can fetch the next instruction without waiting for the pc.
+            for op in ops {
+                // This comes before the budget, so that a stop shows lanes that have just met as one group.
+                if op.rank >= self.warp.flow.limit {
+                    self.warp.flow.reselect(code);
+                    break;
+                }
+                if warp_instructions >= self.budget {
+                    break 'turn self.pause();
+                }
+                if let Err(pause) = self.issue(op, warp_instructions) {
+                    break 'turn pause;
+                }
+                warp_instructions += 1;
+                lane_instructions += lanes.0.count_ones();
+                pc += 4;
+                if self.warp.flow.active.pc != pc || self.active() != lanes {
+                    break;
+                }
             }
-            warp_instructions += 1;
-            lane_instructions += active.lanes.0.count_ones();
         };
         self.warp.clock = self.warp.clock.wrapping_add(warp_instructions);
         Turn { pause, warp_instructions, lane_instructions, spinning: self.spinning }
+    }
+
+    fn pause(&self) -> Pause {
+        if self.observer_stops { Pause::Observer } else { Pause::Turn }
     }
 
     #[inline(always)]
@@ -168,7 +195,7 @@ impl Executor<'_> {
     #[inline(always)]
     fn complete(&mut self, op: &Op, result: &Row) {
         let active = self.active();
-        self.warp.registers[usize::from(op.rd)].merge(active, result);
+        self.vectors.merge(&mut self.warp.registers[usize::from(op.rd)], active, result);
         self.advance();
     }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char, c_int};
 
+use super::vectors::Vectors;
 use super::{Cause, Executor, Pause, Printed};
 use crate::isa::Op;
 use crate::limits::PRINTF_FIELD_BYTES;
@@ -35,7 +36,7 @@ impl Value {
     }
 }
 
-impl Executor<'_> {
+impl<V: Vectors> Executor<'_, V> {
     #[inline(never)]
     pub(super) fn printf(&mut self, op: &Op) -> Result<(), Pause> {
         let mut text = Vec::new();

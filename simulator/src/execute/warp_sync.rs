@@ -3,20 +3,22 @@
 //! Lanes meet if they issue the same kind of operation with the same mask, even at different addresses.
 
 use super::Executor;
+use super::vectors::Vectors;
 use crate::isa::{Kind, Op};
 use crate::observer::Event;
 use crate::row::Row;
 use crate::schedule::{Group, Waiting};
 use crate::{LaneMask, WARP_SIZE};
 
-impl Executor<'_> {
+impl<V: Vectors> Executor<'_, V> {
     #[inline(always)]
     pub(super) fn warp_operation(&mut self, op: &Op) {
         let active = self.active();
         let masks = self.register(op.rs2);
         let named = masks[active.first()];
         let absent = LaneMask(named) & self.warp.flow.live & !active;
-        if absent.is_empty() && !masks.select(|mask| mask != named).overlaps(active) {
+        let dissenters = self.vectors.compare(masks, masks, |mask, _| mask != named) & active;
+        if absent.is_empty() && dissenters.is_empty() {
             let result =
                 exchange(op.kind, active, self.register(op.rs1), self.register(op.imm as u8));
             self.observer.event(self.block.slot, Event::WarpSync(self.lanes(active)));

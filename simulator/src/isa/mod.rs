@@ -109,6 +109,12 @@ impl Code {
         self.ops.get(self.index(pc))
     }
 
+    /// The instruction at `pc` and all that follow it.
+    #[inline(always)]
+    pub(crate) fn ops_from(&self, pc: u32) -> &[Op] {
+        self.ops.get(self.index(pc)..).unwrap_or_default()
+    }
+
     /// The rank of a lane that goes from an instruction of rank `from` to `pc`.
     #[inline(always)]
     pub(crate) fn rank_after(&self, from: u32, pc: u32) -> u32 {

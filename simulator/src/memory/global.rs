@@ -98,7 +98,7 @@ impl GlobalMemory {
         let len = u32::try_from(bytes).ok().filter(|&len| len < MODULE_BASE).ok_or_else(no_room)?;
         let room = [self.next, GLOBAL_BASE].into_iter().find_map(|from| self.room(from, span(len)));
         let start = room.ok_or_else(no_room)?;
-        let bytes = Words::try_new(len).ok_or_else(no_room)?;
+        let bytes = Words::try_new(len).ok_or(Error::OutOfHostMemory(bytes))?;
         self.map(Region { start, purpose: Purpose::Buffer, bytes });
         self.next = start + span(len);
         Ok(FlatAddress(start))

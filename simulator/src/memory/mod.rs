@@ -13,7 +13,7 @@ mod words;
 use std::fmt;
 
 pub(crate) use global::{GlobalMemory, Purpose, Region};
-pub(crate) use stack::Stack;
+pub(crate) use stack::{Stack, insert_bytes};
 pub(crate) use words::Words;
 
 use crate::limits::{BLOCK_LANES, GLOBAL_BYTES, RESIDENT_BLOCKS, STACK_BYTES};

@@ -36,8 +36,7 @@ impl Stack {
     pub(crate) fn write(&mut self, lane: usize, offset: u32, bytes: &[u8]) {
         for (offset, &byte) in (offset..).zip(bytes) {
             let word = &mut self.row_mut(offset)[lane];
-            let shift = offset % 4 * 8;
-            *word = *word & !(0xff << shift) | u32::from(byte) << shift;
+            *word = insert_bytes(*word, byte.into(), offset, 1);
         }
     }
 
@@ -48,4 +47,12 @@ impl Stack {
     pub(crate) fn rows(&self) -> &[Row] {
         &self.0
     }
+}
+
+/// Puts the low `size` bytes of `value` into the word that holds `offset`.
+#[inline(always)]
+pub(crate) fn insert_bytes(word: u32, value: u32, offset: u32, size: u32) -> u32 {
+    let shift = offset % 4 * 8;
+    let field = (u32::MAX >> (32 - 8 * size)) << shift;
+    word & !field | value << shift & field
 }

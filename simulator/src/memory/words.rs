@@ -7,7 +7,7 @@ use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::atomic::AtomicU32;
 
-/// Zero-initialised bytes, padded to whole words.
+/// Zero-initialised bytes.
 #[derive(Debug)]
 pub(crate) struct Words {
     words: Box<[AtomicU32]>,
@@ -15,9 +15,12 @@ pub(crate) struct Words {
 }
 
 impl Words {
+    /// Words after the last whole one, so that a vector load may start at any word.
+    pub(crate) const PADDING: usize = 8;
+
     /// Pages that are never touched take no memory. Gives `None` if the host has no room.
     pub(crate) fn try_new(len: u32) -> Option<Self> {
-        let count = len.div_ceil(4).max(1) as usize;
+        let count = len as usize / 4 + Self::PADDING;
         let layout = Layout::array::<AtomicU32>(count).ok()?;
         // SAFETY: the layout is not empty.
         let start = ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?.cast::<AtomicU32>();
@@ -27,12 +30,17 @@ impl Words {
     }
 
     pub(crate) fn new(len: u32) -> Self {
-        Self { words: (0..len.div_ceil(4)).map(|_| AtomicU32::new(0)).collect(), len }
+        Self::try_new(len).expect("the host has room for a block")
     }
 
     #[inline(always)]
     pub(crate) fn len(&self) -> u32 {
         self.len
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_ptr(&self) -> *const AtomicU32 {
+        self.words.as_ptr()
     }
 
     /// The word that holds the byte at `offset`.
@@ -43,8 +51,8 @@ impl Words {
 
     #[inline(always)]
     fn pointer(&self, offset: u32, bytes: usize) -> *mut u8 {
-        assert!(offset as usize + bytes <= size_of_val(&*self.words));
-        self.words.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset as usize)
+        assert!(offset as usize + bytes <= self.len as usize);
+        self.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset as usize)
     }
 
     #[inline(always)]

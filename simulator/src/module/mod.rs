@@ -4,7 +4,7 @@ mod image;
 mod source;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -41,14 +41,11 @@ impl Module {
         memory: &mut GlobalMemory,
         place: impl FnOnce(u32) -> Option<u32>,
     ) -> Result<Self> {
-        let mut elf = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(u64::from(MODULE_BYTES) + 1).read_to_end(&mut elf))
-            .map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
+        let elf = read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
         let bad = |cause| Error::BadModule { path: path.into(), cause };
         let parsed = image::parse(&elf).map_err(bad)?;
         let span = parsed.span().map_err(bad)?;
-        let slide = place(span).ok_or(Error::OutOfMemory(span.into()))?;
+        let slide = place(span).ok_or_else(|| Error::TooManyModules(path.into()))?;
         let (image, regions) = parsed.relocate(slide).map_err(bad)?;
         regions.into_iter().for_each(|region| memory.map(region));
         let source = Source::new(&parsed);
@@ -169,6 +166,13 @@ impl Module {
             line,
         }
     }
+}
+
+/// Stops one byte beyond the limit, which is enough to refuse the file.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, most) = (File::open(path)?, u64::from(MODULE_BYTES) + 1);
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+    file.take(most).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 fn decode(image: &Image, memory: &GlobalMemory) -> Code {

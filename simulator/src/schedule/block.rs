@@ -11,6 +11,13 @@ use crate::{Dim3, LaneMask, Lanes, WARP_SIZE};
 /// How many instructions a warp may issue before lanes and warps that it could be starving get a turn.
 pub(super) const PATIENCE: u32 = 1 << 17;
 
+/// Each lane's last `lr.w`. Address zero is no reservation.
+#[derive(Clone, Debug)]
+pub(crate) struct Reservations {
+    pub(crate) addresses: Row,
+    pub(crate) values: Row,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Warp {
     pub(crate) registers: [Row; SINK as usize + 1],
@@ -22,8 +29,7 @@ pub(crate) struct Warp {
     pub(crate) lanes: LaneMask,
     /// Where each lane's private window starts.
     pub(crate) windows: Row,
-    /// The address and value of each lane's last `lr.w`. Address zero is no reservation.
-    pub(crate) reserved: [Row; 2],
+    pub(crate) reserved: Reservations,
     /// Atomics in a row that changed nothing: the sign of a spin.
     pub(crate) futile_atomics: u32,
     /// Instructions issued before this turn.
@@ -43,7 +49,7 @@ impl Warp {
             index,
             lanes: !LaneMask(u32::MAX.unbounded_shl(block_lanes - first)),
             windows: Row::from_fn(|lane| private_window(slot, first) + lane as u32 * STACK_BYTES),
-            reserved: [Row::ZERO; 2],
+            reserved: Reservations { addresses: Row::ZERO, values: Row::ZERO },
             futile_atomics: 0,
             clock: 0,
             patience: PATIENCE,
@@ -144,9 +150,16 @@ impl Block {
                     warp.registers[usize::from(waiting.op.rd)]
                         .merge(waiting.group.lanes, &Row::splat(votes));
                 }
-                warp.flow.park(Group { pc, ..waiting.group }, code.rank(pc));
+                let group = Group { pc, ..waiting.group };
+                if group.lanes == warp.flow.live {
+                    warp.flow.activate_all(group);
+                } else {
+                    warp.flow.park(group, code.rank(pc));
+                }
             }
-            warp.flow.select();
+            if !warp.flow.can_run() {
+                warp.flow.select();
+            }
             self.runnable |= 1 << warp.index;
         }
         true

@@ -1,9 +1,9 @@
 //! One host thread's resident blocks, and whose turn it is.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ops::Range;
 
 use super::block::PATIENCE;
-use super::{Block, Warp};
+use super::{Backlog, Block, Warp};
 use crate::execute::{self, Cause, Fault, Pause, Printed};
 use crate::isa::Code;
 use crate::kernel::Kernel;
@@ -23,8 +23,7 @@ pub(crate) struct Machine<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) code: &'a Code,
     pub(crate) memory: &'a GlobalMemory,
-    /// The first block that no core has taken.
-    pub(crate) next_block: &'a AtomicU64,
+    pub(crate) backlog: &'a Backlog,
     pub(crate) portable: bool,
 }
 
@@ -45,7 +44,9 @@ pub(crate) enum Halt {
     Fault(Box<Fault>),
 }
 
+// Cores lie side by side, and each host thread keeps writing to its own.
 #[derive(Clone, Debug, Default)]
+#[repr(align(128))]
 pub(crate) struct Core {
     pub(crate) slots: Vec<Block>,
     pub(crate) counts: Counts,
@@ -56,6 +57,8 @@ pub(crate) struct Core {
     /// What is left of the warp's turn. While this is above zero, the warp can run.
     warp_turn: u32,
     block_turn: u32,
+    /// Blocks that it has taken and not yet started.
+    taken: Range<u64>,
 }
 
 impl Core {
@@ -71,11 +74,10 @@ impl Core {
 
     /// Starts the grid's next block, if there is one, in a vacant or new slot.
     fn admit(&mut self, slot: usize, machine: Machine, observer: &mut dyn Observer) {
-        let blocks = machine.kernel.info.grid.count();
-        let take = |next| (next < blocks).then_some(next + 1);
-        if let Ok(index) =
-            machine.next_block.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
-        {
+        if self.taken.is_empty() {
+            self.taken = machine.backlog.take();
+        }
+        if let Some(index) = self.taken.next() {
             if slot == self.slots.len() {
                 self.slots.push(Block::vacant(slot, machine.kernel));
             }

@@ -83,8 +83,14 @@ impl Flow {
 
     /// Starts `lanes` at `pc`. Any earlier lanes have all exited.
     pub(crate) fn start(&mut self, pc: u32, lanes: LaneMask) {
-        self.active = Group { pc, depth: 0, lanes };
-        (self.limit, self.live, self.served) = (u32::MAX, lanes, lanes);
+        self.live = lanes;
+        self.activate_all(Group { pc, depth: 0, lanes });
+    }
+
+    /// Activates a group of all the live lanes, which has no rival.
+    #[inline(always)]
+    pub(crate) fn activate_all(&mut self, group: Group) {
+        (self.active, self.limit, self.served) = (group, u32::MAX, group.lanes);
     }
 
     #[inline(always)]
@@ -123,8 +129,9 @@ impl Flow {
     }
 
     /// Activates the group that should run first. No lane is active beforehand.
+    #[inline]
     pub(crate) fn select(&mut self) {
-        if self.parked.is_empty() {
+        if self.parked.is_empty() && !self.yielded.is_empty() {
             self.recall_yielded();
         }
         let Some(Parked { group, .. }) = self.parked.pop() else { return };
@@ -141,6 +148,7 @@ impl Flow {
         self.select();
     }
 
+    #[cold]
     fn recall_yielded(&mut self) {
         while let Some(Parked { group, rank }) = self.yielded.pop() {
             self.park(group, rank);

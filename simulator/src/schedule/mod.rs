@@ -8,11 +8,13 @@
 //!
 //! Results never depend on these choices: barriers and warp operations wait for the lanes that they name.
 
+mod backlog;
 mod block;
 mod core;
 mod flow;
 
 pub(crate) use self::core::{Core, Counts, Halt, Machine};
+pub(crate) use backlog::Backlog;
 pub(crate) use block::{Block, BlockContext, Warp};
 pub use flow::LaneState;
 pub(crate) use flow::{Flow, Group, Waiting};

@@ -1,5 +1,8 @@
 //! The device through its Rust API.
 
+mod checkers;
 mod debugging;
 mod differential;
+mod modules;
+mod reverse;
 mod rig;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lanewise_runtime::{Options, compile_kernel};
 use lanewise_simulator::*;
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use tempfile::TempDir;
 
 /// A compiled source, which is removed when this is dropped.
@@ -116,4 +117,10 @@ impl Rig {
 
 pub(crate) fn only_at(block: u32, thread: u32) -> Option<Filter> {
     Some(Filter { block: [block..=block, 0..=0, 0..=0], thread: [thread..=thread, 0..=0, 0..=0] })
+}
+
+/// The same cases on every run.
+pub(crate) fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }

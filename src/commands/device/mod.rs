@@ -1,9 +1,11 @@
 //! Compiling and running kernels.
 
 pub(crate) mod cc;
+mod console;
 pub(crate) mod files;
 pub(crate) mod options;
 mod run;
+mod trace;
 
 use super::Outcome;
 

@@ -1,25 +1,22 @@
 //! `lanewise run`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use lanewise_simulator::{Device, KernelStats, SLICE, Status, StopReason};
+use lanewise_simulator::{Device, Dim3, KernelStats, SLICE, Status, Stop, StopReason};
 use miette::IntoDiagnostic;
 use signal_hook::consts::SIGINT;
 
+use super::console::Console;
 use super::files::Destination;
 use super::options::{DeviceArgs, KernelArgs};
+use super::trace::{Trace, position};
 use crate::commands::Outcome;
 use crate::commands::debug::hosted;
 use crate::commands::debug::stub::{Debugger, lone_kernel};
-
-/// A kernel that ends sooner than this shows no progress bar.
-const QUICK: Duration = Duration::from_millis(500);
 
 /// Run one kernel on the simulated GPU, or a host program that launches kernels.
 ///
@@ -38,6 +35,12 @@ pub(crate) struct Run {
     /// Give up, with exit status 1, after this many warp instructions
     #[arg(long, value_name = "N", requires = "kernel", conflicts_with = "Debugger")]
     max_steps: Option<u64>,
+    /// Draw one block's lanes against time, as a web page. A kernel that fails is drawn too
+    #[arg(long, value_name = "FILE", requires = "kernel", conflicts_with = "Debugger")]
+    trace: Option<PathBuf>,
+    /// The block that --trace draws
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = position, default_value = "0", requires = "trace")]
+    trace_block: Dim3,
     /// The host program's arguments
     #[arg(last = true, conflicts_with = "kernel")]
     arguments: Vec<OsString>,
@@ -51,7 +54,6 @@ pub(crate) struct Run {
 
 enum Ending {
     Finished(KernelStats),
-    /// It has been reported.
     Failed,
     Interrupted,
 }
@@ -69,98 +71,69 @@ impl Run {
             return Ok(Outcome::Success);
         }
         let stats_file = self.stats.as_deref().map(Destination::new).transpose()?;
+        let trace = self
+            .trace
+            .as_deref()
+            .map(|file| Trace::start(file, self.trace_block, &mut device))
+            .transpose()?;
         let interrupted = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(SIGINT, interrupted.clone()).into_diagnostic()?;
 
-        let (ending, findings) = self.drive(&mut device, &interrupted);
-        let stats = match ending {
-            Ending::Finished(stats) => stats,
-            Ending::Failed => return Ok(Outcome::AtFault),
-            Ending::Interrupted => {
-                eprintln!("interrupted: {}; no file was written", whereabouts(&device));
-                signal_hook::low_level::emulate_default_handler(SIGINT).into_diagnostic()?;
-                return Ok(Outcome::AtFault);
+        let mut console = Console::default();
+        let ending = self.drive(&mut device, &mut console, &interrupted);
+        let errors = console.close();
+        trace.map(|trace| trace.write(&device, &errors)).transpose()?;
+        match ending {
+            Ending::Finished(stats) => {
+                stats_file.map(|file| file.write(&stats_json(&stats))).transpose()?;
+                if errors.is_empty() {
+                    return outputs.write(&device).map(|()| Outcome::Success);
+                }
             }
-        };
-        stats_file.map(|file| file.write(&stats_json(&stats))).transpose()?;
-        if findings > 0 {
-            return Ok(Outcome::AtFault);
+            Ending::Failed => {}
+            Ending::Interrupted => {
+                eprintln!("interrupted: {}; no buffer was written", whereabouts(&device));
+                signal_hook::low_level::emulate_default_handler(SIGINT).into_diagnostic()?;
+            }
         }
-        outputs.write(&device)?;
-        Ok(Outcome::Success)
+        Ok(Outcome::AtFault)
     }
 
-    /// Runs the queued kernel to its end, and counts the checkers' findings.
-    fn drive(&self, device: &mut Device, interrupted: &AtomicBool) -> (Ending, usize) {
-        let mut bar = None;
-        let (mut findings, mut allowance) = (0, self.max_steps.unwrap_or(u64::MAX));
-        let ending = loop {
-            let status = device.run(SLICE.min(allowance));
-            let output = device.take_output();
-            if !output.is_empty() {
-                // A reader that has gone away is no reason to stop the kernel.
-                above(&bar, || {
-                    drop(io::stdout().write_all(&output).and_then(|()| io::stdout().flush()))
-                });
-            }
+    /// Runs the queued kernel to its end, and past the checkers' findings.
+    fn drive(
+        &self,
+        device: &mut Device,
+        console: &mut Console,
+        interrupted: &AtomicBool,
+    ) -> Ending {
+        let max_steps = self.max_steps.unwrap_or(u64::MAX);
+        let mut steps = 0;
+        loop {
+            let status = device.run(SLICE.min(max_steps - steps));
+            console.print(&device.take_output());
             match status {
-                Status::Finished(stats) => break Ending::Finished(stats),
-                Status::Stopped(stop) => match stop.reason {
-                    StopReason::Finding(report) => {
-                        above(&bar, || eprintln!("error: {report}"));
-                        findings += 1;
-                    }
-                    StopReason::Fault(report) => {
-                        above(&bar, || eprintln!("error: {report}"));
-                        break Ending::Failed;
-                    }
-                    _ => {}
-                },
-                Status::Busy | Status::Idle => {}
+                Status::Finished(stats) => return Ending::Finished(stats),
+                Status::Stopped(Stop { reason: StopReason::Fault(report), .. }) => {
+                    console.error(report.to_string());
+                    return Ending::Failed;
+                }
+                Status::Stopped(Stop { reason: StopReason::Finding(report), .. }) => {
+                    console.error(report.to_string())
+                }
+                Status::Stopped(_) | Status::Busy | Status::Idle => {}
+            }
+            if interrupted.load(Ordering::Relaxed) {
+                return Ending::Interrupted;
             }
             let progress = device.progress().expect("the kernel has not finished");
-            allowance =
-                self.max_steps.unwrap_or(u64::MAX).saturating_sub(progress.warp_instructions);
-            if interrupted.load(Ordering::Relaxed) {
-                break Ending::Interrupted;
+            steps = progress.warp_instructions;
+            if steps >= max_steps {
+                console.error(format!("the step budget is spent: {}", whereabouts(device)));
+                return Ending::Failed;
             }
-            if allowance == 0 {
-                above(&bar, || {
-                    eprintln!("error: the step budget is spent: {}", whereabouts(device))
-                });
-                break Ending::Failed;
-            }
-            if progress.elapsed > QUICK {
-                show_progress(bar.get_or_insert_with(|| progress_bar(&progress)), &progress);
-            }
-        };
-        bar.inspect(ProgressBar::finish_and_clear);
-        (ending, findings)
+            console.show_progress(&progress);
+        }
     }
-}
-
-fn above(bar: &Option<ProgressBar>, print: impl FnOnce()) {
-    match bar {
-        Some(bar) => bar.suspend(print),
-        None => print(),
-    }
-}
-
-/// It draws only on a terminal.
-fn progress_bar(progress: &KernelStats) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{prefix} {wide_bar} {human_pos}/{human_len} blocks, {msg}");
-    ProgressBar::new(progress.kernel.grid.count())
-        .with_style(style.expect("the template is valid"))
-        .with_prefix(progress.kernel.name.clone())
-}
-
-fn show_progress(bar: &ProgressBar, progress: &KernelStats) {
-    bar.set_position(progress.blocks);
-    bar.set_message(format!(
-        "{} million warp instructions",
-        progress.warp_instructions / 1_000_000
-    ));
 }
 
 /// How far an unfinished kernel has got, and where some of its lanes are.

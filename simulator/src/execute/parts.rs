@@ -1,0 +1,165 @@
+//! Accesses in general: the lanes are split by place, and every part is checked before any has an effect.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::access::Memory;
+use super::vectors::Vectors;
+use super::{Cause, Executor, Pause};
+use crate::isa::{Op, RA, SP};
+use crate::limits::STACK_BYTES;
+use crate::memory::{PRIVATE_BASE, insert_bytes};
+use crate::observer::{Access, Operation, Verdict};
+use crate::row::Row;
+use crate::{LaneMask, Space};
+
+/// What the active lanes ask of memory.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'r> {
+    pub(super) op: &'r Op,
+    pub(super) operation: Operation,
+    pub(super) size: u32,
+}
+
+/// Lanes whose addresses are valid and lie in one place.
+pub(super) struct Part<'a> {
+    pub(super) lanes: LaneMask,
+    /// `None` for each lane's own stack.
+    pub(super) memory: Option<Memory<'a>>,
+    pub(super) offsets: Row,
+}
+
+impl<'a, V: Vectors> Executor<'a, V> {
+    fn addresses(&self, request: &Request) -> Row {
+        // An atomic's immediate is its operation.
+        let displacement = if request.operation.is_atomic() { 0 } else { request.op.imm };
+        self.register(request.op.rs1).map(|base| base.wrapping_add(displacement))
+    }
+
+    /// Those of `lanes` that go validly to the same place as the first, if it does.
+    fn part(
+        &self,
+        addresses: &Row,
+        lanes: LaneMask,
+        operation: Operation,
+        size: u32,
+    ) -> Option<Part<'a>> {
+        let first = addresses[lanes.first()];
+        let memory =
+            if first >= PRIVATE_BASE { None } else { Some(self.memory_at(first, operation)?) };
+        let (starts, len) = memory.map_or((self.warp.windows, STACK_BYTES), |memory| {
+            (Row::splat(memory.start), memory.words.len())
+        });
+        let (offsets, last) = (addresses.zip(&starts, u32::wrapping_sub), len.checked_sub(size)?);
+        let valid = lanes & offsets.select(|offset| offset <= last && offset & (size - 1) == 0);
+        valid.contains(lanes.first() as u32).then_some(Part { lanes: valid, memory, offsets })
+    }
+
+    /// Splits the active lanes by place and shows them to the observer, or faults.
+    pub(super) fn partition(&mut self, request: &Request) -> Result<Vec<Part<'a>>, Pause> {
+        let (Request { operation, size, .. }, addresses) = (*request, self.addresses(request));
+        let (mut parts, mut rest, mut strays) = (Vec::new(), self.active(), LaneMask::NONE);
+        while !rest.is_empty() {
+            match self.part(&addresses, rest, operation, size) {
+                Some(part) => {
+                    rest &= !part.lanes;
+                    parts.push(part);
+                }
+                None => {
+                    strays |= LaneMask::only(rest.first() as u32);
+                    rest &= !strays;
+                }
+            }
+        }
+        if !strays.is_empty() {
+            return Err(self.fault(
+                strays,
+                Cause::Memory { operation, size, address: addresses[strays.first()] },
+            ));
+        }
+        let space = |part: &Part| part.memory.map_or(Space::Private, |memory| memory.space);
+        self.announce(request, parts.iter().map(|part| (space(part), part.lanes)))?;
+        Ok(parts)
+    }
+
+    /// Shows the observer an access that is about to happen.
+    #[inline(never)]
+    pub(super) fn announce(
+        &mut self,
+        request: &Request,
+        parts: impl IntoIterator<Item = (Space, LaneMask)>,
+    ) -> Result<(), Pause> {
+        let Request { op, operation, size } = *request;
+        let mut verdict = Verdict::Proceed;
+        for (space, lanes) in
+            parts.into_iter().filter(|&(space, _)| self.interest.covers(space, operation))
+        {
+            let (registers, addresses) = (&self.warp.registers, &self.addresses(request));
+            verdict = verdict.max(self.observer.access(&Access {
+                pc: self.warp.flow.active.pc,
+                slot: self.block.slot,
+                lanes: self.lanes(lanes),
+                operation,
+                space,
+                size,
+                addresses,
+                values: &registers[usize::from(op.rs2)],
+                stack_pointers: &registers[usize::from(SP)],
+                return_addresses: &registers[usize::from(RA)],
+            }));
+        }
+        match verdict {
+            Verdict::Proceed => {}
+            Verdict::StopAfter => (self.observer_stops, self.budget) = (true, 0),
+            Verdict::StopBefore => return Err(Pause::Observer),
+        }
+        Ok(())
+    }
+
+    /// The word that holds one lane's byte.
+    pub(super) fn word(&self, part: &Part, lane: usize) -> u32 {
+        match part.memory {
+            Some(memory) => memory.words.word(part.offsets[lane]).load(Relaxed),
+            None => self.warp.stack.row(part.offsets[lane])[lane],
+        }
+    }
+
+    pub(super) fn write(&mut self, part: &Part, lane: usize, value: u32, size: u32) {
+        let offset = part.offsets[lane];
+        match part.memory {
+            Some(memory) => memory.words.write(offset, &value.to_le_bytes()[..size as usize]),
+            None => {
+                let word = &mut self.warp.stack.row_mut(offset)[lane];
+                *word = insert_bytes(*word, value, offset, size);
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn load_in_parts(&mut self, request: &Request) -> Result<Row, Pause> {
+        let mut words = Row::ZERO;
+        for part in &self.partition(request)? {
+            part.lanes.indices().for_each(|lane| words[lane] = self.word(part, lane));
+        }
+        Ok(words)
+    }
+
+    #[inline(never)]
+    pub(super) fn store_in_parts(&mut self, request: &Request) -> Result<(), Pause> {
+        let values = *self.register(request.op.rs2);
+        for part in &self.partition(request)? {
+            part.lanes
+                .indices()
+                .for_each(|lane| self.write(part, lane, values[lane], request.size));
+        }
+        Ok(())
+    }
+
+    /// Reads for one lane on the device's own behalf, unseen by observers.
+    pub(super) fn peek(&self, lane: usize, address: u32, size: u32) -> Result<u32, Pause> {
+        let (lanes, operation) = (LaneMask::only(lane as u32), Operation::Load);
+        match self.part(&Row::splat(address), lanes, operation, size) {
+            Some(part) => Ok(self.word(&part, lane) >> (address % 4 * 8)),
+            None => Err(self.fault(lanes, Cause::Memory { operation, size, address })),
+        }
+    }
+}

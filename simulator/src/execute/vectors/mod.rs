@@ -1,0 +1,80 @@
+//! The host's vector instructions.
+//!
+//! Arithmetic is written once, as loops over a [`Row`](crate::row::Row) that the compiler vectorises.
+//! It does badly where vectors meet masks and addresses, so those few operations are spelled out for AVX2.
+//! The defaults here say what they mean, and are the portable path.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use avx2::Avx2;
+
+use crate::LaneMask;
+use crate::memory::Words;
+use crate::row::Row;
+
+/// Lanes in a host vector. Patterns are sought in each such chunk, so that the rows of a 2-D block count.
+pub(super) const CHUNK: usize = 8;
+
+pub(super) trait Vectors: Copy {
+    /// Calls `f`, which must be `#[inline(always)]`, in a function of its own that may use these instructions.
+    ///
+    /// Each instruction gets one: inlined into a single function, they share tails, and are vectorised in scraps.
+    #[inline(never)]
+    fn outlined<A, B, R>(self, a: A, b: B, f: impl FnOnce(A, B) -> R) -> R {
+        f(a, b)
+    }
+
+    /// The lanes in which `test` holds of the two rows' words.
+    #[inline(always)]
+    fn compare(self, a: &Row, b: &Row, test: impl Fn(u32, u32) -> bool) -> LaneMask {
+        a.compare(b, test)
+    }
+
+    /// Takes the words of `lanes` from `from`.
+    #[inline(always)]
+    fn merge(self, into: &mut Row, lanes: LaneMask, from: &Row) {
+        into.merge(lanes, from);
+    }
+
+    /// Adds `displacement` to each base, unless that gives one of `lanes` an offset that is above `last` or
+    /// no multiple of `size`. The other lanes get the first one's offset, so that the whole row is valid.
+    #[inline(always)]
+    fn offsets(
+        self,
+        bases: &Row,
+        displacement: u32,
+        lanes: LaneMask,
+        size: u32,
+        last: u32,
+    ) -> Option<Row> {
+        let mut chosen = Row::splat(bases[lanes.first()]);
+        chosen.merge(lanes, bases);
+        let offsets = chosen.map(|base| base.wrapping_add(displacement));
+        offsets.select(|offset| offset > last || offset % size != 0).is_empty().then_some(offsets)
+    }
+
+    /// The words that hold the bytes at `offsets`, which are all valid.
+    #[inline(always)]
+    fn gather(self, words: &Words, offsets: &Row) -> Row {
+        offsets.map(|offset| words.word(offset).load(Relaxed))
+    }
+
+    /// The lanes that are where they would be if their chunk's offsets rose word by word.
+    #[inline(always)]
+    fn consecutive(self, offsets: &Row) -> LaneMask {
+        let rising = Row::from_fn(|lane| {
+            offsets[lane - lane % CHUNK].wrapping_add(4 * (lane % CHUNK) as u32)
+        });
+        offsets.compare(&rising, |offset, expected| offset == expected)
+    }
+}
+
+/// The baseline of the host's architecture.
+#[derive(Clone, Copy)]
+pub(super) struct Portable;
+
+impl Vectors for Portable {}

@@ -1,0 +1,62 @@
+//! The page that `--trace` writes.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::folder::{BUILDS, Folder, assert_says};
+
+const KERNELS: &str = "__global__ void split(volatile int *out) {
+    if (threadIdx.x % 2)
+        out[0] = 1; // </script> odd
+    if (threadIdx.x >= 32)
+        out[1] = 2;
+    __syncthreads();
+    assert(blockIdx.x < 2);
+}
+__global__ void endless(volatile int *out) { while (true) *out = 1; }";
+
+/// The page, and the data that its script draws.
+fn trace(folder: &Folder, launch: &str, status: i32) -> (String, Value) {
+    folder.launch(&format!("{launch} out:out:8 --trace=page.html")).exits(status);
+    let page = fs::read_to_string(folder.path("page.html")).unwrap();
+    let data = page.split_once("application/json\">").unwrap().1.split_once('<').unwrap().0;
+    let data = serde_json::from_str(data).unwrap();
+    (page, data)
+}
+
+#[test]
+fn the_page_shows_divergence_barriers_lines_and_how_the_run_ended() {
+    let folder = Folder::with(KERNELS, BUILDS[0]);
+    let (page, data) = trace(&folder, "split 2 40 --trace-block=1", 0);
+    assert_says(
+        &page,
+        &["block (1,0,0) of grid (2,1,1)", "data-place=\"2\" data-name=\"k.cu:3\"", "out[0] = 1; "],
+    );
+    assert_eq!(page.matches("</script>").count(), 2, "the source is escaped");
+    assert!(!page.contains("src=") && !page.contains("href="), "it loads nothing");
+
+    let spans = |warp: usize| data["warps"][warp].as_array().unwrap();
+    let on_line_3 =
+        |warp| spans(warp).iter().find(|span| span[2] == 2).map(|span| json!([span[3], span[4]]));
+    assert_eq!(
+        [0, 1].map(on_line_3),
+        [Some(json!([0xaaaa_aaaa_u32, 0x5555_5555])), Some(json!([0xaa, 0x55]))]
+    );
+    let arrival = |warp| spans(warp).iter().find(|span| span[5] != 0).unwrap()[1].as_u64().unwrap();
+    assert!(arrival(0) < arrival(1), "the first warp has less to do");
+    assert_eq!(data["barriers"], json!([arrival(1)]));
+    assert!(
+        spans(0).iter().any(|span| span[0] == arrival(1)),
+        "and goes on when the second arrives"
+    );
+
+    let (page, _) = trace(&folder, "split 4 40 --trace-block=3", 1);
+    assert_says(
+        &page,
+        &["assertion failed in kernel `split` at k.cu:7", "ended before this block"],
+    );
+    let (page, data) = trace(&folder, "endless 1 1 --max-steps=300000", 1);
+    assert_says(&page, &["the step budget is spent", "its first 262144 warp instructions"]);
+    assert_eq!(data["duration"], 262_144);
+}
