@@ -158,6 +158,8 @@ pub(crate) struct Kernel {
     pub(crate) entry: u32,
     /// The flat addresses of the shared space.
     pub(crate) shared: Range<u32>,
+    /// The part of it that this kernel may use.
+    pub(crate) shared_reach: Range<u32>,
     /// The registers that each lane starts with, besides its stack pointer.
     pub(crate) registers: Vec<(u8, u32)>,
     /// The arguments that did not fit in registers.
@@ -181,10 +183,12 @@ impl Kernel {
             })
         };
         let warps = 0..(block.count() as u32).div_ceil(WARP_SIZE);
+        let shared = module.shared_window(launch.dynamic_shared)?;
         Ok(Self {
             info: KernelInfo { serial, name, module: launch.module, grid, block },
             entry: function.range.start,
-            shared: module.shared_window(launch.dynamic_shared)?,
+            shared_reach: module.shared_reach(function, &shared),
+            shared,
             registers,
             stacked,
             thread_indices: warps.map(|warp| [0, 1, 2].map(|axis| index(warp, axis))).collect(),

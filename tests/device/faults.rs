@@ -12,14 +12,14 @@ const SOURCE: &str = include_str!("faulty.cu");
 fn every_build_names_the_same_line_lane_and_address_and_writes_no_file() {
     let kernels = Regex::new(r"__global__ void (\w+)").unwrap();
     // These depend on the compiler's layout of code and frames.
-    let layout = Regex::new(r"0x[78][0-9a-f]{7}|(private address -?|global address )0x(6[0-9a-f]{7}|[0-9a-f]{1,4} \(flat 0x[78][0-9a-f]{7}\))").unwrap();
+    let layout = Regex::new(r"-?0x[0-9a-f]+ \(flat 0x[78][0-9a-f]{7}\)|0x7[0-9a-f]{7}").unwrap();
     for build in BUILDS {
         let folder = Folder::with(SOURCE, build);
         fs::write(folder.path("data"), [7; 255]).unwrap();
         let report = |kernel: &str| {
             let message = folder.launch(&format!("{kernel} 2 64 inout:data")).exits(1).stderr;
             assert_eq!(fs::read(folder.path("data")).unwrap(), [7; 255]);
-            layout.replace_all(&message, "${1}…").into_owned()
+            layout.replace_all(&message, "…").into_owned()
         };
         let reports =
             String::from_iter(kernels.captures_iter(SOURCE).map(|found| report(&found[1])));

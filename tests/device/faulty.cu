@@ -13,6 +13,10 @@ __global__ void before_the_start(int *out) {
     atomicAdd(out - CULPRIT, 1);
 }
 
+__global__ void huge_index(int *out) {
+    out[CULPRIT ? 100000 : 0] = 1;
+}
+
 __global__ void null_pointer(int *out) {
     int *volatile pointer = CULPRIT ? nullptr : out;
     pointer[2] = 1;
@@ -21,6 +25,11 @@ __global__ void null_pointer(int *out) {
 __global__ void past_shared(int *out) {
     __shared__ int cells[64];
     cells[threadIdx.x + 27 * CULPRIT] = 1;
+}
+
+extern "C" __global__ void before_shared(int *out) {
+    __shared__ int cells[64];
+    cells[threadIdx.x - 38 * CULPRIT] = 1;
 }
 
 __global__ void misaligned(char *out) {

@@ -43,13 +43,11 @@ fn the_page_shows_divergence_barriers_lines_and_how_the_run_ended() {
         [0, 1].map(on_line_3),
         [Some(json!([0xaaaa_aaaa_u32, 0x5555_5555])), Some(json!([0xaa, 0x55]))]
     );
-    let arrival = |warp| spans(warp).iter().find(|span| span[5] != 0).unwrap()[1].as_u64().unwrap();
-    assert!(arrival(0) < arrival(1), "the first warp has less to do");
-    assert_eq!(data["barriers"], json!([arrival(1)]));
-    assert!(
-        spans(0).iter().any(|span| span[0] == arrival(1)),
-        "and goes on when the second arrives"
-    );
+    let arrival = spans(0).iter().position(|span| span[5] == u32::MAX).unwrap();
+    let (arrived, left) = (&spans(0)[arrival][1], &spans(0)[arrival + 1][0]);
+    assert!(arrived.as_u64() < left.as_u64(), "the first warp has less to do, and waits");
+    assert_eq!(data["barriers"], json!([left]));
+    assert!(spans(1).windows(2).all(|pair| pair[0][1] == pair[1][0]), "the second never does");
 
     let (page, _) = trace(&folder, "split 4 40 --trace-block=3", 1);
     assert_says(

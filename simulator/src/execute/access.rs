@@ -4,9 +4,10 @@
 //! Anything else, which includes every fault, is left to [`parts`](super::parts).
 
 use super::parts::Request;
-use super::vectors::{CHUNK, Vectors};
+use super::vectors::{Bounds, CHUNK, Vectors};
 use super::{Executor, Pause};
 use crate::isa::Op;
+use crate::kernel::Kernel;
 use crate::limits::STACK_BYTES;
 use crate::memory::{PRIVATE_BASE, Purpose, Words, insert_bytes};
 use crate::observer::Operation;
@@ -20,27 +21,22 @@ pub(super) struct Memory<'a> {
     pub(super) words: &'a Words,
     /// The flat address of its first byte.
     pub(super) start: u32,
+    /// The offsets at which the access may start.
+    pub(super) valid: Bounds,
 }
 
 impl<'a, V: Vectors> Executor<'a, V> {
-    /// The only memory that could hold `address` and allow `operation`.
+    /// The only memory that could hold `address` and allow the access.
     #[inline(always)]
-    pub(super) fn memory_at(&self, address: u32, operation: Operation) -> Option<Memory<'a>> {
-        let shared = &self.machine.kernel.shared;
-        if shared.contains(&address) {
-            return Some(Memory {
-                space: Space::Shared,
-                words: &self.block.shared,
-                start: shared.start,
-            });
+    pub(super) fn memory_at(&self, address: u32, operation: Operation, size: u32) -> Option<Memory<'a>> {
+        let Kernel { shared, shared_reach: reach, .. } = self.machine.kernel;
+        if reach.contains(&address) {
+            let valid = Bounds::new(reach.start - shared.start..reach.end - shared.start, size)?;
+            return Some(Memory { space: Space::Shared, words: &self.block.shared, start: shared.start, valid });
         }
-        (self.machine.memory.below(address))
-            .filter(|region| region.purpose != Purpose::Code || !operation.writes())
-            .map(|region| Memory {
-                space: Space::Global,
-                words: &region.bytes,
-                start: region.start,
-            })
+        let region = self.machine.memory.below(address).filter(|region| region.purpose != Purpose::Code || !operation.writes())?;
+        let valid = Bounds::new(0..region.bytes.len(), size)?;
+        Some(Memory { space: Space::Global, words: &region.bytes, start: region.start, valid })
     }
 
     #[inline(always)]
@@ -52,13 +48,9 @@ impl<'a, V: Vectors> Executor<'a, V> {
     #[inline(always)]
     fn one_memory(&self, op: &Op, operation: Operation, size: u32) -> Option<(Memory<'a>, Row)> {
         let address = Some(self.first_address(op)).filter(|&address| address < PRIVATE_BASE)?;
-        let memory = self.memory_at(address, operation)?;
-        let (displacement, last) =
-            (op.imm.wrapping_sub(memory.start), memory.words.len().checked_sub(size)?);
-        Some((
-            memory,
-            self.vectors.offsets(self.register(op.rs1), displacement, self.active(), size, last)?,
-        ))
+        let memory = self.memory_at(address, operation, size)?;
+        let (bases, displacement) = (self.register(op.rs1), op.imm.wrapping_sub(memory.start));
+        Some((memory, self.vectors.offsets(bases, displacement, self.active(), memory.valid)?))
     }
 
     /// The valid offset to which each active lane goes in its own stack.

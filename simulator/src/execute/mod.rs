@@ -58,7 +58,7 @@ pub(crate) enum Pause {
 pub(crate) struct Turn {
     pub(crate) pause: Pause,
     pub(crate) warp_instructions: u32,
-    pub(crate) lane_instructions: u32,
+    pub(crate) lane_instructions: u64,
     /// All of its lanes that can run are spinning.
     pub(crate) spinning: bool,
 }
@@ -161,7 +161,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
                     break 'turn pause;
                 }
                 warp_instructions += 1;
-                lane_instructions += lanes.0.count_ones();
+                lane_instructions += u64::from(lanes.0.count_ones());
                 pc += 4;
                 if self.warp.flow.active.pc != pc || self.active() != lanes {
                     break;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::access::Memory;
-use super::vectors::Vectors;
+use super::vectors::{Bounds, Vectors};
 use super::{Cause, Executor, Pause};
 use crate::isa::{Op, RA, SP};
 use crate::limits::STACK_BYTES;
@@ -44,13 +44,13 @@ impl<'a, V: Vectors> Executor<'a, V> {
         size: u32,
     ) -> Option<Part<'a>> {
         let first = addresses[lanes.first()];
-        let memory =
-            if first >= PRIVATE_BASE { None } else { Some(self.memory_at(first, operation)?) };
-        let (starts, len) = memory.map_or((self.warp.windows, STACK_BYTES), |memory| {
-            (Row::splat(memory.start), memory.words.len())
-        });
-        let (offsets, last) = (addresses.zip(&starts, u32::wrapping_sub), len.checked_sub(size)?);
-        let valid = lanes & offsets.select(|offset| offset <= last && offset & (size - 1) == 0);
+        let memory = if first >= PRIVATE_BASE { None } else { Some(self.memory_at(first, operation, size)?) };
+        let (starts, bounds) = match memory {
+            Some(memory) => (Row::splat(memory.start), memory.valid),
+            None => (self.warp.windows, Bounds::new(0..STACK_BYTES, size)?),
+        };
+        let offsets = addresses.zip(&starts, u32::wrapping_sub);
+        let valid = lanes & offsets.select(|offset| bounds.admit(offset));
         valid.contains(lanes.first() as u32).then_some(Part { lanes: valid, memory, offsets })
     }
 

@@ -27,6 +27,13 @@ impl Symbol {
         self.linkage_name == name || unspaced(&self.name) == unspaced(name)
     }
 
+    /// Whether it is a static variable of `function`.
+    pub(super) fn is_local_to(&self, function: &Self) -> bool {
+        let name = &function.linkage_name;
+        let scope = name.strip_prefix("_Z").map_or_else(|| format!("{}{name}", name.len()), String::from);
+        self.linkage_name.starts_with(&format!("_ZZ{scope}E"))
+    }
+
     /// Without namespaces and template arguments.
     pub(super) fn short_name(&self) -> &str {
         self.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default()

@@ -1,6 +1,6 @@
 //! The state of a resident block and its warps.
 
-use super::{Flow, Group};
+use super::Flow;
 use crate::isa::{Code, SINK, SP};
 use crate::kernel::Kernel;
 use crate::limits::STACK_BYTES;
@@ -145,21 +145,10 @@ impl Block {
         }
         let Some(pc) = barrier.map(|barrier| barrier + 4) else { return false };
         for warp in self.warps.iter_mut().filter(|warp| !warp.flow.live.is_empty()) {
-            while let Some(waiting) = warp.flow.at_barrier.pop() {
-                if waiting.op.rd != SINK {
-                    warp.registers[usize::from(waiting.op.rd)]
-                        .merge(waiting.group.lanes, &Row::splat(votes));
-                }
-                let group = Group { pc, ..waiting.group };
-                if group.lanes == warp.flow.live {
-                    warp.flow.activate_all(group);
-                } else {
-                    warp.flow.park(group, code.rank(pc));
-                }
+            for waiting in warp.flow.at_barrier.iter().filter(|waiting| waiting.op.rd != SINK) {
+                warp.registers[usize::from(waiting.op.rd)].merge(waiting.group.lanes, &Row::splat(votes));
             }
-            if !warp.flow.can_run() {
-                warp.flow.select();
-            }
+            warp.flow.leave_barrier(pc, code);
             self.runnable |= 1 << warp.index;
         }
         true

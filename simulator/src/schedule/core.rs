@@ -156,7 +156,7 @@ impl Core {
         let budget = budget.min(self.warp_turn.min(warp.patience).into()) as u32;
         let turn = execute::run(warp, &block.context, budget, machine, observer, &mut self.output);
         self.counts.warp_instructions += u64::from(turn.warp_instructions);
-        self.counts.lane_instructions += u64::from(turn.lane_instructions);
+        self.counts.lane_instructions += turn.lane_instructions;
         self.warp_turn -= turn.warp_instructions;
         self.block_turn = self.block_turn.saturating_sub(turn.warp_instructions);
         warp.patience -= turn.warp_instructions;

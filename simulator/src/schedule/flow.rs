@@ -89,7 +89,7 @@ impl Flow {
 
     /// Activates a group of all the live lanes, which has no rival.
     #[inline(always)]
-    pub(crate) fn activate_all(&mut self, group: Group) {
+    fn activate_all(&mut self, group: Group) {
         (self.active, self.limit, self.served) = (group, u32::MAX, group.lanes);
     }
 
@@ -174,6 +174,20 @@ impl Flow {
             self.recall_yielded();
             self.yielded.extend(self.parked.extract_if(.., |parked| !neglected(parked)));
             self.served = LaneMask::NONE;
+            self.select();
+        }
+    }
+
+    /// Sends all the live lanes, which wait at a barrier, on to `pc`.
+    #[inline]
+    pub(crate) fn leave_barrier(&mut self, pc: u32, code: &Code) {
+        if let [only] = &self.at_barrier[..] {
+            self.activate_all(Group { pc, depth: only.group.depth, lanes: self.live });
+            self.at_barrier.clear();
+        } else {
+            while let Some(Waiting { group, .. }) = self.at_barrier.pop() {
+                self.park(Group { pc, ..group }, code.rank(pc));
+            }
             self.select();
         }
     }

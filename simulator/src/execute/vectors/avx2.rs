@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{CHUNK, Vectors};
+use super::{Bounds, CHUNK, Vectors};
 use crate::LaneMask;
 use crate::memory::Words;
 use crate::row::{LANES, Row};
@@ -103,22 +103,24 @@ impl Vectors for Avx2 {
         bases: &Row,
         displacement: u32,
         lanes: LaneMask,
-        size: u32,
-        last: u32,
+        bounds: Bounds,
     ) -> Option<Row> {
         // SAFETY: `self` proves the features.
         unsafe {
             let mut chosen = join([_mm256_set1_epi32(bases[lanes.first()] as i32); CHUNKS]);
             self.merge(&mut chosen, lanes, bases);
-            let (mut offsets, last) = (split(&chosen), _mm256_set1_epi32(last as i32));
-            let (mut highest, mut bits) = (last, _mm256_setzero_si256());
+            let mut offsets = split(&chosen);
+            let (first, last) = (_mm256_set1_epi32(bounds.first as i32), _mm256_set1_epi32(bounds.last as i32));
+            let (mut lowest, mut highest, mut bits) = (first, last, _mm256_setzero_si256());
             for chunk in &mut offsets {
                 *chunk = _mm256_add_epi32(*chunk, _mm256_set1_epi32(displacement as i32));
+                lowest = _mm256_min_epu32(lowest, *chunk);
                 highest = _mm256_max_epu32(highest, *chunk);
                 bits = _mm256_or_si256(bits, *chunk);
             }
-            let misaligned = _mm256_and_si256(bits, _mm256_set1_epi32(size as i32 - 1));
-            let wrong = _mm256_or_si256(_mm256_xor_si256(highest, last), misaligned);
+            let outside = _mm256_or_si256(_mm256_xor_si256(lowest, first), _mm256_xor_si256(highest, last));
+            let misaligned = _mm256_and_si256(bits, _mm256_set1_epi32(bounds.size as i32 - 1));
+            let wrong = _mm256_or_si256(outside, misaligned);
             (_mm256_testz_si256(wrong, wrong) != 0).then_some(join(offsets))
         }
     }

@@ -7,6 +7,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 #[cfg(target_arch = "x86_64")]
@@ -18,6 +19,27 @@ use crate::row::Row;
 
 /// Lanes in a host vector. Patterns are sought in each such chunk, so that the rows of a 2-D block count.
 pub(super) const CHUNK: usize = 8;
+
+/// The offsets at which an access of some size may start.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    first: u32,
+    last: u32,
+    size: u32,
+}
+
+impl Bounds {
+    /// Gives `None` if the access cannot fit in `bytes`.
+    #[inline(always)]
+    pub(super) fn new(bytes: Range<u32>, size: u32) -> Option<Self> {
+        Some(Self { first: bytes.start, last: bytes.end.checked_sub(size)?, size })
+    }
+
+    #[inline(always)]
+    pub(super) fn admit(self, offset: u32) -> bool {
+        (self.first <= offset) & (offset <= self.last) & (offset & (self.size - 1) == 0)
+    }
+}
 
 pub(super) trait Vectors: Copy {
     /// Calls `f`, which must be `#[inline(always)]`, in a function of its own that may use these instructions.
@@ -40,21 +62,20 @@ pub(super) trait Vectors: Copy {
         into.merge(lanes, from);
     }
 
-    /// Adds `displacement` to each base, unless that gives one of `lanes` an offset that is above `last` or
-    /// no multiple of `size`. The other lanes get the first one's offset, so that the whole row is valid.
+    /// Adds `displacement` to each base, unless that takes one of `lanes` out of bounds.
+    /// The other lanes get the first one's offset, so that the whole row is valid.
     #[inline(always)]
     fn offsets(
         self,
         bases: &Row,
         displacement: u32,
         lanes: LaneMask,
-        size: u32,
-        last: u32,
+        bounds: Bounds,
     ) -> Option<Row> {
         let mut chosen = Row::splat(bases[lanes.first()]);
         chosen.merge(lanes, bases);
         let offsets = chosen.map(|base| base.wrapping_add(displacement));
-        offsets.select(|offset| offset > last || offset % size != 0).is_empty().then_some(offsets)
+        offsets.select(|offset| !bounds.admit(offset)).is_empty().then_some(offsets)
     }
 
     /// The words that hold the bytes at `offsets`, which are all valid.

@@ -1,20 +1,18 @@
 //! Faults and findings, as sentences.
 
-use std::collections::BTreeMap;
+mod address;
+mod deadlock;
+
 use std::fmt;
 
 use crate::check::{Finding, Site};
 use crate::execute::{Cause, Fault};
-use crate::isa::{RA, SP};
+use crate::isa::RA;
 use crate::kernel::Kernel;
-use crate::limits::STACK_BYTES;
-use crate::memory::{GLOBAL_BASE, GlobalMemory, PRIVATE_BASE, Purpose, private_owner};
+use crate::memory::GlobalMemory;
 use crate::observer::Operation;
-use crate::schedule::{Core, Warp};
-use crate::{LaneId, LaneState, Location, Module, Space, WARP_SIZE};
-
-/// An address this close to the shared window is taken for a stray shared index.
-const SHARED_REACH: u32 = 32 << 10;
+use crate::schedule::Core;
+use crate::{LaneId, Location, Module};
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -177,133 +175,6 @@ impl Reporter<'_> {
             (info.grid.coordinates(lane.block), info.block.coordinates(lane.thread.into()));
         format!("block {block} thread {thread} (warp {}, lane {})", lane.warp(), lane.lane())
     }
-
-    fn address(&self, space: Space, flat: u32) -> String {
-        let offset = match space {
-            Space::Global => i64::from(flat) - i64::from(GLOBAL_BASE),
-            Space::Shared => i64::from(flat) - i64::from(self.kernel.shared.start),
-            Space::Private => (flat % STACK_BYTES).into(),
-        };
-        let sign = if offset < 0 { "-" } else { "" };
-        format!("{space} address {sign}{:#x} (flat {flat:#x})", offset.unsigned_abs())
-    }
-
-    fn diagnose(&self, warp: &Warp, lane: LaneId, size: u32, address: u32) -> (ReportKind, String) {
-        let window = warp.windows[lane.lane() as usize];
-        let stack_pointer = warp.registers[usize::from(SP)][lane.lane() as usize];
-        let shared = &self.kernel.shared;
-        let region = self.memory.holding(address);
-        let near_shared = region.is_none()
-            && !shared.is_empty()
-            && (shared.start - SHARED_REACH..shared.end + SHARED_REACH).contains(&address);
-        let space = match address {
-            PRIVATE_BASE.. if private_owner(address).is_some() => Space::Private,
-            _ if near_shared => Space::Shared,
-            _ => Space::Global,
-        };
-        let is_own = (window..window + STACK_BYTES).contains(&address);
-        let (kind, why) = if (stack_pointer..window).contains(&address) {
-            let place = format!("private address -{:#x} (flat {address:#x})", window - address);
-            return (
-                ReportKind::StackOverflow,
-                format!("{place}, below its stack of {} KiB", STACK_BYTES >> 10),
-            );
-        } else if !address.is_multiple_of(size)
-            && (is_own || region.is_some() || shared.contains(&address))
-        {
-            (ReportKind::Misaligned, format!("which is not a multiple of {size}"))
-        } else if let Some((slot, thread)) = private_owner(address) {
-            let block = self.core.slots.get(slot).filter(|block| block.resident);
-            let exists = u64::from(thread) < self.kernel.info.block.count();
-            let owner = block
-                .filter(|_| exists)
-                .map(|block| self.name(LaneId { block: block.context.index, thread }));
-            (
-                ReportKind::ForeignPrivate,
-                format!("which belongs to {}", owner.unwrap_or("another lane".into())),
-            )
-        } else if near_shared {
-            let memory = format!("the block's {} bytes of shared memory", shared.len());
-            (
-                ReportKind::OutOfBounds,
-                format!("{} {memory}", distance(address, shared.start, shared.end)),
-            )
-        } else if region
-            .is_some_and(|region| region.purpose == Purpose::Code && address + size <= region.end())
-        {
-            (ReportKind::ReadOnly, "which holds code or constants".into())
-        } else if let Some(buffer) = self.memory.freed(address).filter(|_| region.is_none()) {
-            (
-                ReportKind::UseAfterFree,
-                format!("in the freed buffer of {} bytes at {:#x}", buffer.len(), buffer.start),
-            )
-        } else if !(GLOBAL_BASE / 2..PRIVATE_BASE).contains(&address) {
-            let null = if address < STACK_BYTES { ": a null pointer?" } else { "" };
-            return (
-                ReportKind::OutOfBounds,
-                format!(
-                    "flat address {address:#x}, which is in none of the global, shared and private spaces{null}"
-                ),
-            );
-        } else {
-            (ReportKind::OutOfBounds, self.nearest_allocation(address))
-        };
-        (kind, format!("{}, {why}", self.address(space, address)))
-    }
-
-    fn nearest_allocation(&self, address: u32) -> String {
-        let neighbours = self.memory.below(address).into_iter().chain(self.memory.above(address));
-        let nearest = neighbours.min_by_key(|region| {
-            address.abs_diff(region.start).min(address.abs_diff(region.end()))
-        });
-        let region = nearest.expect("the idle page is always mapped");
-        let what = match region.purpose {
-            Purpose::Buffer => format!("the buffer of {} bytes", region.bytes.len()),
-            Purpose::Code => "the code and constants".into(),
-            Purpose::Data => "the device globals".into(),
-        };
-        format!("{} {what} at {:#x}", distance(address, region.start, region.end()), region.start)
-    }
-
-    fn who_waits(&self, block: u64) -> String {
-        let warps = &self.core.block(block).expect("a deadlocked block is resident").warps;
-        let mut places = BTreeMap::<_, Vec<(u32, u32)>>::new();
-        for (warp, lane) in
-            warps.iter().flat_map(|warp| warp.flow.live.lanes().map(move |lane| (warp, lane)))
-        {
-            let (state, pc) = warp.flow.lane(lane);
-            let thread = warp.index * WARP_SIZE + lane;
-            let runs = places.entry((pc, state == LaneState::AtBarrier)).or_default();
-            match runs.last_mut() {
-                Some((_, last)) if *last + 1 == thread => *last = thread,
-                _ => runs.push((thread, thread)),
-            }
-        }
-        let mut places = Vec::from_iter(places);
-        places.sort_by_key(|(_, runs)| runs[0]);
-        let waits = places.iter().map(|&((pc, is_barrier), ref runs)| {
-            let what = if is_barrier { "__syncthreads" } else { "a warp operation" };
-            format!("{} at {what} at {}", threads_wait(runs), self.module.locate(pc))
-        });
-        format!(
-            "in block {}, {}",
-            self.kernel.info.grid.coordinates(block),
-            Vec::from_iter(waits).join(", while ")
-        )
-    }
-}
-
-fn threads_wait(runs: &[(u32, u32)]) -> String {
-    const SHOWN: usize = 8;
-    let run = |&(first, last): &(u32, u32)| {
-        if first == last { first.to_string() } else { format!("{first}-{last}") }
-    };
-    let list = Vec::from_iter(runs.iter().take(SHOWN).map(run)).join(",");
-    match runs {
-        [(first, last)] if first == last => format!("lane {list} waits"),
-        _ if runs.len() > SHOWN => format!("lanes {list} and more wait"),
-        _ => format!("lanes {list} wait"),
-    }
 }
 
 fn bytes(count: u32) -> String {
@@ -319,11 +190,3 @@ fn deed(operation: Operation, size: u32) -> String {
     format!("{verb} {}", bytes(size))
 }
 
-fn distance(address: u32, start: u32, end: u32) -> String {
-    match address.checked_sub(end) {
-        None if address < start => format!("{} before", bytes(start - address)),
-        None => "across the end of".into(),
-        Some(0) => "just past the end of".into(),
-        Some(past) => format!("{} past the end of", bytes(past)),
-    }
-}
