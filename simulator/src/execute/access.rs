@@ -28,13 +28,27 @@ pub(super) struct Memory<'a> {
 impl<'a, V: Vectors> Executor<'a, V> {
     /// The only memory that could hold `address` and allow the access.
     #[inline(always)]
-    pub(super) fn memory_at(&self, address: u32, operation: Operation, size: u32) -> Option<Memory<'a>> {
+    pub(super) fn memory_at(
+        &self,
+        address: u32,
+        operation: Operation,
+        size: u32,
+    ) -> Option<Memory<'a>> {
         let Kernel { shared, shared_reach: reach, .. } = self.machine.kernel;
         if reach.contains(&address) {
             let valid = Bounds::new(reach.start - shared.start..reach.end - shared.start, size)?;
-            return Some(Memory { space: Space::Shared, words: &self.block.shared, start: shared.start, valid });
+            return Some(Memory {
+                space: Space::Shared,
+                words: &self.block.shared,
+                start: shared.start,
+                valid,
+            });
         }
-        let region = self.machine.memory.below(address).filter(|region| region.purpose != Purpose::Code || !operation.writes())?;
+        let region = self
+            .machine
+            .memory
+            .below(address)
+            .filter(|region| region.purpose != Purpose::Code || !operation.writes())?;
         let valid = Bounds::new(0..region.bytes.len(), size)?;
         Some(Memory { space: Space::Global, words: &region.bytes, start: region.start, valid })
     }

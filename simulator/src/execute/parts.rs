@@ -44,7 +44,11 @@ impl<'a, V: Vectors> Executor<'a, V> {
         size: u32,
     ) -> Option<Part<'a>> {
         let first = addresses[lanes.first()];
-        let memory = if first >= PRIVATE_BASE { None } else { Some(self.memory_at(first, operation, size)?) };
+        let memory = if first >= PRIVATE_BASE {
+            None
+        } else {
+            Some(self.memory_at(first, operation, size)?)
+        };
         let (starts, bounds) = match memory {
             Some(memory) => (Row::splat(memory.start), memory.valid),
             None => (self.warp.windows, Bounds::new(0..STACK_BYTES, size)?),

@@ -30,7 +30,8 @@ impl Symbol {
     /// Whether it is a static variable of `function`.
     pub(super) fn is_local_to(&self, function: &Self) -> bool {
         let name = &function.linkage_name;
-        let scope = name.strip_prefix("_Z").map_or_else(|| format!("{}{name}", name.len()), String::from);
+        let scope =
+            name.strip_prefix("_Z").map_or_else(|| format!("{}{name}", name.len()), String::from);
         self.linkage_name.starts_with(&format!("_ZZ{scope}E"))
     }
 

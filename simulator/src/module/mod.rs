@@ -145,9 +145,18 @@ impl Module {
 
     /// Leaves other kernels' variables off both ends of the shared window, so that an index that strays there faults.
     pub(crate) fn shared_reach(&self, kernel: &Symbol, window: &Range<u32>) -> Range<u32> {
-        let is_foreign = |variable: &Symbol| !variable.is_local_to(kernel) && self.kernel_symbols().any(|other| variable.is_local_to(other));
-        let variables = self.image.symbols.iter().filter(|symbol| self.image.shared.contains(&symbol.range.start));
-        let own = variables.filter(|variable| !is_foreign(variable)).map(|variable| variable.range.clone());
+        let is_foreign = |variable: &Symbol| {
+            !variable.is_local_to(kernel)
+                && self.kernel_symbols().any(|other| variable.is_local_to(other))
+        };
+        let variables = self
+            .image
+            .symbols
+            .iter()
+            .filter(|symbol| self.image.shared.contains(&symbol.range.start));
+        let own = variables
+            .filter(|variable| !is_foreign(variable))
+            .map(|variable| variable.range.clone());
         let dynamic = self.image.dynamic_shared.map(|start| start..window.end);
         let hull = own.chain(dynamic).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
         hull.map_or(window.start..window.start, |hull| hull.start..hull.end.min(window.end))

@@ -21,12 +21,21 @@ impl Reporter<'_> {
     }
 
     /// Why `lane` cannot access `size` bytes there, starting with the address itself.
-    pub(super) fn diagnose(&self, warp: &Warp, lane: LaneId, size: u32, address: u32) -> (ReportKind, String) {
+    pub(super) fn diagnose(
+        &self,
+        warp: &Warp,
+        lane: LaneId,
+        size: u32,
+        address: u32,
+    ) -> (ReportKind, String) {
         let window = warp.windows[lane.lane() as usize];
         let stack_pointer = warp.registers[usize::from(SP)][lane.lane() as usize];
         if (stack_pointer..window).contains(&address) {
             let place = describe(Space::Private, window, address);
-            return (ReportKind::StackOverflow, format!("{place}, below its stack of {} KiB", STACK_BYTES >> 10));
+            return (
+                ReportKind::StackOverflow,
+                format!("{place}, below its stack of {} KiB", STACK_BYTES >> 10),
+            );
         }
         let Some(space) = self.intended_space(address) else {
             let null = if address < STACK_BYTES { ": a null pointer?" } else { "" };
@@ -38,11 +47,23 @@ impl Reporter<'_> {
             || reach.contains(&address)
             || self.memory.holding(address).is_some();
         let (kind, why) = match space {
-            _ if is_mapped && !address.is_multiple_of(size) => (ReportKind::Misaligned, format!("which is not a multiple of {size}")),
-            Space::Private => (ReportKind::ForeignPrivate, format!("which belongs to {}", self.owner(address).unwrap_or("another lane".into()))),
+            _ if is_mapped && !address.is_multiple_of(size) => {
+                (ReportKind::Misaligned, format!("which is not a multiple of {size}"))
+            }
+            Space::Private => (
+                ReportKind::ForeignPrivate,
+                format!(
+                    "which belongs to {}",
+                    self.owner(address).unwrap_or("another lane".into())
+                ),
+            ),
             Space::Shared => {
-                let (distance, memory) = (distance(address, reach.start, reach.end), bytes(reach.len() as u32));
-                (ReportKind::OutOfBounds, format!("{distance} the block's {memory} of shared memory"))
+                let (distance, memory) =
+                    (distance(address, reach.start, reach.end), bytes(reach.len() as u32));
+                (
+                    ReportKind::OutOfBounds,
+                    format!("{distance} the block's {memory} of shared memory"),
+                )
             }
             Space::Global => self.diagnose_global(size, address),
         };
@@ -51,7 +72,8 @@ impl Reporter<'_> {
 
     fn intended_space(&self, address: u32) -> Option<Space> {
         let shared = &self.kernel.shared;
-        let is_near_shared = !shared.is_empty() && (shared.start - SHARED_MARGIN..shared.end + SHARED_MARGIN).contains(&address);
+        let is_near_shared = !shared.is_empty()
+            && (shared.start - SHARED_MARGIN..shared.end + SHARED_MARGIN).contains(&address);
         if is_near_shared && self.memory.holding(address).is_none() {
             Some(Space::Shared)
         } else if (GLOBAL_BASE / 2..PRIVATE_BASE).contains(&address) {
@@ -65,12 +87,15 @@ impl Reporter<'_> {
     fn owner(&self, address: u32) -> Option<String> {
         let (slot, thread) = private_owner(address)?;
         let block = self.core.slots.get(slot).filter(|block| block.resident)?;
-        (u64::from(thread) < self.kernel.info.block.count()).then(|| self.name(LaneId { block: block.context.index, thread }))
+        (u64::from(thread) < self.kernel.info.block.count())
+            .then(|| self.name(LaneId { block: block.context.index, thread }))
     }
 
     fn diagnose_global(&self, size: u32, address: u32) -> (ReportKind, String) {
         match (self.memory.holding(address), self.memory.freed(address)) {
-            (Some(region), _) if region.purpose == Purpose::Code && address + size <= region.end() => {
+            (Some(region), _)
+                if region.purpose == Purpose::Code && address + size <= region.end() =>
+            {
                 (ReportKind::ReadOnly, "which holds code or constants".into())
             }
             (None, Some(buffer)) => {
@@ -83,7 +108,9 @@ impl Reporter<'_> {
 
     fn nearest_allocation(&self, address: u32) -> String {
         let neighbours = self.memory.below(address).into_iter().chain(self.memory.above(address));
-        let nearest = neighbours.min_by_key(|region| address.abs_diff(region.start).min(address.abs_diff(region.end())));
+        let nearest = neighbours.min_by_key(|region| {
+            address.abs_diff(region.start).min(address.abs_diff(region.end()))
+        });
         let region = nearest.expect("the idle page is always mapped");
         let what = match region.purpose {
             Purpose::Buffer => format!("the buffer of {}", bytes(region.bytes.len())),

@@ -46,4 +46,3 @@ fn threads_wait(runs: &[(u32, u32)]) -> String {
         _ => format!("lanes {list} wait"),
     }
 }
-

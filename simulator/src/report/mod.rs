@@ -189,4 +189,3 @@ fn deed(operation: Operation, size: u32) -> String {
     };
     format!("{verb} {}", bytes(size))
 }
-

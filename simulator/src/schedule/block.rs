@@ -146,7 +146,8 @@ impl Block {
         let Some(pc) = barrier.map(|barrier| barrier + 4) else { return false };
         for warp in self.warps.iter_mut().filter(|warp| !warp.flow.live.is_empty()) {
             for waiting in warp.flow.at_barrier.iter().filter(|waiting| waiting.op.rd != SINK) {
-                warp.registers[usize::from(waiting.op.rd)].merge(waiting.group.lanes, &Row::splat(votes));
+                warp.registers[usize::from(waiting.op.rd)]
+                    .merge(waiting.group.lanes, &Row::splat(votes));
             }
             warp.flow.leave_barrier(pc, code);
             self.runnable |= 1 << warp.index;

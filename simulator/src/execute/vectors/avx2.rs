@@ -110,7 +110,8 @@ impl Vectors for Avx2 {
             let mut chosen = join([_mm256_set1_epi32(bases[lanes.first()] as i32); CHUNKS]);
             self.merge(&mut chosen, lanes, bases);
             let mut offsets = split(&chosen);
-            let (first, last) = (_mm256_set1_epi32(bounds.first as i32), _mm256_set1_epi32(bounds.last as i32));
+            let (first, last) =
+                (_mm256_set1_epi32(bounds.first as i32), _mm256_set1_epi32(bounds.last as i32));
             let (mut lowest, mut highest, mut bits) = (first, last, _mm256_setzero_si256());
             for chunk in &mut offsets {
                 *chunk = _mm256_add_epi32(*chunk, _mm256_set1_epi32(displacement as i32));
@@ -118,7 +119,8 @@ impl Vectors for Avx2 {
                 highest = _mm256_max_epu32(highest, *chunk);
                 bits = _mm256_or_si256(bits, *chunk);
             }
-            let outside = _mm256_or_si256(_mm256_xor_si256(lowest, first), _mm256_xor_si256(highest, last));
+            let outside =
+                _mm256_or_si256(_mm256_xor_si256(lowest, first), _mm256_xor_si256(highest, last));
             let misaligned = _mm256_and_si256(bits, _mm256_set1_epi32(bounds.size as i32 - 1));
             let wrong = _mm256_or_si256(outside, misaligned);
             (_mm256_testz_si256(wrong, wrong) != 0).then_some(join(offsets))
