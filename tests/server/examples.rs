@@ -1,0 +1,108 @@
+//! The example plugins, under real LLDB 23 and under the harness.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use lanewise_testkit::{Lldb, run};
+
+use crate::support::{LANEWISE, QEMU_EXAMPLE, compile, source};
+
+/// `cargo test` builds the examples, unless it is given one target to run.
+fn example(name: &str) -> PathBuf {
+    let path = Path::new(LANEWISE).with_file_name("examples").join(name);
+    assert!(path.exists(), "{} is missing: run cargo build --examples", path.display());
+    path
+}
+
+static DSP_APP: LazyLock<PathBuf> =
+    LazyLock::new(|| compile("cc", &["-g"], "examples/dsp/app.c", "dsp/app"));
+
+/// Runs LLDB 23, and checks that it prints each of `sights`, in order.
+#[track_caller]
+fn lldb_shows(server: &Path, plugins: &Path, program: &Path, commands: &[&str], sights: &[&str]) {
+    let mut lldb = Command::new(Lldb::V23.client());
+    lldb.env("LLDB_DEBUGSERVER_PATH", server).env("LANEWISE_PLUGINS", plugins);
+    lldb.args(["--no-lldbinit", "--batch"])
+        .args(commands.iter().flat_map(|it| ["-o", it]))
+        .arg(program);
+    let finished = run(&mut lldb).exits(0);
+    let mut rest = finished.stdout.as_str();
+    for sight in sights {
+        let missing =
+            || panic!("{sight:?} is missing from:\n{}\n{}", finished.stdout, finished.stderr);
+        rest = rest.split_once(sight).unwrap_or_else(missing).1;
+    }
+}
+
+#[test]
+fn the_guides_code_is_the_first_plugin() {
+    let read = |path| std::fs::read_to_string(source(path)).unwrap();
+    let (guide, program) = (read("docs/plugins.md"), read("examples/first_plugin.rs"));
+    let blocks: Vec<_> =
+        guide.split("```rust\n").skip(1).map(|it| it.split("```").next().unwrap()).collect();
+    assert_eq!(blocks.join("\n"), program.split_once("\n\n").unwrap().1);
+    assert!(guide.contains(&read("examples/qemu/plugin.yaml")));
+}
+
+#[test]
+fn the_first_plugin_is_a_second_target() {
+    let commands = ["run", "target list", "register read pc"];
+    let sights = ["target #1", "riscv32", "pc = 0x00001000"];
+    lldb_shows(
+        &example("first_plugin"),
+        Path::new(""),
+        &QEMU_EXAMPLE.join("app"),
+        &commands,
+        &sights,
+    );
+}
+
+#[test]
+fn the_dsp_computes_on_the_hosts_samples() {
+    let commands = [
+        "run",
+        "memory read 0x2008 0x2010",
+        "b -a 0x1020",
+        "continue",
+        "register read r2",
+        "stepi",
+        "register read pc",
+        "target select 0",
+        "continue",
+    ];
+    let sights = [
+        "00 00 00 00 00 00 00 02",
+        "breakpoint 1.1",
+        "r2 = 0x00000000000000cc",
+        "pc = 0x0000000000001000",
+        "status = 0",
+    ];
+    lldb_shows(&example("dsp"), Path::new(""), &DSP_APP, &commands, &sights);
+}
+
+#[test]
+fn qemu_is_a_second_target() {
+    let commands = [
+        "b app.c:9",
+        "run",
+        "target select 1",
+        "b accumulate",
+        "continue",
+        "continue",
+        "bt",
+        "next",
+        "p total",
+        "target select 0",
+        "continue",
+    ];
+    let sights =
+        ["accumulate(sample=2)", "_start at firmware.c", "step over", "int) 3", "status = 0"];
+    lldb_shows(
+        Path::new(LANEWISE),
+        &QEMU_EXAMPLE.join("plugin.yaml"),
+        &QEMU_EXAMPLE.join("app"),
+        &commands,
+        &sights,
+    );
+}

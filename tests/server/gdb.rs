@@ -1,0 +1,31 @@
+//! GDB debugs a host program through the server.
+
+use std::process::Command;
+
+use lanewise_testkit::{run, tool};
+use rstest::rstest;
+
+use crate::support::{HOST, LANEWISE};
+
+#[rstest]
+#[case::stepping("count", "b mark; c; bt; p add(20, 22); delete; watch counter; c; delete; hbreak mark; c; finish; delete; c",
+    &["in main (argc=2", "= 42", "New value = 3", "mark (value=3)", "exited with code 011"])]
+#[case::threads("thread", "b mark; c; info threads; c; c", &["\"a-worker\" hit Breakpoint 1", "mark (value=2)", "exited normally"])]
+#[case::many_hits("hits 16 20", "b mark; ignore 1 1000; c; info breakpoints", &["already hit 320 times"])]
+#[case::signals("signal 10", "c; p $_siginfo.si_signo; c", &["signal SIGUSR1", "= 10", "exited with code 012"])]
+#[case::vectors("vectors", "c; p $ymm3.v8_float; p $st0; set $ymm3.v8_float[7] = 9; c",
+    &["{1, 2, 3, 4, 5, 6, 7, 8}", "= 2.5", "exited normally"])]
+#[case::libraries("dlopen", "set breakpoint pending on; b cbrt; c; c", &["libm.so.6", "exited with code 04"])]
+#[case::fork("fork", "b in_child; b mark; c; c", &["Detaching after fork", "mark (value=1024)", "exited with code 04"])]
+#[case::follow_child("vfork", "set follow-fork-mode child; b in_child; c; c", &["in_child ()", "exited with code 04"])]
+#[case::exec("exec", "b mark; c; kill", &["is executing new program", "mark (value=1)", "killed"])]
+fn gdb_debugs(#[case] mode: &str, #[case] commands: &str, #[case] sights: &[&str]) {
+    let target = format!("target remote | '{LANEWISE}' gdbserver - -- '{}' {mode}", HOST.display());
+    let mut gdb = Command::new(tool("gdb"));
+    gdb.args(["-nx", "-batch", "-ex", "set sysroot /", "-ex", &target]).arg(&*HOST);
+    let finished = run(gdb.args(commands.split("; ").flat_map(|it| ["-ex", it]))).exits(0);
+    for sight in sights {
+        assert!(finished.stdout.contains(sight), "{sight:?} is missing from {finished:#?}");
+    }
+    assert!(!finished.stderr.contains("warning"), "{}", finished.stderr);
+}
