@@ -63,7 +63,10 @@ class Session:
         return str(self.process.GetSTDOUT(4096))
 
     def terminate(self) -> str:
-        os.kill(self.process.GetProcessID(), signal.SIGTERM)
+        process = self.process.GetProcessID()
+        # A failed launch leaves 0, which would signal the whole process group.
+        assert process > 1, "no process was launched"
+        os.kill(process, signal.SIGTERM)
         return ""
 
     def files(self) -> str:
