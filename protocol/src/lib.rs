@@ -1,11 +1,11 @@
 //! The GDB remote protocol and LLDB's accelerator packets, with no I/O.
 
+pub mod accelerator;
 mod dialect;
 pub mod frame;
-
-pub use dialect::Dialect;
-pub mod accelerator;
 mod reply;
 pub mod request;
 pub mod signal;
+
+pub use dialect::Dialect;
 pub use reply::Reply;

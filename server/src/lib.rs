@@ -1,5 +1,8 @@
 //! A debug server that stands in for `lldb-server gdbserver` and hosts accelerator plugins.
 
+#[cfg(not(unix))]
+compile_error!("Lanewise needs a Unix system, and debugs host programs only on x86-64 Linux");
+
 pub mod cli;
 mod dispatch;
 pub mod gdb;

@@ -13,6 +13,7 @@ pub(crate) struct Client {
     decoder: Decoder,
     buffer: Vec<u8>,
     frames: VecDeque<Frame>,
+    acknowledging: bool,
     /// The program's output so far.
     pub(crate) output: String,
 }
@@ -21,18 +22,17 @@ impl Client {
     pub(crate) fn new(stream: UnixStream) -> Self {
         stream.set_read_timeout(Some(HANG)).unwrap();
         let (decoder, buffer) = (Decoder::new(usize::MAX >> 1), vec![0; 1 << 18]);
-        Self { stream, decoder, buffer, frames: VecDeque::new(), output: String::new() }
+        let (frames, output) = Default::default();
+        Self { stream, decoder, buffer, frames, acknowledging: true, output }
     }
 
     /// Opens as LLDB does.
     pub(crate) fn greet(mut self) -> Self {
-        assert_eq!(self.ask("QStartNoAckMode"), "OK");
-        self.write(b"+");
+        self.acknowledging = self.ask("QStartNoAckMode") != "OK";
         self.ask("qSupported:xmlRegisters=i386;swbreak+");
-        for request in ["QThreadSuffixSupported", "QListThreadsInStopReply", "QEnableErrorStrings"]
-        {
-            assert_eq!(self.ask(request), "OK");
-        }
+        self.ask("QThreadSuffixSupported");
+        self.ask("QListThreadsInStopReply");
+        self.ask("QEnableErrorStrings");
         self
     }
 
@@ -64,6 +64,9 @@ impl Client {
         loop {
             if let Frame::Packet(packet) = self.frame() {
                 assert!(packet.is_intact());
+                if self.acknowledging {
+                    self.write(b"+");
+                }
                 return frame::unescape(&packet.payload).unwrap();
             }
         }

@@ -11,7 +11,7 @@ use lanewise_testkit::run;
 use rstest::rstest;
 
 use crate::client::{Client, parse};
-use crate::support::{FIXED_HOST, LANEWISE, Spawned, serve};
+use crate::support::{FIXED_HOST, LANEWISE, Spawned, capped, serve};
 
 fn start(arguments: &[&str], configure: impl FnOnce(&mut Command) -> &mut Command) -> Spawned {
     let mut command = Command::new(LANEWISE);
@@ -80,6 +80,7 @@ fn a_unix_socket_is_announced_and_removed() {
 #[case(&["host:port"], "`port` is no port")]
 #[case(&["--fd=77"], "descriptor 77 is not open")]
 #[case(&[":0", "--attach", "1073741824"], "no such process")]
+#[case(&[":0", "--plugin", "/dev/zero"], "/dev/zero: the file is over the limit")]
 #[case(&[":0", "--plugin", "/no/such.yaml"], "/no/such.yaml: No such file")]
 fn bad_arguments_exit_with_2(#[case] arguments: &[&str], #[case] cause: &str) {
     let stderr = run(Command::new(LANEWISE).arg("gdbserver").args(arguments)).exits(2).stderr;
@@ -93,14 +94,16 @@ const PLUGIN: &str = "name: näme\nhook: start\ntriple: riscv32\ncommand: ['fals
 #[case(format!("version: 2\nnew: key\n{PLUGIN}"), "version 2")]
 #[case(PLUGIN.replace("{socket}", "{program}"), "`program`")]
 #[case(format!("{PLUGIN}\nprogram: absent.elf"), "absent.elf")]
-#[case(format!("{PLUGIN}\n#{}", "x".repeat(64 << 10)), "65536")]
-#[case("[".repeat(60_000), "plugin.yaml")]
+#[case(PLUGIN.replace("start", "''"), "`hook` is empty")]
+#[case(PLUGIN.replace("{socket}", "{socket}{port}"), "not both")]
+#[case(format!("{PLUGIN}\n#{}", "é".repeat(8 << 10)), "limit of 16384 bytes")]
+#[case(format!("command: {}", "[".repeat(16_000)), "expected a string")]
+#[case(format!("hook: &a {}\ncommand: [{}]", "a".repeat(8000), "*a,".repeat(2700)), "`name`")]
 fn a_bad_plugin_file_is_named_with_its_cause(#[case] text: String, #[case] cause: &str) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("plugin.yaml"), text).unwrap();
-    let mut command = Command::new(LANEWISE);
-    command.args(["gdbserver", ":0", "--plugin", "plugin.yaml"]).current_dir(&folder);
-    let stderr = run(&mut command).exits(2).stderr;
+    let arguments = ["gdbserver", ":0", "--plugin", "plugin.yaml"];
+    let stderr = run(capped().args(arguments).current_dir(&folder)).exits(2).stderr;
     assert!(stderr.contains("plugin.yaml:") && stderr.contains(cause), "{stderr}");
 }
 

@@ -3,9 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
-use lanewise_testkit::HANG;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use rstest::rstest;
@@ -13,16 +11,7 @@ use serde_json::json;
 
 use crate::client::{Client, key, parse};
 use crate::host::error_text;
-use crate::support::{FIXED_HOST, LANEWISE, QEMU_EXAMPLE, Spawned, serve, symbol};
-
-/// Nothing announces the end of a process that is not a child.
-pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < HANG);
-        std::thread::sleep(Duration::from_millis(2));
-    }
-}
+use crate::support::{FIXED_HOST, LANEWISE, QEMU_EXAMPLE, Spawned, eventually, serve, symbol};
 
 fn is_gone(process: &str) -> bool {
     std::fs::read_to_string(format!("/proc/{process}/status"))
@@ -103,8 +92,8 @@ fn a_death_leaves_nothing_behind(
             }
         }
     }
-    eventually(|| server.0.try_wait().unwrap().is_some());
-    eventually(|| started.iter().all(|process| is_gone(process)));
+    eventually(|| server.0.try_wait().unwrap());
+    eventually(|| started.iter().all(|process| is_gone(process)).then_some(()));
     // A killed server cannot remove a socket that is still waiting for its debugger.
     if (phase, victim) != (Phase::DeviceOffered, Victim::Server(Signal::SIGKILL)) {
         assert_eq!(std::fs::read_dir(scratch.path()).unwrap().count(), 0);

@@ -106,3 +106,41 @@ fn qemu_is_a_second_target() {
         &sights,
     );
 }
+
+#[test]
+fn host_qemu_and_simulator_are_three_targets_that_each_stop() {
+    let folder = tempfile::tempdir().unwrap();
+    let (app, kernel) = (folder.path().join("app"), folder.path().join("saxpy.elf"));
+    let cc = |flags: &[&str], file, output: &Path| {
+        let mut command = Command::new(LANEWISE);
+        run(command.args(["cc", "-g"]).args(flags).arg(source(file)).arg("-o").arg(output)).exits(0)
+    };
+    cc(&["--host"], "tests/server/programs/two_devices.c", &app);
+    cc(&[], "examples/hello/saxpy.cu", &kernel);
+    let launch = format!("run '{}'", kernel.display());
+    let commands = [
+        &launch,
+        "target list",
+        "target select 0",
+        "bt",
+        "target select 1",
+        "b accumulate",
+        "continue",
+        "target select 2",
+        "b scaled",
+        // The host must run for the kernel to start, and a plain `continue` would wait for it alone.
+        "script d = lldb.debugger; d.SetAsync(True); d.GetTargetAtIndex(0).process.Continue(); d.SetAsync(False)",
+        "continue",
+        "frame variable a",
+    ];
+    let sights = [
+        "target #0",
+        "target #1",
+        "target #2",
+        "lw_init",
+        "accumulate(sample=1)",
+        "scaled(a=2, x=0)",
+        "(float) a = 2",
+    ];
+    lldb_shows(Path::new(LANEWISE), &QEMU_EXAMPLE.join("plugin.yaml"), &app, &commands, &sights);
+}

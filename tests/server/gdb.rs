@@ -15,7 +15,7 @@ use crate::support::{HOST, LANEWISE};
 #[case::signals("signal 10", "c; p $_siginfo.si_signo; c", &["signal SIGUSR1", "= 10", "exited with code 012"])]
 #[case::vectors("vectors", "c; p $ymm3.v8_float; p $st0; set $ymm3.v8_float[7] = 9; c",
     &["{1, 2, 3, 4, 5, 6, 7, 8}", "= 2.5", "exited normally"])]
-#[case::libraries("dlopen", "set breakpoint pending on; b cbrt; c; c", &["libm.so.6", "exited with code 04"])]
+#[case::libraries("dlopen", "set breakpoint pending on; b cbrt; c; info sharedlibrary; delete; c", &["cbrt (", "libm.so.6", "exited with code 04"])]
 #[case::fork("fork", "b in_child; b mark; c; c", &["Detaching after fork", "mark (value=1024)", "exited with code 04"])]
 #[case::follow_child("vfork", "set follow-fork-mode child; b in_child; c; c", &["in_child ()", "exited with code 04"])]
 #[case::exec("exec", "b mark; c; kill", &["is executing new program", "mark (value=1)", "killed"])]
@@ -27,5 +27,7 @@ fn gdb_debugs(#[case] mode: &str, #[case] commands: &str, #[case] sights: &[&str
     for sight in sights {
         assert!(finished.stdout.contains(sight), "{sight:?} is missing from {finished:#?}");
     }
-    assert!(!finished.stderr.contains("warning"), "{}", finished.stderr);
+    // With no file transfer, GDB cannot read the program's mappings, and does without them.
+    let mut warnings = finished.stderr.lines().filter(|line| line.contains("warning"));
+    assert!(warnings.all(|it| it.contains("unable to open /proc file")), "{}", finished.stderr);
 }

@@ -4,9 +4,10 @@ use std::process::Command;
 
 use lanewise_protocol::frame::{self, Frame};
 use rstest::rstest;
+use serde_json::json;
 
 use crate::client::{Client, key, parse};
-use crate::support::{FIXED_HOST, LANEWISE, debug, serve, symbol};
+use crate::support::{FIXED_HOST, LANEWISE, capped, debug, serve, symbol};
 
 pub(crate) fn error_text(reply: &str) -> String {
     let (code, text) = reply.split_once(';').unwrap_or_else(|| panic!("{reply:?} is no error"));
@@ -171,6 +172,27 @@ fn packets_are_acknowledged_refused_and_sent_again() {
     assert!(error_text(&client.ask(&padded(limit + 1))).contains("longer than"));
     assert_eq!(client.ask("qfThreadInfo"), "l");
     assert_eq!(client.ask("qNoSuchPacket"), "");
+}
+
+#[test]
+fn huge_packets_are_answered_in_bounded_memory() {
+    let (_server, client) = serve(&mut capped(), &["--", FIXED_HOST.to_str().unwrap(), "bulk"]);
+    let mut client = client.greet();
+    client.ask("c");
+    client.write(b"$");
+    let mebibyte = vec![b'a'; 1 << 20];
+    (0..100).for_each(|_| client.write(&mebibyte));
+    client.write(b"#00");
+    assert!(error_text(&client.receive()).contains("longer than 1048576 bytes"));
+
+    let most = client.ask("m10000000,ffffffffffff").len() / 2;
+    assert!((500 << 10..=512 << 10).contains(&most), "{most}");
+    let ranges =
+        client.ask(&format!("MultiMemRead:ranges:{};", ["10000000,400000"; 60_000].join(",")));
+    assert!(ranges.starts_with(&format!("{most:x},0,0,")), "{ranges:.40}");
+    let batch = json!({"breakpoint_requests": vec![""; 300_000]});
+    assert!(error_text(&client.ask_with("jMultiBreakpoint", &batch)).contains("at most 65536"));
+    assert_eq!(client.ask("c"), "W00");
 }
 
 #[test]

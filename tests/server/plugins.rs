@@ -1,13 +1,17 @@
 //! What the server does for every plugin, seen through the public API and the wire.
 
+use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::JoinHandle;
 
 use lanewise_protocol::frame::INTERRUPT;
 use lanewise_server::{Connection, Dialect, serve_device};
+use lanewise_testkit::{Finished, run};
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -54,6 +58,13 @@ impl Session {
 
 fn monitor(device: &mut Client, command: &str) -> String {
     device.ask(&format!("qRcmd,{}", hex::encode(command)))
+}
+
+fn dial_as_nobody(socket: &Path) -> Finished {
+    const NOBODY: u32 = 65534;
+    let script = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])";
+    let mut python = Command::new("/usr/bin/python3");
+    run(python.args(["-I", "-c", script]).arg(socket).uid(NOBODY).gid(NOBODY).current_dir("/"))
 }
 
 fn set_running(client: &mut Client) {
@@ -113,6 +124,13 @@ fn the_devices_socket_is_private_and_takes_one_connection() {
             0,
             "others may use {path:?}"
         );
+    }
+    // Only root can become another user. An open socket shows that nothing but the modes keeps that user out.
+    if nix::unistd::geteuid().is_root() {
+        assert!(dial_as_nobody(socket).exits(1).stderr.contains("Permission denied"));
+        let open = tempfile::Builder::new().make(|path| UnixListener::bind(path)).unwrap();
+        std::fs::set_permissions(open.path(), Permissions::from_mode(0o666)).unwrap();
+        dial_as_nobody(open.path()).exits(0);
     }
     let _device = Client::dial(actions);
     assert!(!socket.parent().unwrap().exists());

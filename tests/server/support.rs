@@ -5,8 +5,9 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
-use lanewise_testkit::{run, tool};
+use lanewise_testkit::{HANG, run, tool};
 
 use crate::client::Client;
 
@@ -41,6 +42,18 @@ pub(crate) fn symbol(program: &Path, name: &str) -> u64 {
     u64::from_str_radix(line.split(' ').next().unwrap(), 16).unwrap()
 }
 
+/// Tries until there is a result, for the few things that no event announces.
+pub(crate) fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(start.elapsed() < HANG);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
 /// A child that a failing test does not leave behind.
 pub(crate) struct Spawned(pub(crate) Child);
 
@@ -49,6 +62,13 @@ impl Drop for Spawned {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+/// `lanewise`, with 64 MiB to write in and 30 seconds of processor time.
+pub(crate) fn capped() -> Command {
+    let mut command = Command::new(tool("prlimit"));
+    command.args(["--data=67108864", "--cpu=30", LANEWISE]);
+    command
 }
 
 /// Starts a server on an inherited socket, as LLDB does.

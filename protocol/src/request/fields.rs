@@ -41,7 +41,19 @@ pub(super) fn binary(payload: &[u8]) -> Parsed<Vec<u8>> {
 }
 
 pub(super) fn json<T: DeserializeOwned>(text: &str) -> Parsed<T> {
-    serde_json::from_slice(&binary(text.as_bytes())?).map_err(|error| Malformed(error.to_string()))
+    serde_json::from_slice(&binary(text.as_bytes())?).map_err(|error| abridged(&error.to_string()))
+}
+
+/// Serde quotes a bad value whole, in the middle of its message.
+fn abridged(message: &str) -> Malformed {
+    const KEPT_BYTES: usize = 80;
+    let head = &message[..message.floor_char_boundary(KEPT_BYTES)];
+    let tail = &message[message.ceil_char_boundary(message.len().saturating_sub(KEPT_BYTES))..];
+    Malformed(if message.len() > 2 * KEPT_BYTES {
+        format!("{head}…{tail}")
+    } else {
+        message.into()
+    })
 }
 
 pub(super) fn split(text: &str, separator: char) -> Parsed<(&str, &str)> {

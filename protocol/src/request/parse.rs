@@ -12,6 +12,9 @@ use super::{
 };
 use crate::Dialect;
 
+/// About as many real entries as fill a packet. Shorter ones are junk, and each would cost an error.
+const MAX_BATCH: usize = 1 << 16;
+
 impl Request {
     /// Parses the bytes between `$` and `#`.
     pub fn parse(payload: &[u8]) -> Result<Self, Malformed> {
@@ -213,6 +216,10 @@ fn traps(name: &str, rest: &str) -> Parsed<Option<Request>> {
     let request = match name {
         "jMultiBreakpoint" => {
             let batch: Batch = json(after(":", rest)?)?;
+            if batch.breakpoint_requests.len() > MAX_BATCH {
+                let count = batch.breakpoint_requests.len().to_string();
+                return Err(expected(&format!("at most {MAX_BATCH} requests"), &count));
+            }
             Some(Traps::Many(batch.breakpoint_requests.iter().map(entry).collect()))
         }
         _ => trap_change(name, rest)?.map(Traps::One),

@@ -5,6 +5,8 @@
 mod back_end;
 mod settings;
 mod terminal;
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod unsupported;
 
 use std::ops::Range;
 use std::os::fd::OwnedFd;

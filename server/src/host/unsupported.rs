@@ -23,3 +23,19 @@ fn missing() -> Error {
         "Lanewise debugs host programs only on x86-64 Linux, and this is {ARCH} {OS}"
     ))
 }
+
+#[test]
+fn each_refusal_names_this_platform_and_the_one_that_works() {
+    let refusals = [
+        launch(Command::new("app"), true).err(),
+        attach(ProcessId(0)).err(),
+        description(Debugger::Lldb).err(),
+    ];
+    for refusal in refusals {
+        let text = refusal.unwrap().to_string();
+        assert!(
+            text.ends_with(&format!("only on x86-64 Linux, and this is {ARCH} {OS}")),
+            "{text}"
+        );
+    }
+}

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use crate::process::{Error, Result};
 
 const VERSION: u32 = 1;
-const MAX_FILE_BYTES: u64 = 64 << 10;
+/// Fifty times a usual file, and so small that no nesting or aliasing within it takes much time or memory.
+const MAX_FILE_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,14 +56,7 @@ impl Config {
         struct Versioned {
             version: Option<u32>,
         }
-        let mut text = String::new();
-        if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64
-            > MAX_FILE_BYTES
-        {
-            return Err(Error::other(format!(
-                "a plugin file holds at most {MAX_FILE_BYTES} bytes"
-            )));
-        }
+        let text = read_text(path, MAX_FILE_BYTES)?;
         let text = text.trim_start_matches('\u{feff}');
         // The version comes first, since a newer file may have keys that are unknown here.
         if let Ok(Versioned { version: Some(version) }) = serde_yaml::from_str(text)
@@ -73,12 +67,7 @@ impl Config {
             )));
         }
         let mut config: Self = serde_yaml::from_str(text).map_err(Error::other)?;
-        if config.command.is_empty() {
-            return Err(Error::other("`command` is empty"));
-        }
-        if config.program.is_none() && config.mentions("{program}") {
-            return Err(Error::other("`command` uses {program}, but there is no `program`"));
-        }
+        config.check()?;
         config.folder = std::path::absolute(path)?.with_file_name("");
         for file in [&mut config.program, &mut config.target_xml].into_iter().flatten() {
             let missing = |error| Error::other(format!("cannot find {}: {error}", file.display()));
@@ -87,7 +76,31 @@ impl Config {
         Ok(config)
     }
 
+    fn check(&self) -> Result<()> {
+        let program = self.command.first().map_or("", String::as_str);
+        let required = [("hook", &*self.hook), ("command", program), ("triple", &*self.triple)];
+        if let Some((key, _)) = required.iter().find(|(_, value)| value.is_empty()) {
+            return Err(Error::other(format!("`{key}` is empty")));
+        }
+        if self.program.is_none() && self.mentions("{program}") {
+            return Err(Error::other("`command` uses {program}, but there is no `program`"));
+        }
+        if self.mentions("{socket}") && self.mentions("{port}") {
+            return Err(Error::other("`command` may use {socket} or {port}, but not both"));
+        }
+        Ok(())
+    }
+
     pub(super) fn mentions(&self, placeholder: &str) -> bool {
         self.command.iter().any(|word| word.contains(placeholder))
     }
+}
+
+/// Reads no further than the limit, however long the file is.
+pub(super) fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? > max_bytes {
+        return Err(Error::other(format!("the file is over the limit of {max_bytes} bytes")));
+    }
+    String::from_utf8(bytes).map_err(|_| Error::other("the file is not UTF-8 text"))
 }

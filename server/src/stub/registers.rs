@@ -2,7 +2,7 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::config::Config;
+use super::config::{Config, read_text};
 use super::remote::{Remote, refused};
 use crate::process::{ByteOrder, Description, Encoding, Error, Register, Result, Role};
 
@@ -20,7 +20,8 @@ struct Found {
 /// The description, and the stub's number for each of its registers.
 pub(super) fn describe(remote: &mut Remote, config: &Config) -> Result<(Description, Vec<usize>)> {
     let text = match &config.target_xml {
-        Some(path) => std::fs::read_to_string(path)?,
+        Some(path) => read_text(path, MAX_DOCUMENT_BYTES)
+            .map_err(|error| Error::other(format!("{}: {error}", path.display())))?,
         None => download(remote, "target.xml").map_err(|error| {
             Error::other(format!("{error}: describe its registers in `target_xml`"))
         })?,

@@ -31,6 +31,11 @@ void in_child(void) {}
 void start_coprocessor(void) {}
 void handler(int signal) { handled = signal; }
 
+static void count_for_ever(void) {
+  for (;;)
+    counter++;
+}
+
 static void *hit_often(void *count) {
   for (long i = 0; i < (long)count; i++)
     mark(i);
@@ -183,13 +188,16 @@ int main(int argc, char **argv) {
     __asm__ volatile("int3");
   }
   MODE("bulk") {
-    page = mmap((void *)0x10000000, 64 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    for (long i = 0; i < 16 << 20; i++)
+    page = mmap((void *)0x10000000, 4 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    for (long i = 0; i < 1 << 20; i++)
       ((int *)page)[i] = random() ^ random() << 16;
     __asm__ volatile("int3");
-    for (;;)
-      counter++;
   }
+  MODE("busy") {
+    __asm__ volatile("int3");
+    count_for_ever();
+  }
+  MODE("loop") count_for_ever();
   MODE("coprocessor") {
     start_coprocessor();
     while (!go)
