@@ -1,0 +1,103 @@
+//! Fuzz targets for the parsers of outside input. `scripts/fuzz` runs them.
+//!
+//! `cases/TARGET/` holds a target's hand-made seeds and every input that once broke it. The tests replay those.
+
+mod device;
+
+use std::io::Write;
+
+use lanewise_conformance::lint::lint;
+use lanewise_conformance::manifest::Manifest;
+use lanewise_conformance::rules::judge;
+use lanewise_conformance::scenario::Suite;
+use lanewise_conformance::transcript::Transcript;
+use lanewise_conformance::yaml::Source;
+use lanewise_protocol::frame::{self, Decoder, Frame};
+use lanewise_protocol::request::Request;
+use lanewise_simulator::{Config, Device, Dim3, Launch};
+
+/// Takes any bytes, and panics if Lanewise mishandles them.
+pub type Target = fn(&[u8]);
+
+/// Each target, by name.
+pub const TARGETS: [(&str, Target); 6] = [
+    ("wire", wire),
+    ("device", device::session),
+    ("code_object", code_object),
+    ("transcript", transcript),
+    ("packet_log", packet_log),
+    ("yaml", yaml),
+];
+
+/// Framing, escaping, and requests with their JSON. How a stream is cut into reads changes none of its packets.
+fn wire(stream: &[u8]) {
+    let frames = |piece_bytes| {
+        let mut decoder = Decoder::new(1024);
+        let frames = stream.chunks(piece_bytes).flat_map(|piece| decoder.feed(piece));
+        frames.filter(|frame| !matches!(frame, Frame::Junk(_))).collect::<Vec<_>>()
+    };
+    let whole = frames(usize::MAX);
+    assert_eq!(whole, frames(7));
+    for frame in whole {
+        if let Frame::Packet(packet) = frame {
+            let _ = Request::parse(&packet.payload);
+            let _ = frame::expand_runs(&packet.payload).and_then(|it| frame::unescape(&it));
+        }
+    }
+    assert_eq!(frame::unescape(&frame::escape(stream)).as_deref(), Ok(stream));
+}
+
+/// ELF, DWARF and instructions: whatever loads is also run for a while, under both checkers.
+fn code_object(elf: &[u8]) {
+    let config = Config { check_races: true, check_uninit: true, ..Config::default() };
+    let mut device = Device::new(config);
+    let mut file = tempfile::NamedTempFile::new().expect("a scratch file");
+    file.write_all(elf).expect("room for the input");
+    let Ok(module) = device.load_module(file.path()) else { return };
+    let kernels: Vec<_> = device.modules().flat_map(|it| it.kernels()).map(String::from).collect();
+    for kernel in kernels.iter().take(16) {
+        let (grid, block) = (Dim3::new(1, 1, 1), Dim3::new(33, 1, 1));
+        if device.launch(Launch::new(module, kernel, grid, block, Vec::new())).is_ok() {
+            device.run(300);
+            device.symbol(kernel).map(|address| device.locate(address));
+            device.abandon_kernel();
+        }
+    }
+}
+
+/// A transcript prints as text that means the same, and so does one that is recorded from its events.
+fn transcript(text: &[u8]) {
+    let Ok(parsed) = Transcript::parse(&String::from_utf8_lossy(text)) else { return };
+    let events = parsed.events();
+    judge(&events);
+    for transcript in [parsed, Transcript::exact(&events), Transcript::generalised(&events)] {
+        let printed = transcript.to_string();
+        let again = Transcript::parse(&printed).expect("what is printed can be read");
+        assert_eq!(again.to_string(), printed);
+    }
+}
+
+/// LLDB's packet logs, and the rules that judge the replies in them.
+fn packet_log(log: &[u8]) {
+    let _ = lint(log);
+}
+
+/// Manifests, and scenarios with their expressions and patterns.
+fn yaml(text: &[u8]) {
+    let source = Source::new("input.yaml", &String::from_utf8_lossy(text));
+    let _ = source.parse::<Manifest>();
+    let _ = Suite::load(vec![source]);
+}
+
+#[test]
+fn every_kept_case_passes() {
+    for (name, target) in TARGETS {
+        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("cases").join(name);
+        let cases: Vec<_> = folder.read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+        assert!(!cases.is_empty(), "{name} has no case");
+        for case in cases {
+            println!("{}", case.display());
+            target(&std::fs::read(case).unwrap());
+        }
+    }
+}
