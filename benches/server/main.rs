@@ -1,6 +1,7 @@
 //! The server beside `lldb-server` 23 and QEMU's stub: one client, one program, one run.
 //!
-//! Run it with `cargo bench --bench server`. The contenders of a row take turns, and each keeps its best turn.
+//! Run it with `cargo bench --bench server`, and to pick parts add `-- reads steps threads memory device`.
+//! The contenders of a row take turns, and each keeps its best turn.
 
 #[path = "../../tests/server/client.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -12,9 +13,12 @@ mod host;
 #[expect(dead_code, reason = "the tests use the rest")]
 mod support;
 
+use std::path::Path;
 use std::time::Instant;
 
-const TURNS: usize = 40;
+use lanewise_testkit::Lldb;
+
+const TURNS: usize = 20;
 /// The steps in one turn.
 const STEPS: usize = 200;
 
@@ -44,36 +48,65 @@ fn row(label: &str, goal: &str, [ours, peers]: [f64; 2], show: impl Fn(f64) -> f
     println!("{label:<48}{:>12.1}{:>12.1}{ratio:>8.2}x{goal:>7}", show(ours), show(peers));
 }
 
-fn heading(peer: &str) {
-    println!("\n{:<48}{:>12}{peer:>12}{:>9}{:>7}", "", "Lanewise", "better", "goal");
+/// One contender for each server, ours first.
+fn each_server<T>(contender: impl Fn(&Path) -> T) -> [T; 2] {
+    [contender(support::LANEWISE.as_ref()), contender(&Lldb::V23.server())]
+}
+
+fn steps_a_second(seconds: f64) -> f64 {
+    STEPS as f64 / seconds
+}
+
+fn reads() {
+    for verb in ['x', 'm'] {
+        let times = race(each_server(|server| host::reads(server, verb)));
+        let megabytes = |seconds| host::BULK_BYTES as f64 / 1e6 / seconds;
+        row(&format!("bulk reads with {verb}, MB/s"), "5", times, megabytes);
+    }
+}
+
+fn steps() {
+    let [ours, peers] = each_server(host::steps);
+    let [ours, peers, bare, relayed] = race([ours, peers, floor::steps(), floor::relayed_steps()]);
+    row("single steps a second", "1.3", [ours, peers], steps_a_second);
+    row("  floor: ptrace alone", "", [bare, peers], steps_a_second);
+    row("  floor: ptrace, with a socket's round trip", "", [relayed, peers], steps_a_second);
+}
+
+fn threads() {
+    for (label, goal, with_stop) in [
+        ("jThreadsInfo on 1,000 threads, ms", "2", false),
+        ("  with the resume and stop before it, ms", "", true),
+    ] {
+        let times = race(each_server(|server| host::thread_info(server, with_stop)));
+        row(label, goal, times, |seconds| seconds * 1e3);
+    }
+}
+
+fn memory() {
+    let peaks = each_server(host::peak_kibibytes);
+    row("peak memory at the first stop, MiB", "1", peaks, |kibibytes| kibibytes / 1024.0);
+}
+
+fn device() {
+    let [qemu, warp, block] = race([device::qemu(), device::lanewise(32), device::lanewise(256)]);
+    row("device steps a second, beside QEMU: one warp", "2", [warp, qemu], steps_a_second);
+    row("  one warp of a block of 256 lanes", "", [block, qemu], steps_a_second);
 }
 
 fn main() {
-    let servers = [support::LANEWISE.into(), lanewise_testkit::Lldb::V23.server()];
-    let each = |contender: &dyn Fn(&std::path::Path) -> Contender| {
-        servers.each_ref().map(|server| contender(server))
-    };
-    let megabytes = |seconds| host::BULK_BYTES as f64 / 1e6 / seconds;
-    let rate = |seconds| STEPS as f64 / seconds;
-    let milliseconds = |seconds| seconds * 1e3;
-
-    heading("lldb-server");
-    row("bulk reads with x, MB/s", "5", race(each(&|it| host::reads(it, 'x'))), megabytes);
-    row("bulk reads with m, MB/s", "5", race(each(&|it| host::reads(it, 'm'))), megabytes);
-    let [ours, peers] = each(&host::steps);
-    let [ours, peers, bare, relayed] = race([ours, peers, floor::steps(), floor::relayed_steps()]);
-    row("single steps a second", "1.3", [ours, peers], rate);
-    row("  floor: ptrace alone", "", [bare, peers], rate);
-    row("  floor: ptrace, with a socket's round trip", "", [relayed, peers], rate);
-    let listing = race(each(&|it| host::thread_info(it, false)));
-    row("jThreadsInfo on 1,000 threads, ms", "2", listing, milliseconds);
-    let stopping = race(each(&|it| host::thread_info(it, true)));
-    row("  with the resume and stop before it, ms", "", stopping, milliseconds);
-    let peaks = servers.each_ref().map(|server| host::peak_kibibytes(server));
-    row("peak memory at the first stop, MiB", "1", peaks, |kibibytes| kibibytes / 1024.0);
-
-    heading("QEMU");
-    let [qemu, warp, block] = race([device::qemu(), device::lanewise(32), device::lanewise(256)]);
-    row("device steps a second, one warp", "2", [warp, qemu], rate);
-    row("  one warp among 256 lanes", "", [block, qemu], rate);
+    let parts: [(_, fn()); _] = [
+        ("reads", reads),
+        ("steps", steps),
+        ("threads", threads),
+        ("memory", memory),
+        ("device", device),
+    ];
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    println!("{:<48}{:>12}{:>12}{:>9}{:>7}", "", "Lanewise", "peer", "better", "goal");
+    for (name, part) in parts {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            part();
+        }
+    }
 }
