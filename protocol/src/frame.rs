@@ -65,6 +65,13 @@ pub fn checksum(payload: &[u8]) -> [u8; 2] {
     [sum >> 4, sum & 0xf].map(|digit| b"0123456789abcdef"[usize::from(digit)])
 }
 
+/// Bytes as pairs of hex digits. With no table, the compiler makes this several times as quick as `hex::encode`.
+pub fn to_hex(data: &[u8]) -> String {
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    let pairs: Vec<_> = data.iter().map(|byte| [digit(byte >> 4), digit(byte & 0xf)]).collect();
+    String::from_utf8(pairs.into_flattened()).expect("hex digits are text")
+}
+
 /// Frames a payload that is already escaped.
 pub fn encode(payload: &[u8]) -> Vec<u8> {
     [b"$", payload, b"#", &checksum(payload)].concat()
@@ -72,14 +79,34 @@ pub fn encode(payload: &[u8]) -> Vec<u8> {
 
 /// Escapes binary data or JSON for use in a payload.
 pub fn escape(data: &[u8]) -> Vec<u8> {
-    let mut escaped = Vec::with_capacity(data.len() + data.len() / 32);
-    for &byte in data {
-        match byte {
-            b'#' | b'$' | RUN | ESCAPE => escaped.extend([ESCAPE, byte ^ ESCAPE_MASK]),
-            _ => escaped.push(byte),
+    let mut escaped = Vec::new();
+    escape_onto(&mut escaped, data);
+    escaped
+}
+
+/// It looks at a block at once, with no branch for each byte, which lets the compiler use vectors.
+pub(crate) fn escape_onto(payload: &mut Vec<u8>, mut data: &[u8]) {
+    const BLOCK_BYTES: usize = 16;
+    let is_special = |byte: u8| (byte == b'#') | (byte == b'$') | (byte == RUN) | (byte == ESCAPE);
+    payload.reserve(data.len() + data.len() / 32 + BLOCK_BYTES);
+    while let Some(block) = data.first_chunk::<BLOCK_BYTES>() {
+        let specials = u128::from_le_bytes(block.map(|byte| is_special(byte).into()));
+        payload.extend_from_slice(block);
+        if specials == 0 {
+            data = &data[BLOCK_BYTES..];
+        } else {
+            let plain = specials.trailing_zeros() as usize / 8;
+            payload.truncate(payload.len() - BLOCK_BYTES + plain);
+            payload.extend([ESCAPE, block[plain] ^ ESCAPE_MASK]);
+            data = &data[plain + 1..];
         }
     }
-    escaped
+    for &byte in data {
+        match is_special(byte) {
+            true => payload.extend([ESCAPE, byte ^ ESCAPE_MASK]),
+            false => payload.push(byte),
+        }
+    }
 }
 
 /// Undoes [`escape`].

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::frame::escape;
+use crate::frame::{escape, escape_onto, to_hex};
 
 /// A payload that is ready to frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,15 +34,13 @@ impl Reply {
 
     /// Bytes, as pairs of hex digits.
     pub fn hex(data: &[u8]) -> Self {
-        let mut digits = vec![0; data.len() * 2];
-        hex::encode_to_slice(data, &mut digits).expect("there are two digits for each byte");
-        Self(digits)
+        Self(to_hex(data).into())
     }
 
     /// Bytes, escaped, after a plain prefix.
     pub fn binary(prefix: &str, data: &[u8]) -> Self {
-        let mut payload = escape(data);
-        payload.splice(..0, prefix.bytes());
+        let mut payload = prefix.into();
+        escape_onto(&mut payload, data);
         Self(payload)
     }
 

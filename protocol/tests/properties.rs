@@ -51,6 +51,11 @@ proptest! {
     }
 
     #[test]
+    fn hex_is_what_the_library_writes(data in bytes()) {
+        prop_assert_eq!(frame::to_hex(&data), hex::encode(data));
+    }
+
+    #[test]
     fn runs_repeat_their_byte(runs in vec((b'0'..=b'9', 3..=97_u8), 0..20)) {
         let packed: Vec<_> = runs.iter().flat_map(|&(byte, more)| [byte, b'*', more + 29]).collect();
         let plain = runs.iter().flat_map(|&(byte, more)| vec![byte; usize::from(more) + 1]);

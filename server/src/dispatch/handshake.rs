@@ -6,7 +6,7 @@ use nix::sys::utsname::uname;
 
 use super::{Dispatcher, Outcome, Refusal, Side};
 use crate::host::{self, ProcessId};
-use crate::process::{ByteOrder, Process, StopReason, SystemEvent};
+use crate::process::{ByteOrder, Process};
 use crate::transport::MAX_PACKET_BYTES;
 
 const COMMON_FEATURES: &str = "QStartNoAckMode+;qEcho+;QThreadSuffixSupported+;\
@@ -101,20 +101,13 @@ impl Dispatcher<'_> {
 
     fn architecture(&mut self) -> Outcome<String> {
         let (triple, byte_order, pointer_size) = if self.side.is_host() {
-            (self.host_triple(), ByteOrder::Little, size_of::<u64>())
+            (host::TRIPLE, ByteOrder::Little, size_of::<u64>())
         } else {
             let description = self.side.process()?.description();
             (description.triple.as_str(), description.byte_order, description.pointer_size)
         };
         let endian = if byte_order == ByteOrder::Big { "big" } else { "little" };
         Ok(format!("triple:{};endian:{endian};ptrsize:{pointer_size};", hex::encode(triple)))
-    }
-
-    /// After an exec LLDB takes a vendor other than its own build's for a remote machine, and so never finds the
-    /// new program. Given the processor alone, it keeps the rest of what it knew.
-    fn host_triple(&self) -> &'static str {
-        let is_exec = self.stop.is_for(&StopReason::System(SystemEvent::Exec));
-        if is_exec { std::env::consts::ARCH } else { host::TRIPLE }
     }
 
     pub(super) fn process_id(&self) -> ProcessId {

@@ -14,6 +14,7 @@ mod registers;
 mod run;
 mod stop;
 mod stop_reply;
+mod summary;
 mod threads;
 mod transfer;
 mod traps;

@@ -17,7 +17,10 @@ pub(crate) use settings::LaunchSettings;
 pub(crate) use terminal::Terminal;
 
 /// The triple of the one architecture that has a back end.
-pub(crate) const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+///
+/// The vendor is that of Debian's and Ubuntu's LLDB. One that was built for another takes the host for a remote
+/// machine, and does not find the new program after an exec.
+pub(crate) const TRIPLE: &str = "x86_64-pc-linux-gnu";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ProcessId(pub(crate) u64);

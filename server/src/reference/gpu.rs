@@ -182,10 +182,9 @@ impl Gpu {
 }
 
 pub(super) fn lane_name(kernel: &KernelInfo, lane: LaneId) -> String {
-    let spelled = |Dim3 { x, y, z }| format!("(x={x} y={y} z={z})");
-    let (block, thread) =
-        (kernel.grid.coordinates(lane.block), kernel.block.coordinates(lane.thread.into()));
-    format!("blockIdx{} threadIdx{}", spelled(block), spelled(thread))
+    let Dim3 { x: bx, y: by, z: bz } = kernel.grid.coordinates(lane.block);
+    let Dim3 { x, y, z } = kernel.block.coordinates(lane.thread.into());
+    format!("blockIdx(x={bx} y={by} z={bz}) threadIdx(x={x} y={y} z={z})")
 }
 
 fn no_register(number: usize) -> Error {
