@@ -39,8 +39,10 @@ clauses:
   - id: LOADER-04
     level: SHOULD
     title: LLDB 23 can load code objects
-    text: In LLDB's own dialect, the device offers `qXfer:libraries:read`.
-    source: LLDB 23 has neither `jLLDBSettings` nor the loader packet.
+    text: >-
+      In LLDB's own dialect, the device offers `qXfer:libraries:read`, and places each library by a `section`
+      element.
+    source: LLDB 23 has neither `jLLDBSettings` nor the loader packet, and does not read `segment`.
     symptom: With LLDB 23, kernels have no symbols.
 
   - id: LOADER-05

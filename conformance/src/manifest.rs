@@ -13,7 +13,8 @@ use crate::contract::Profile;
 use crate::yaml::{LoadError, Source, Version, did_you_mean, parse_scalar};
 
 /// What may stand between braces in `server` and `env`.
-const PLACEHOLDERS: [&str; 6] = ["port", "fd", "socket", "program", "fixtures", "lanewise"];
+const PLACEHOLDERS: [&str; 9] =
+    ["port", "fd", "socket", "program", "fixtures", "lanewise", "kernel", "blocks", "lanes"];
 
 /// A server, and the profiles that it claims. Relative paths start at the manifest's folder.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -37,7 +38,8 @@ pub struct Manifest {
     pub program: Option<PathBuf>,
     /// The profiles to certify.
     pub profiles: Vec<Profile>,
-    /// The server is a device stub with no host: its first connection is the device.
+    /// The server is a device stub with no host: its first connection is the device. To run the
+    /// kit, it starts stopped with `{kernel}` of `kernels.elf` queued, as `{blocks}` of `{lanes}`.
     #[serde(default)]
     pub bare: bool,
     /// Variables to add to the server's environment.

@@ -85,7 +85,7 @@ scenarios:
 
   - id: fault-inspected
     title: After a fault, the stop repeats, and registers and memory can be read
-    clauses: [DEVICE-16]
+    clauses: [DEVICE-16, DEVICE-13]
     kernel: bad_store 1 4
     steps:
       - do: expect_fault()
@@ -96,7 +96,9 @@ scenarios:
       - check: peek(symbol('word')) == 0x11223344
       - send: "?"
         expect: <stop>
-      - check: told == [stop.signal, stop.thread, stop.reason]
+      - check: "[stop.signal, stop.thread, stop.reason] == told"
+        clause: DEVICE-13
+        says: asking again gives another stop than the fault
 
   - id: fault-continued
     title: A continue after a fault leads to a stop or an exit

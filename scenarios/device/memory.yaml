@@ -94,6 +94,7 @@ scenarios:
     plan: send; load kernels; launch kernels walk 1 1; sync
     steps:
       - needs: supports('qXfer:memory-map:read')
+        says: the device has no memory map
       - do: await_module('kernels')
       - do: reach('first')
       - let: regions = elements(xfer('memory-map'), 'memory')

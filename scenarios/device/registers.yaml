@@ -99,7 +99,7 @@ scenarios:
       - check: results(1) == [3]
 
   - id: write-all-registers
-    title: Writing back what g gave leaves the lane as it was
+    title: G sets the registers that differ from what g gave, and the lane goes on with them
     clauses: [DEVICE-24]
     kernel: relay 1 1
     steps:
@@ -107,8 +107,11 @@ scenarios:
       - let: all = ask('g{select(thread)}')
       - needs: all and not is_error(all) and 'x' not in all
         says: the device does not give all its registers at once
+      - for: each in [each for each in plain_registers() if try_register(each.name, thread) == 0x5a100001]
+        steps:
+          - let: all = all[:2 * each.offset] + digits(0x12345678, each.size) + all[2 * (each.offset + each.size):]
       - send: G{all}{select(thread)}
         optional: true
         expect: OK
       - do: finish_kernel()
-      - check: results(1) == [0x5a100001]
+      - check: results(1) == [0x12345678]

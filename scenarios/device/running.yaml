@@ -22,14 +22,13 @@ scenarios:
       - do: finish_program()
 
   - id: continue-by-c
-    title: The plain c packet runs to the next breakpoint
+    title: The plain c packet, which LLDB sends to resume every thread, runs to the next breakpoint
     clauses: [DEVICE-12]
     kernel: walk 1 1
     steps:
       - do: reach('first')
       - do: break(symbol('second'))
       - send: c
-        optional: true
         expect: <stop>
       - check: pc() == symbol('second')
 
@@ -135,7 +134,8 @@ scenarios:
           - let: told = [stop.signal, stop.thread, stop.reason, pc(thread)]
           - send: "?"
             expect: <stop>
-          - check: told == [stop.signal, stop.thread, stop.reason, pc(thread)]
+          - check: "[stop.signal, stop.thread, stop.reason, pc(thread)] == told"
+            says: asking again gives another stop
           - do: step(thread)
 
   - id: still-while-host-runs

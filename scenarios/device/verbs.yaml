@@ -73,13 +73,14 @@ verbs:
       - do: halt()
         clause: DEVICE-10
 
+  # Runs to the end: of the host, or of a bare stub. It is a case's last step.
   finish_program:
     steps:
-      - on: host
-        steps:
-          - do: resume()
-          - check: stop.kind == 'exited' and stop.status == 0
-            says: the program did not run to its normal end
+      - do: use('host')
+        if: not manifest().bare
+      - do: resume()
+      - check: stop.kind == 'exited' and stop.status == 0
+        says: the program did not run to its normal end
 
   # Numbers of 32 bits from memory. `suffix` names an address space.
   words_in:

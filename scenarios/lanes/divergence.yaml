@@ -44,6 +44,24 @@ scenarios:
           - do: unbreak(pc())
           - let: due = [address for address in due if address != pc()]
 
+  - id: inactive-key
+    title: The lane that stops in an arm is not called inactive, though it was masked off before
+    clauses: [LANES-12]
+    kernel: diverge 1 2
+    steps:
+      - needs: stop_of(reach('first')).keys.simd
+        says: the device does not give the fork's keys
+      - let: due = [symbol('even'), symbol('odd')]
+      - while: due
+        steps:
+          - do: "[break(address) for address in due]"
+          - do: resume()
+          - check: not stop.keys.inactive and not stop_of(stop.thread).keys.inactive
+            says: the lane that hit the breakpoint is called inactive
+          - do: "[unbreak(address) for address in due]"
+          - check: pc() in due
+          - let: due = [address for address in due if address != pc()]
+
   - id: masked-lanes-claim-no-hit
     title: Lanes that took the other arm do not report the breakpoint, unless as inactive
     clauses: [LANES-09]
@@ -51,6 +69,7 @@ scenarios:
     steps:
       - let: masked = [each.thread for each in warp_at('first') if each.lane % 2 == 0]
       - do: reach('odd')
+      - do: needs_thread_stops()
       - for: own in [stop_of(thread) for thread in masked if thread in threads()]
         steps:
           - check: own.reason != 'breakpoint' or own.keys.inactive
@@ -130,7 +149,7 @@ scenarios:
       - for: turn in range(3)
         steps:
           - do: break(symbol('waiting'))
-          - let: late = expect_hit(symbol('waiting'))
+          - do: expect_hit(symbol('waiting'))
           - do: unbreak(symbol('waiting'))
           - do: go()
           - do: halt()

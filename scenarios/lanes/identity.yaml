@@ -17,6 +17,10 @@ verbs:
         says: a lane's name gives another block
       - check: named_number(name, 'threadIdx') in [each.lane % block_size, null]
         says: a lane's name gives another thread of its block
+      - for: axis in ['y=', 'z=']
+        steps:
+          - check: set([min(numbers(part)[:1]) for part in split(name, axis)[1:]]) in [[], [0]]
+            says: the grid has one dimension, but a lane's name gives it a second or third
 
 scenarios:
   - id: single-lane
@@ -164,7 +168,10 @@ scenarios:
     kernel: walk 1 4
     steps:
       - let: lanes = warp_at('first')
+      - do: needs_thread_stops()
       - let: names = [stop_of(each.thread).name for each in lanes]
-      - check: null not in names and len(set(names)) == len(names)
+      - check: len(set([name for name in names if name])) == len(lanes)
+        says: some lanes have no name, or the same one
       - do: reach('second')
-      - check: names == [stop_of(each.thread).name for each in lanes]
+      - check: "[stop_of(each.thread).name for each in lanes] == names"
+        says: the lanes' names have changed

@@ -2,6 +2,8 @@ version: 1
 profile: lanes
 verbs:
   claiming_hit:
+    steps:
+      - do: needs_thread_stops()
     gives: "[thread for thread in threads() if stop_of(thread).reason == 'breakpoint']"
 
   # Each thread's pc and the counters of `crowd` are read twice, and must not have changed.
@@ -49,6 +51,7 @@ scenarios:
     clauses: [LANES-09]
     kernel: walk 1 4
     steps:
+      - do: needs_thread_stops()
       - for: each in warp_at('first')
         steps:
           - check: stop_of(each.thread).signal == 5

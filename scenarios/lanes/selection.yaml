@@ -13,7 +13,8 @@ scenarios:
       - check: len(set(tags)) == len(here)
         says: different threads give the same lane's registers
       - do: ask('Hg{here[-1]}')
-      - check: tags == [lane(thread) for thread in here]
+      - check: "[lane(thread) for thread in here] == tags"
+        says: Hg overrides the thread suffix
 
   - id: registers-by-hg
     title: Without thread suffixes, Hg picks the lane
@@ -86,8 +87,7 @@ scenarios:
     kernel: diverge 1 4
     steps:
       - let: stopped = reach('odd')
-      - needs: stop_of(stopped)
-        says: the device lacks qThreadStopInfo
+      - do: needs_thread_stops()
       - check: stop_of(stopped).signal == 5 and stop_of(stopped).reason == stop.reason
       - for: thread in threads()
         steps:
@@ -102,8 +102,8 @@ scenarios:
     clauses: [LANES-05]
     kernel: diverge 1 4
     steps:
-      - needs: stop_of(reach('odd'))
-        says: the device lacks qThreadStopInfo
+      - do: reach('odd')
+      - do: needs_thread_stops()
       - send: jThreadsInfo
         optional: true
         shape: [{tid: integer}]

@@ -15,6 +15,11 @@ verbs:
     takes: [thread]
     gives: parse_stop(ask('qThreadStopInfo{thread}'))
 
+  needs_thread_stops:
+    steps:
+      - needs: stop_of(threads()[0])
+        says: the device lacks qThreadStopInfo
+
   standing_at:
     takes: [address]
     gives: "[thread for thread in threads() if try_register('pc', thread) == address]"

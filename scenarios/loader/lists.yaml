@@ -4,7 +4,7 @@ scenarios:
   - id: offered
     title: The device offers a way to list its code objects
     clauses: [LOADER-03]
-    plan: mark
+    kernel: walk 1 1
     steps:
       - check: has_loader('xml') or has_loader('json')
         says: neither qXfer:libraries:read nor jLLDBSettings offers a loader
@@ -27,11 +27,13 @@ scenarios:
   - id: offered-to-lldb-23
     title: The device offers the list that LLDB 23 reads
     clauses: [LOADER-04]
-    plan: mark
+    kernel: walk 1 1
     steps:
       - needs: dialect() != 'fork'
         says: LLDB 23 does not speak the fork's dialect
       - check: supports('qXfer:libraries:read')
+      - check: elements(xfer('libraries'), 'segment') == []
+        says: the list places a code object by `segment`, and LLDB reads only `section`
 
   - id: load-announced
     title: A load stops the device before any lane has run

@@ -4,7 +4,7 @@ scenarios:
   - id: listed
     title: Address spaces are advertised and listed
     clauses: [SPACES-01]
-    plan: mark
+    kernel: spaces 1 1
     steps:
       - check: supports('address-spaces') or dialect() == 'fork'
         says: qSupported lacks address-spaces+
@@ -75,10 +75,11 @@ scenarios:
           - for: part in [[0, 1], [1, 2], [3, 2], [2, 9], [4, 4], [15, 1]]
             steps:
               - let: got = read(space.address + part[0], part[1], suffix(space, chosen.thread))
-              - check: got == whole[2 * part[0]:2 * (part[0] + part[1])]
-                if: role != 'private'
-              - check: got == whole[2 * part[0]:2 * (part[0] + part[1])]
+              - let: wanted = whole[2 * part[0]:2 * (part[0] + part[1])]
+              - check: got == wanted
+                if: role == 'private'
                 clause: SPACES-03
+              - check: got == wanted
 
   - id: private-is-thread-specific
     title: The space that holds a lane's locals is listed as thread-specific
@@ -160,6 +161,19 @@ scenarios:
     steps:
       - do: expect_marks('shared', 6, 2)
 
+  - id: shared-of-other-block
+    title: The lanes of another block are not shown the shared bytes of the one that stopped
+    clauses: [SPACES-04]
+    kernel: spaces 2 64
+    steps:
+      - let: stopped = reach('first')
+      - needs: len(threads()) >= 128
+        says: the device lists one block at a time
+      - let: space = space_for('shared', stopped)
+      - let: own = read(space.address, 4, suffix(space, stopped))
+      - check: len([thread for thread in threads() if try_read(space.address, 4, suffix(space, thread)) == own]) <= 64
+        says: more threads are shown one block's bytes than it has lanes
+
   - id: global-for-all
     title: The lanes of each block see the same global bytes
     clauses: [SPACES-05]
@@ -174,6 +188,7 @@ scenarios:
     steps:
       - let: thread = reach('first')
       - let: space = space_for('global', thread)
+      - check: peek(space.address + 4, suffix(space, thread)) == marks('global', 0)[1]
       - do: write(symbol('global_marks') + 4, digits(0x600d, 4))
         clause: DEVICE-20
       - check: peek(space.address + 4, suffix(space, thread)) == 0x600d

@@ -74,6 +74,7 @@ impl<'a> FactBook<'a> {
             Some(json!({
                 "bare": manifest.bare,
                 "runs_fixtures": manifest.mentions("program") && !manifest.bare,
+                "runs_kernels": manifest.mentions("kernel"),
                 "listens": manifest.mentions("port") || manifest.mentions("socket") || manifest.connect.is_some(),
                 "starts_servers": manifest.connect.is_none(),
                 "spaces": manifest.spaces,

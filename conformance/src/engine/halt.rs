@@ -90,4 +90,5 @@ pub(crate) mod clause {
     pub(crate) const DEVICE_STOPPED: &str = "PLUGIN-06";
     pub(crate) const LOAD_STOP: &str = "LOADER-01";
     pub(crate) const LIBRARY_LIST: &str = "LOADER-02";
+    pub(crate) const SPACES_LISTED: &str = "SPACES-01";
 }

@@ -120,6 +120,11 @@ fn start(session: &mut Session, case: &Case) -> Outcome<()> {
     let manifest = session.facts.manifest();
     let (bare, kernel) = (manifest["bare"] == true, case.kernel());
     check_fit(&mut session.facts, case.profile, case.scenario.plan.is_some())?;
+    if bare && kernel.is_some() && manifest["runs_kernels"] != true {
+        return Err(Halt::Skipped(
+            "the stub's command has no {kernel}, so it cannot run the kit's kernels".to_owned(),
+        ));
+    }
     session.connect(Endpoint::Server)?;
     let plan =
         case.scenario.plan.clone().or(kernel.as_ref().map(|Kernel { name, blocks, lanes }| {

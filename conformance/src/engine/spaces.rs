@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use super::halt::{Halt, Outcome};
+use super::halt::{Blame, Halt, Outcome, clause};
 use super::session::Session;
 use crate::scenario::Value;
 
@@ -51,7 +51,7 @@ impl Session<'_> {
         if named == "none" {
             return Err(Halt::NotApplicable(format!("the device has no {role} space")));
         }
-        let listed = self.ask_json("jAddressSpacesInfo")?;
+        let listed = self.ask_json("jAddressSpacesInfo").blame(clause::SPACES_LISTED)?;
         let spaces: Vec<_> = listed
             .as_array()
             .into_iter()

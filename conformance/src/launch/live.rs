@@ -13,6 +13,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use super::link::Link;
 use super::server::Server;
 use super::{Launcher, dial};
+use crate::scenario::Kernel;
 use crate::traffic::{Channel, excerpt};
 use crate::wire::{Endpoint, Wire, WireError};
 
@@ -25,6 +26,8 @@ const CANCEL_LATENCY: Duration = Duration::from_millis(100);
 pub struct LiveWire<'a> {
     launcher: &'a Launcher,
     program: PathBuf,
+    /// What a bare stub is told to run.
+    pub(crate) kernel: Kernel,
     servers: Vec<Server>,
     links: Vec<Link>,
     received: usize,
@@ -32,7 +35,8 @@ pub struct LiveWire<'a> {
 
 impl<'a> LiveWire<'a> {
     pub(super) fn new(launcher: &'a Launcher, program: PathBuf) -> Self {
-        Self { launcher, program, servers: Vec::new(), links: Vec::new(), received: 0 }
+        let kernel = Kernel::default();
+        Self { launcher, program, kernel, servers: Vec::new(), links: Vec::new(), received: 0 }
     }
 
     /// Opens a connection and hands over its socket. An error is a sentence.
@@ -40,7 +44,7 @@ impl<'a> LiveWire<'a> {
         let launcher = self.launcher;
         let url = match (endpoint, launcher.executable()) {
             (Endpoint::Server, Some(executable)) => {
-                let server = Server::start(launcher, executable, &self.program)
+                let server = Server::start(launcher, executable, &self.program, &self.kernel)
                     .map_err(|error| format!("the server could not be started: {error}"))?;
                 return self.servers.push_mut(server).connect(launcher);
             }

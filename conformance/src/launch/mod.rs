@@ -76,7 +76,9 @@ impl Launcher {
         prctl::set_child_subreaper(true).map_err(io::Error::from)?;
         for (name, content) in kit {
             let path = scratch.path().join(name);
-            fs::write(&path, content)?;
+            // The built-in shim loads the code objects beside it, so the manifest's go there too.
+            let own = manifest.fixtures.as_ref().and_then(|it| fs::read(it.join(name)).ok());
+            fs::write(&path, own.as_deref().unwrap_or(content))?;
             fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
         }
         let cancelled = Arc::default();

@@ -21,6 +21,7 @@ use tempfile::TempDir;
 use super::janitor::Janitor;
 use super::port::Port;
 use super::{Launcher, dial};
+use crate::scenario::Kernel;
 use crate::traffic::printable;
 
 /// How much of a server's own output is kept.
@@ -46,6 +47,7 @@ impl Server {
         launcher: &Launcher,
         executable: &Path,
         program: &Path,
+        kernel: &Kernel,
     ) -> io::Result<Self> {
         // A child forked by another job would hold our port's probe open until its exec.
         static STARTING: Mutex<()> = Mutex::new(());
@@ -69,6 +71,9 @@ impl Server {
                 .replace("{fd}", &theirs.as_raw_fd().to_string())
                 .replace("{socket}", &socket.to_string_lossy())
                 .replace("{program}", &program.to_string_lossy())
+                .replace("{kernel}", &kernel.name)
+                .replace("{blocks}", &kernel.blocks.to_string())
+                .replace("{lanes}", &kernel.lanes.to_string())
                 .replace("{fixtures}", &fixtures.to_string_lossy())
                 .replace("{lanewise}", &launcher.lanewise.to_string_lossy())
         };

@@ -131,6 +131,9 @@ impl<'a> Plan<'a> {
     fn play(&self, job: Job, files: &Files) -> CaseResult {
         let started = Instant::now();
         let mut wire = self.launcher.wire(job.fixture());
+        if let Job::Scenario(case) = job {
+            wire.kernel = case.kernel().unwrap_or_default();
+        }
         let facts = FactBook::live(files, job.fixture());
         let mut result = job.judge(self.suite, &mut wire, facts, self.launcher.timeout());
         if !result.findings.is_empty() {
