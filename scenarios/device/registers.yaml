@@ -5,12 +5,20 @@ verbs:
   plain_registers:
     gives: "[each for each in registers() if each.size in [4, 8] and not each.derived]"
 
-  # At a waypoint, gives a lane another tag, in whichever registers hold it.
+  # The registers that hold a lane's tag at a waypoint.
+  tag_registers:
+    takes: [thread]
+    steps:
+      - let: tag = 0x5a100001 + lane_of(thread)
+      - let: found = [each for each in plain_registers() if try_register(each.name, thread) == tag]
+      - needs: found
+        says: the lane's argument is in a register that the whole warp shares
+    gives: found
+
   retag:
     takes: [thread, tag]
     steps:
-      - let: old = 0x5a100001 + lane_of(thread)
-      - for: each in [each for each in plain_registers() if try_register(each.name, thread) == old]
+      - for: each in tag_registers(thread)
         steps:
           - do: write_register(each.name, tag, thread)
 
@@ -107,7 +115,7 @@ scenarios:
       - let: all = ask('g{select(thread)}')
       - needs: all and not is_error(all) and 'x' not in all
         says: the device does not give all its registers at once
-      - for: each in [each for each in plain_registers() if try_register(each.name, thread) == 0x5a100001]
+      - for: each in tag_registers(thread)
         steps:
           - let: all = all[:2 * each.offset] + digits(0x12345678, each.size) + all[2 * (each.offset + each.size):]
       - send: G{all}{select(thread)}

@@ -36,6 +36,8 @@ scenarios:
         steps:
           - send: g{select(each.thread)}
             optional: true
+          - needs: len(reply) >= 2 * (registers()[-1].offset + registers()[-1].size) or registers()[-1].derived
+            says: g leaves some registers out
           - check: digits(0x5a100001 + each.lane, 4) in lower(reply)
             says: the registers lack the lane's tag
 

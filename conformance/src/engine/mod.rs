@@ -9,6 +9,7 @@ mod facts;
 mod functions;
 mod halt;
 mod interpreter;
+mod lanes;
 mod modules;
 mod operators;
 mod plugin;

@@ -19,11 +19,11 @@ type Attributes = BTreeMap<String, String>;
 #[derive(Clone, Debug)]
 pub(crate) struct Register {
     name: String,
-    number: usize,
-    size: usize,
+    pub(super) number: usize,
+    pub(super) size: usize,
     /// Where it lies in `g`.
     offset: usize,
-    generic: Option<String>,
+    pub(super) generic: Option<String>,
     /// Whether it is only a view of other registers.
     derived: bool,
 }
@@ -264,24 +264,5 @@ impl Session<'_> {
         let is_x86 =
             self.register("pc")?.is_some_and(|it| matches!(it.name.as_str(), "rip" | "eip"));
         Ok(if is_x86 { 1 } else { 4 })
-    }
-
-    /// Which lane of the fixture kernel a thread is, from the tag that it passes to each waypoint.
-    pub(super) fn lane(&mut self, thread: u64) -> Outcome<Option<u64>> {
-        const TAGS: std::ops::Range<u64> = 0x5a10_0001..0x5a20_0000;
-        let mut registers = self.registers()?.to_vec();
-        // Whichever register held the last tag probably holds this one.
-        let likely = self.peer().tag_register;
-        registers
-            .sort_by_key(|it| (Some(it.number) != likely, it.generic.as_deref() != Some("arg1")));
-        for register in registers.iter().filter(|it| (4..=8).contains(&it.size)) {
-            let Some(bytes) = self.try_read_register(register, Some(thread))? else { continue };
-            let value = self.number(bytes)? & u64::from(u32::MAX);
-            if TAGS.contains(&value) {
-                self.peer().tag_register = Some(register.number);
-                return Ok(Some(value - TAGS.start));
-            }
-        }
-        Ok(None)
     }
 }
