@@ -1,5 +1,5 @@
 # Debug info for threadIdx, blockIdx, blockDim and gridDim, so that any debugger can print them.
-# Each is a global whose fields lie in the lane's coordinate CSRs, which no compiler would describe.
+# Each is a global in the lane's row of a table that the server shows to debuggers: see its reference/coordinates.rs.
 
 	.section .debug_abbrev,"",@progbits
 .Labbreviations:
@@ -22,17 +22,15 @@
 	.byte \offset
 .endm
 
-# DWARF numbers a CSR from 4096. Each piece is DW_OP_regx NUMBER, DW_OP_piece 4: five bytes.
-.macro coordinates name, csr
+# A stack is 64 KiB and a row 64 bytes, so the address is ((sp - 1) >> 16 << 6) + offset.
+.macro coordinates name, offset
 	.byte 5
 	.asciz "\name"
 	.word .Lcoordinates - .Lunit
-	.byte 15
-	.irp axis, 0, 1, 2
-	.byte 0x90
-	.uleb128 4096 + \csr + \axis
-	.byte 0x93, 4
-	.endr
+	.byte 8                             # the expression's length
+	.byte 0x72, 0x7f                    # DW_OP_breg2 -1
+	.byte 0x40, 0x25, 0x36, 0x24        # DW_OP_lit16, shr, lit6, shl
+	.byte 0x23, \offset                 # DW_OP_plus_uconst
 .endm
 
 	.section .debug_info,"",@progbits
@@ -56,9 +54,9 @@
 	member y, 4
 	member z, 8
 	.byte 0
-	coordinates threadIdx, 0xcc0
-	coordinates blockIdx, 0xcc4
-	coordinates blockDim, 0xcc8
-	coordinates gridDim, 0xccc
+	coordinates threadIdx, 0
+	coordinates blockIdx, 12
+	coordinates blockDim, 24
+	coordinates gridDim, 36
 	.byte 0
 .Lend:

@@ -18,6 +18,8 @@ ALIASES = {
 
 
 def __lldb_init_module(debugger: lldb.SBDebugger, _globals: dict[str, Any]) -> None:
+    # Drawing it locks the running target, and the thread that waits for that lock also prints the program's output.
+    debugger.HandleCommand("settings set show-statusline false")
     session = Session(debugger)
     overrides.install(session)
     gpu.install(session)

@@ -22,7 +22,13 @@ class Options:
     def of(cls, breakpoint: lldb.SBBreakpoint) -> "Options":
         commands = lldb.SBStringList()
         breakpoint.GetCommandLineCommands(commands)
-        return cls(breakpoint.IsEnabled(), breakpoint.GetCondition(), breakpoint.GetIgnoreCount(), breakpoint.GetAutoContinue(), tuple(commands))
+        return cls(
+            breakpoint.IsEnabled(),
+            breakpoint.GetCondition(),
+            breakpoint.GetIgnoreCount(),
+            breakpoint.GetAutoContinue(),
+            tuple(commands),
+        )
 
     def apply(self, breakpoint: lldb.SBBreakpoint) -> None:
         breakpoint.SetEnabled(self.enabled)

@@ -1,7 +1,6 @@
 """The `gpu` command. The device does the work; this adds what only the debugger can do."""
 
 import re
-from itertools import groupby
 from typing import Any, ClassVar
 
 import lldb
@@ -121,17 +120,19 @@ def _print(device: lldb.SBTarget, expression: str) -> str:
         raise CommandError("write: gpu print EXPRESSION")
     process = device.GetProcess()
     function = process.GetSelectedThread().GetSelectedFrame().GetFunctionName()
-    rows = []
-    for lane, thread_id in map(str.split, commands.monitor(device, "mates").splitlines()):
+    rows = [["threads", expression]]
+    previous = None
+    for name, thread_id in map(str.split, commands.monitor(device, "mates").splitlines()):
         frames = (frame for frame in process.GetThreadByID(int(thread_id)) if frame.GetFunctionName() == function)
         frame = next(frames, None)
-        rows.append((int(lane), _evaluate(frame, expression) if frame else "(not in this function)"))
-    table = [f"{'lanes':<7}{expression}"]
-    for (value, _), group in groupby(enumerate(rows), lambda row: (row[1][1], row[1][0] - row[0])):
-        lanes = [lane for _, (lane, _) in group]
-        span = f"{lanes[0]}-{lanes[-1]}" if len(lanes) > 1 else str(lanes[0])
-        table.append(f"{span:<7}{value}")
-    return "\n".join(table)
+        value = _evaluate(frame, expression) if frame else "(not in this function)"
+        if previous == (int(thread_id) - 1, value):
+            rows[-1][0] = rows[-1][0].partition("-")[0] + "-" + name
+        else:
+            rows.append([name, value])
+        previous = (int(thread_id), value)
+    width = max(len(names) for names, _ in rows)
+    return "\n".join(f"{names:<{width}}  {value}" for names, value in rows)
 
 
 def _evaluate(frame: lldb.SBFrame, expression: str) -> str:

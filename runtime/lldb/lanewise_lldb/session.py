@@ -108,7 +108,7 @@ class Session:
     def _start_stub(self, command: list[bytes]) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            self._stub = subprocess.Popen(command, stdin=theirs, start_new_session=True)
+            self._stub = subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True)
         self._adopt(connect(self.debugger, f"fd://{ours.detach()}", ""))
 
     def _adopt(self, device: lldb.SBTarget) -> None:

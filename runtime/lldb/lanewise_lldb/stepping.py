@@ -15,7 +15,9 @@ def step_lane(device: lldb.SBTarget, words: list[str]) -> None:
     process = device.GetProcess()
     lane = process.GetSelectedThread()
     if commands.is_parked(lane):
-        raise commands.CommandError("this thread has no code left to run: use `continue`, or `gpu focus` on a live lane")
+        raise commands.CommandError(
+            "this thread has no code left to run: use `continue`, or `gpu focus` on a live lane"
+        )
     if words[1] == "step-out" and lane.GetSelectedFrame().GetFrameID() + 1 == lane.GetNumFrames():
         raise commands.CommandError("a kernel has no caller to return to: use `continue`")
     if any(thread != lane for thread in stopped_threads(device)):

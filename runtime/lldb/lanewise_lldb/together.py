@@ -4,10 +4,13 @@ Each target is resumed by a blocking call on a thread of its own. LLDB prints no
 call, and this thread stays free to notice Ctrl-C and to pass typed lines to the program.
 """
 
+import ctypes
 import os
 import select
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import partial
 
 import lldb
@@ -18,6 +21,7 @@ from .session import Session, is_live
 SYNC_STOP = "stopped with its device"
 POLL_SECONDS = 0.02
 FOLLOW_SECONDS = 0.25
+SIGACTION_BYTES = 256
 END_OF_INPUT = "\x04"
 
 
@@ -50,24 +54,40 @@ def go_on(target: lldb.SBTarget) -> Callable[[], object]:
 
 def until_stop(session: Session, lead: lldb.SBTarget, start: Callable[[], object], alone: bool) -> list[lldb.SBTarget]:
     """Starts `lead`, with the others unless it goes alone. Returns the targets that ran, the first to stop leading."""
-    while True:
-        others = [] if alone else [target for target in session.live_targets() if target != lead]
-        race = _Race(session)
-        race.enter(lead, start)
-        for target in others:
-            race.enter(target, go_on(target))
-        ran = race.finish()
-        for_plugin = session.host in ran and is_live(session.host) and session.handle_plugin_stop()
-        if not for_plugin or not all(was_only_halted(target) for target in ran if target != session.host):
-            return ran
-        lead, start = session.host, go_on(session.host)
+    with _catching_ctrl_c() as presses:
+        while True:
+            others = [] if alone else [target for target in session.live_targets() if target != lead]
+            race = _Race(session, presses)
+            race.enter(lead, start)
+            for target in others:
+                race.enter(target, go_on(target))
+            ran = race.finish()
+            for_plugin = session.host in ran and is_live(session.host) and session.handle_plugin_stop()
+            if not for_plugin or not all(was_only_halted(target) for target in ran if target != session.host):
+                return ran
+            lead, start = session.host, go_on(session.host)
+
+
+@contextmanager
+def _catching_ctrl_c() -> Iterator[list[int]]:
+    """LLDB would queue it for an input handler that cannot run before this command ends."""
+    presses: list[int] = []
+    # Python cannot put back a handler that is written in C.
+    sigaction, lldbs_handler = ctypes.CDLL(None).sigaction, ctypes.create_string_buffer(SIGACTION_BYTES)
+    sigaction(signal.SIGINT, None, lldbs_handler)
+    signal.signal(signal.SIGINT, lambda number, _frame: presses.append(number))
+    try:
+        yield presses
+    finally:
+        sigaction(signal.SIGINT, lldbs_handler, None)
 
 
 class _Race:
     """Targets that are running. LLDB locks each of them meanwhile: only interrupts and input get through."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, ctrl_c_presses: list[int]) -> None:
         self._session = session
+        self._ctrl_c_presses = ctrl_c_presses
         self._pool = ThreadPoolExecutor(max_workers=len(session.devices) + 1)
         self._running: dict[Future[object], lldb.SBTarget] = {}
         # The host, while it has stopped for a device and the device's own stop has yet to arrive.
@@ -86,7 +106,7 @@ class _Race:
 
     def _wait_for_first(self) -> list[lldb.SBTarget]:
         host = self._session.host
-        while not self._session.debugger.GetCommandInterpreter().WasInterrupted():
+        while not self._ctrl_c_presses:
             done, _ = wait(self._running, self._patience if self._following else POLL_SECONDS, FIRST_COMPLETED)
             if not done:
                 self._tend(host)

@@ -1,5 +1,7 @@
 //! Threads, registers, memory and run control, in `gdbstub`'s terms.
 
+use std::collections::VecDeque;
+
 use gdbstub::common::{Signal, Tid};
 use gdbstub::stub::MultiThreadStopReason;
 use gdbstub::target::ext::base::BaseOps;
@@ -26,6 +28,8 @@ use crate::process::{
 
 pub(super) type Stop = MultiThreadStopReason<u64>;
 
+/// More than the warps that can hit a breakpoint between two hits by one of them.
+const FOLLOWED: usize = 1024;
 const CONTINUE: Motion = Motion { step: false, signal: None };
 
 pub(super) struct Adapter {
@@ -35,6 +39,8 @@ pub(super) struct Adapter {
     pub(super) libraries: Vec<Library>,
     /// The crate does not say which thread GDB has selected. It is the last that GDB read for.
     pub(super) selected: ThreadId,
+    /// The threads that were selected at recent resumes, the latest first.
+    followed: VecDeque<ThreadId>,
     plan: Resume,
 }
 
@@ -45,16 +51,25 @@ impl Adapter {
             threads: Vec::new(),
             libraries: Vec::new(),
             selected: ThreadId(1),
+            followed: VecDeque::new(),
             plan: Resume::default(),
         };
         adapter.look();
         adapter
     }
 
-    pub(super) fn look(&mut self) {
+    fn look(&mut self) {
         self.threads = self.process.threads();
         self.libraries =
             self.process.libraries().map(|it| it.loaded_libraries()).unwrap_or_default();
+        // GDB hears of one lane, and steps its warp on if the breakpoint was set for another, as `finish` does.
+        let reason = self.threads.first().and_then(|lead| lead.reason.as_ref());
+        let with_reason = |id: &ThreadId| {
+            self.threads.iter().position(|it| it.id == *id && it.reason.as_ref() == reason)
+        };
+        if let Some(index) = self.followed.iter().find_map(with_reason) {
+            self.threads[..=index].rotate_right(1);
+        }
         self.selected = self.threads.first().map_or(self.selected, |thread| thread.id);
     }
 
@@ -234,6 +249,9 @@ impl MultiThreadResume for Adapter {
     }
 
     fn resume(&mut self) -> Result<()> {
+        self.followed.retain(|&id| id != self.selected);
+        self.followed.push_front(self.selected);
+        self.followed.truncate(FOLLOWED);
         self.process.resume(&self.plan)
     }
 

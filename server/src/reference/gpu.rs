@@ -12,6 +12,7 @@ use lanewise_simulator::{
 };
 
 use super::control::{Control, Halt};
+use super::coordinates;
 use super::link::{Doorway, Link};
 use super::numbering::{Numbering, PLACEHOLDER};
 use super::registers::{self, Source};
@@ -156,6 +157,12 @@ impl Gpu {
         Some(thread)
     }
 
+    /// Reads flat addresses as a lane of `block` would, and returns how many bytes there were.
+    pub(super) fn peek(&self, block: Option<u64>, address: u32, buffer: &mut [u8]) -> usize {
+        let read = self.device.read_memory(block, FlatAddress(address), buffer);
+        read.unwrap_or_else(|_| self.read_coordinates(address, buffer))
+    }
+
     pub(super) fn register(&self, lane: Option<LaneId>, number: usize) -> Result<u32> {
         let source = registers::source(number).ok_or_else(|| no_register(number))?;
         Ok(match (source, lane) {
@@ -168,14 +175,7 @@ impl Gpu {
             (_, None) => 0,
             (Source::Machine(register), Some(lane)) => self.device.read_register(lane, register)?,
             (Source::Coordinate { vector, axis }, Some(lane)) => {
-                let &KernelInfo { grid, block, .. } = self.kernel()?;
-                let Dim3 { x, y, z } = [
-                    block.coordinates(lane.thread.into()),
-                    grid.coordinates(lane.block),
-                    block,
-                    grid,
-                ][vector];
-                [x, y, z][axis]
+                coordinates::of(self.kernel()?, lane)[vector][axis]
             }
         })
     }
@@ -198,14 +198,12 @@ pub(super) fn narrow(address: u64) -> Result<u32> {
 impl Memory for Gpu {
     /// LLDB reads whole cache lines, and fails a variable whose line is cut short. So a mapping's last line ends in zeros.
     fn read_memory(&mut self, address: u64, buffer: &mut [u8]) -> Result<usize> {
-        let read = |address, buffer: &mut _| {
-            self.device.read_memory(self.focus_block(), FlatAddress(address), buffer)
-        };
+        let read = |address, buffer: &mut _| self.peek(self.focus_block(), address, buffer);
         let start = narrow(address)?;
-        let length = read(start, buffer).unwrap_or(0);
+        let length = read(start, buffer);
         let end = start.saturating_add(length as u32);
         let padding = match end % LLDB_CACHE_LINE {
-            used @ 1.. if read(end - used, &mut [0]).is_ok() => {
+            used @ 1.. if read(end - used, &mut [0]) > 0 => {
                 (buffer.len() - length).min((LLDB_CACHE_LINE - used) as usize)
             }
             _ => 0,

@@ -5,6 +5,7 @@
 
 mod abilities;
 mod control;
+mod coordinates;
 mod expression;
 mod folding;
 mod gpu;

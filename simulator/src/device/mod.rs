@@ -49,6 +49,8 @@ pub struct Device {
     /// Sorted by address.
     modules: Vec<Module>,
     loads: u32,
+    /// Loading goes round the space, because LLDB never forgets what the first module had at its addresses.
+    next_module: u32,
     launches: u64,
     queue: VecDeque<Kernel>,
     running: Option<Execution>,
@@ -67,6 +69,7 @@ impl Device {
             memory: GlobalMemory::new(),
             modules: Vec::new(),
             loads: 0,
+            next_module: FIRST_MODULE,
             launches: 0,
             queue: VecDeque::new(),
             running: None,
@@ -96,12 +99,14 @@ impl Device {
     pub fn load_module(&mut self, path: &Path) -> Result<ModuleId> {
         let id = ModuleId(self.loads + 1);
         let taken = || self.modules.iter().map(Module::reserved);
-        let place = |span: u32| {
-            let starts = [FIRST_MODULE].into_iter().chain(taken().map(|range| range.end));
+        let room = |from: u32, span: u32| {
+            let starts = [from].into_iter().chain(taken().map(|range| range.end.max(from)));
             let ends = taken().map(|range| range.start).chain([PRIVATE_BASE - (1 << 24)]);
             starts.zip(ends).find_map(|(start, end)| (start + span <= end).then_some(start))
         };
+        let place = |span| room(self.next_module, span).or_else(|| room(FIRST_MODULE, span));
         let module = Module::load(id, path, &mut self.memory, place)?;
+        self.next_module = module.reserved().end;
         self.modules
             .insert(self.modules.partition_point(|other| other.slide() < module.slide()), module);
         self.loads += 1;

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::{self, Path};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
@@ -47,6 +47,9 @@ pub(in crate::commands) fn run(
     // As for a code object, a bare name is a file here and not a command on PATH.
     let mut host = Command::new(path::absolute(program).into_diagnostic()?);
     host.args(arguments).env("LANEWISE_DEVICE", &socket);
+    if debugger.takes_stdio() {
+        host.stdin(Stdio::null()).stdout(io::stderr());
+    }
     let client = debugger.wait()?;
     let over = AtomicBool::new(false);
     let (status, devices) = thread::scope(|scope| {

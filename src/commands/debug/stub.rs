@@ -29,6 +29,11 @@ pub(crate) enum Client {
 }
 
 impl Debugger {
+    /// Whether standard input and output belong to the debugger's connection.
+    pub(super) fn takes_stdio(&self) -> bool {
+        [&self.gdb, &self.lldb].contains(&&Some(Endpoint::Stdio))
+    }
+
     /// Waits for the debugger, if the flags name one.
     pub(crate) fn wait(&self) -> miette::Result<Option<Client>> {
         let accept = |endpoint: &Endpoint| {

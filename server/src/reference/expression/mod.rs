@@ -57,9 +57,7 @@ impl Scope<'_> {
 
     fn read(self, address: u32, length: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length];
-        let read =
-            self.gpu.device.read_memory(Some(self.lane.block), FlatAddress(address), &mut bytes);
-        if read.is_ok_and(|read| read == length) {
+        if self.gpu.peek(Some(self.lane.block), address, &mut bytes) == length {
             Ok(bytes)
         } else {
             Err(Error::BadAddress(address.into()))

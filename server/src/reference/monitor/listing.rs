@@ -204,6 +204,8 @@ pub(super) fn mates(gpu: &mut Gpu, selected: Option<LaneId>, _: &[&str]) -> Resu
     let (selected, kernel) = (require(selected)?, gpu.kernel()?.clone());
     let mates = gpu.live_mates(selected).into_iter();
     Ok(mates
-        .map(|lane| format!("{} {}\n", lane.lane(), gpu.numbering.id(&kernel, lane).0))
+        .map(|lane| {
+            format!("{} {}\n", threads(&kernel, &[lane]), gpu.numbering.id(&kernel, lane).0)
+        })
         .collect())
 }

@@ -6,7 +6,7 @@ use super::{number, require, usage};
 use crate::process::{Error, Result};
 use crate::reference::abilities::SPACES;
 use crate::reference::expression::{Expression, Scope};
-use crate::reference::folding::{numbers, table};
+use crate::reference::folding::{coordinates, table};
 use crate::reference::gpu::Gpu;
 
 const MAX_COUNT: u32 = 4096;
@@ -116,7 +116,7 @@ pub(super) fn print(gpu: &mut Gpu, selected: Option<LaneId>, arguments: &[&str])
     let expression: Expression = text.parse()?;
     let show = |lane| Scope { gpu, lane }.show(&expression);
     let values: Vec<_> =
-        gpu.live_mates(selected).into_iter().map(|lane| (lane.lane(), show(lane))).collect();
+        gpu.live_mates(selected).into_iter().map(|lane| (lane.thread, show(lane))).collect();
     if values.iter().all(|(_, value)| value.is_err()) {
         show(selected)?;
     }
@@ -124,8 +124,9 @@ pub(super) fn print(gpu: &mut Gpu, selected: Option<LaneId>, arguments: &[&str])
         (lane, value.unwrap_or_else(|error| format!("({error})")))
     };
     let cells: Vec<_> = values.into_iter().map(cell).collect();
+    let shape = gpu.kernel()?.block;
     let row = |alike: &[(u32, String)]| {
-        [numbers(alike.iter().map(|(lane, _)| u64::from(*lane))), alike[0].1.clone()]
+        [coordinates(shape, alike.iter().map(|(lane, _)| u64::from(*lane))), alike[0].1.clone()]
     };
-    Ok(table(["lanes", &text], cells.chunk_by(|a, b| a.1 == b.1).map(row)))
+    Ok(table(["threads", &text], cells.chunk_by(|a, b| a.1 == b.1).map(row)))
 }

@@ -61,7 +61,7 @@ const COMMANDS: &[(&str, &str, &str, Run)] = &[
         steering::hold,
     ),
     ("name", "THREAD...", "the lanes that these thread ids are", listing::name),
-    ("mates", "", "the lane number and thread id of each lane in the warp", listing::mates),
+    ("mates", "", "the coordinates and thread id of each lane in the warp", listing::mates),
 ];
 
 impl Monitor for Gpu {

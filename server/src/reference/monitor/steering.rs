@@ -1,6 +1,6 @@
 //! Commands that change where the debugger looks, and what stops the device.
 
-use lanewise_simulator::{Filter, LaneId, LaneState, Motion};
+use lanewise_simulator::{Filter, FlatAddress, LaneId, LaneState, Motion};
 
 use super::coordinates::{block_and_thread, point, ranges};
 use super::{number, require, usage};
@@ -134,18 +134,19 @@ fn step_back(gpu: &mut Gpu, lane: LaneId) -> Result<bool> {
     Ok(gpu.halt.reason != StopReason::HistoryStart)
 }
 
-/// Stops at the last instruction that the lane executed on another line, before its effect.
+/// Stops where the lane last began another line, so that none of that line's effects show.
 fn back_a_line(gpu: &mut Gpu, lane: LaneId) -> Result<bool> {
-    let line = |gpu: &Gpu| {
+    let line = |gpu: &Gpu, bytes_before: u32| {
         let info = gpu.device.lane(lane).ok().filter(|info| info.state != LaneState::Exited)?;
-        gpu.device.locate(info.pc).line.filter(|&line| line != 0)
+        let pc = FlatAddress(info.pc.0.wrapping_sub(bytes_before));
+        gpu.device.locate(pc).line.filter(|&line| line != 0)
     };
-    let start = line(gpu);
+    let start = line(gpu, 0);
     for _ in 0..MAX_BACK {
         if !step_back(gpu, lane)? {
             return Ok(false);
         }
-        if line(gpu).is_some_and(|line| Some(line) != start) {
+        if ![None, start, line(gpu, 4)].contains(&line(gpu, 0)) {
             break;
         }
     }

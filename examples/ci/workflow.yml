@@ -1,0 +1,39 @@
+# A GitHub Actions workflow for a plugin's repository. Copy it to .github/workflows/.
+# It expects Lanewise's source in the `lanewise` submodule, your manifest in `lanewise.yaml`,
+# and a lit suite like this folder's in `test`.
+name: debugger
+on: [push, pull_request]
+
+permissions:
+  contents: read
+  checks: write
+
+jobs:
+  certify:
+    runs-on: ubuntu-latest
+    container: rust:1-bookworm
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - name: Install the tools
+        run: |
+          apt-get update
+          apt-get install -y clang lld lldb-22 python3-lldb-22 llvm-22-tools
+          cargo install --locked --path lanewise
+      - name: Debug kernels with no GPU
+        run: lit-22 --verbose --xunit-xml-output lit.xml test
+      - name: Certify the plugin
+        if: ${{ !cancelled() }}
+        run: lanewise certify lanewise.yaml --report report
+      - name: Publish the results
+        if: ${{ !cancelled() }}
+        uses: mikepenz/action-junit-report@v5
+        with:
+          report_paths: "{lit.xml,report/junit.xml}"
+      - name: Keep the full report
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: certification
+          path: report

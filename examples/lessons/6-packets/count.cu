@@ -1,0 +1,3 @@
+__global__ void count(int *values) {
+    values[threadIdx.x] = threadIdx.x + 1;
+}

@@ -1,0 +1,54 @@
+//! `threadIdx`, `blockIdx`, `blockDim` and `gridDim`, as registers and as memory that only a debugger sees.
+//!
+//! Debug info cannot name the registers: GDB misreads them, and LLDB loses them in outer frames. So
+//! `runtime/device/coordinates.s` uses the stack pointer to find the lane's row in a table below the global space.
+
+use lanewise_simulator::limits::STACK_BYTES;
+use lanewise_simulator::{Dim3, KernelInfo, LaneId, Register, Space};
+
+use super::gpu::Gpu;
+
+const ROW_BYTES: u32 = 64;
+const STACK_POINTER: Register = Register::X(2);
+
+/// The four vectors, in that order.
+pub(super) fn of(kernel: &KernelInfo, lane: LaneId) -> [[u32; 3]; 4] {
+    let (grid, block) = (kernel.grid, kernel.block);
+    [block.coordinates(lane.thread.into()), grid.coordinates(lane.block), block, grid]
+        .map(|Dim3 { x, y, z }| [x, y, z])
+}
+
+impl Gpu {
+    /// Fills `buffer` as far as the table goes, and returns how far that was.
+    pub(super) fn read_coordinates(&self, address: u32, buffer: &mut [u8]) -> usize {
+        // After a stack overflow the pointer leads to another lane's row, and no answer is better than that one.
+        if self.halt.focus.is_some_and(|lane| self.has_left_its_stack(lane)) {
+            return 0;
+        }
+        let rows = (address / ROW_BYTES..).map_while(|row| self.row(row));
+        let bytes = rows.flatten().skip((address % ROW_BYTES) as usize);
+        buffer.iter_mut().zip(bytes).map(|(place, byte)| *place = byte).count()
+    }
+
+    fn row(&self, number: u32) -> Option<Vec<u8>> {
+        let kernel = self.device.current_kernel()?;
+        let lane = self.device.blocks().iter().find_map(|block| {
+            let first = LaneId { block: block.index, thread: 0 };
+            let thread = number.checked_sub(self.row_number(first)?)?;
+            (u64::from(thread) < kernel.block.count()).then_some(LaneId { thread, ..first })
+        })?;
+        let words = of(kernel, lane);
+        let mut row: Vec<_> = words.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
+        row.resize(ROW_BYTES as usize, 0);
+        Some(row)
+    }
+
+    fn row_number(&self, lane: LaneId) -> Option<u32> {
+        Some(self.device.to_flat(Space::Private, Some(lane), 0).ok()?.0 / STACK_BYTES)
+    }
+
+    fn has_left_its_stack(&self, lane: LaneId) -> bool {
+        let pointer = self.device.read_register(lane, STACK_POINTER);
+        pointer.ok().map(|it| it.wrapping_sub(1) / STACK_BYTES) != self.row_number(lane)
+    }
+}

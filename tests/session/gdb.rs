@@ -1,0 +1,142 @@
+//! `gdb-multiarch` on the device's endpoint for GDB.
+
+use std::fs;
+
+use lanewise_testkit::{run, tool};
+
+use crate::support::{LANEWISE, Project, assert_shows, typed};
+
+const SPACES: &str = "kernels.elf --kernel spaces --grid 2 --block 64 --arg out:values.bin:512";
+
+/// Gives GDB the `(gdb)` lines of a session, and expects the other lines.
+#[track_caller]
+fn check_session(project: &Project, program: &str, session: &str) {
+    let connect = format!("target remote | '{LANEWISE}' run {program} --gdb -");
+    let echoed = typed(session, "(gdb) ").flat_map(|it| [format!("echo (gdb) {it}\\n"), it.into()]);
+    let commands = [connect, "set breakpoint pending on".into()].into_iter().chain(echoed);
+    // GDB prints what the device says on standard error.
+    let mut gdb = project.command("sh");
+    gdb.args(["-c", "exec \"$0\" \"$@\" 2>&1"]).arg(tool("gdb-multiarch")).args(["-nx", "-batch"]);
+    let finished = run(gdb.args(commands.flat_map(|it| ["-ex".into(), it]))).exits(0);
+    assert_shows(&finished.stdout, session);
+}
+
+#[test]
+fn lanes_are_threads_that_step_and_run_backwards() {
+    let project = Project::programs(&["kernels.cu"]);
+    check_session(
+        &project,
+        SPACES,
+        "(gdb) break kernels.cu:7
+        (gdb) continue
+        Thread 2 hit Breakpoint 1, spaces (values=0x10000000) at kernels.cu:7
+        (gdb) thread 5
+        (gdb) print mine
+        $1 = 1003
+        (gdb) info threads 5
+        * 5 ... (blockIdx(x=0 y=0 z=0) threadIdx(x=3 y=0 z=0)) spaces ...
+        (gdb) delete
+        (gdb) next
+        8 if (threadIdx.x % 2)
+        (gdb) next
+        9 mine += tile[63 - threadIdx.x];
+        (gdb) monitor warp
+        * 1,3..31 active kernels.cu:9
+        (gdb) reverse-step
+        ...8 if (threadIdx.x % 2)
+        (gdb) watch -location values[5]
+        (gdb) continue
+        Old value = 0
+        New value = 1063
+        (gdb) print threadIdx
+        $2 = {x = 5, y = 0, z = 0}
+        (gdb) delete
+        (gdb) watch -location tile[58]
+        (gdb) reverse-continue
+        Old value = 58
+        New value = 0
+        (gdb) print threadIdx.x
+        $3 = 58
+        (gdb) delete
+        (gdb) continue
+        [Inferior 1 (process 1) exited normally]",
+    );
+    assert_eq!(fs::read(project.path("values.bin")).unwrap()[20..24], 1063i32.to_le_bytes());
+}
+
+#[test]
+fn the_focus_moves_to_another_block() {
+    check_session(
+        &Project::programs(&["kernels.cu"]),
+        SPACES,
+        "(gdb) monitor break in block 1 thread 40
+        (gdb) break kernels.cu:8
+        (gdb) continue
+        (gdb) print tile[2]
+        $1 = 102
+        (gdb) print blockIdx.x * 1000 + blockDim.x * gridDim.x
+        $2 = 1128
+        (gdb) delete
+        (gdb) reverse-continue
+        No more reverse-execution history.
+        (gdb) monitor focus block 1 thread 2
+        (gdb) info threads
+        ...(blockIdx(x=1 y=0 z=0) threadIdx(x=2 y=0 z=0))...",
+    );
+}
+
+#[test]
+fn monitor_print_reads_structures_and_registers_across_the_warp() {
+    check_session(
+        &Project::programs(&["kernels.cu"]),
+        "kernels.elf --kernel shapes --block 4 --arg out:values.bin:16",
+        "(gdb) break kernels.cu:45
+        (gdb) continue
+        (gdb) monitor print particle.mass * 2 + pointer->charge[0]
+        0 -1
+        3 2
+        (gdb) monitor print (*pointer).charge[1] / 2 == 1
+        0-1 0
+        2-3 1
+        (gdb) monitor print $threadIdx_x << 2 | total
+        3 12
+        (gdb) monitor print 1 / 0
+        error: division by zero
+        (gdb) monitor print nothing
+        error: no `nothing` here
+        (gdb) monitor print (1
+        error: the expression ends too soon",
+    );
+}
+
+#[test]
+fn a_fault_is_explained() {
+    check_session(
+        &Project::programs(&["kernels.cu"]),
+        "kernels.elf --kernel overflow --arg out:values.bin:512",
+        "(gdb) continue
+        out of bounds in kernel `overflow` at kernels.cu:22: ...
+        Thread 2 received signal SIGSEGV, Segmentation fault.
+        (gdb) continue
+        [Inferior 1 (process 1) exited with code 01]",
+    );
+}
+
+#[test]
+fn a_host_program_feeds_the_device() {
+    check_session(
+        &Project::hello(),
+        "./app",
+        "(gdb) break scaled
+        (gdb) continue
+        (gdb) thread 5
+        (gdb) backtrace 2
+        #0 scaled (a=2, x=3) at saxpy.cu:2
+        #1 ... in saxpy (n=100, a=2, ...) at saxpy.cu:8
+        (gdb) delete
+        (gdb) finish
+        Value returned is $1 = 6
+        (gdb) continue
+        y[0] = 1, y[99] = 199",
+    );
+}

@@ -1,0 +1,12 @@
+//! Whole debugging sessions on the simulated GPU, with real debuggers.
+
+mod ci;
+mod gdb;
+mod interactive;
+mod lanes;
+mod lessons;
+mod program;
+mod runtime;
+mod starting;
+mod support;
+mod terminal;
