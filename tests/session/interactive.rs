@@ -65,7 +65,7 @@ fn stock_lldb_23_debugs_host_and_kernel() {
     ask("p x + 100", &["(float) 107"]);
     ask("bt", &["frame #0", "scaled(a=2, x=7) at saxpy.cu:2", "frame #1", "saxpy(n=100, a=2"]);
     ask("breakpoint delete 1", &["1 breakpoints deleted"]);
-    ask("next", &["stop reason = step over", "saxpy.cu:8"]);
+    ask("finish", &["stop reason = step out", "saxpy.cu:8"]);
     ask("next", &["stop reason = step over", "saxpy.cu:9"]);
     ask("p product", &["(float) 14"]);
     ask("target select 0", &["* target #0"]);
