@@ -52,10 +52,10 @@ fn a_real_session_is_clean_until_a_reply_is_changed(#[case] lldb: Lldb, #[case] 
     );
 
     let text = String::from_utf8_lossy(&log);
-    assert_eq!(
-        lint(format!("\u{feff}{}", text.replace('\n', "\r\n"))).exits(0).stdout.lines().count(),
-        1
-    );
+    for line_end in ["\r\n", "\r"] {
+        let saved = lint(format!("\u{feff}{}", text.replace('\n', line_end))).exits(0).stdout;
+        assert_eq!(saved.split(':').next(), clean.split(':').next());
+    }
 
     let (good, bad) = ("$vCont;c;C;s;S;t#11", "$Cvont;c;C;s;S;t#11");
     let line = text.lines().position(|line| line.contains(good)).unwrap() + 1;

@@ -39,7 +39,15 @@ fn a_session_with_lldb_server_replays_and_a_change_shows_as_a_diff() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     compile_app(folder);
-    let command = json!([Lldb::V22.server(), "gdbserver", "--fd={fd}", "--", "{program}"]);
+    let command = json!([
+        Lldb::V22.server(),
+        "gdbserver",
+        "--log-file=server.log",
+        "--log-channels=gdb-remote packets",
+        "--fd={fd}",
+        "--",
+        "{program}"
+    ]);
     let manifest = json!({"name": "lldb-server", "server": command, "profiles": ["wire"]});
     fs::write(folder.join("m.yaml"), manifest.to_string()).unwrap();
     let server = ["--manifest", "m.yaml", "--program", "./app"];
@@ -48,8 +56,11 @@ fn a_session_with_lldb_server_replays_and_a_change_shows_as_a_diff() {
     run(under_lldb(&mut record, Lldb::V22, &["b add", "continue", "p total", "continue"])).exits(0);
     let recorded = fs::read_to_string(folder.join("recorded")).unwrap();
     assert!(recorded.contains("${pid="), "{recorded}");
+    for file in ["recorded", "server.log"] {
+        let said = run(lanewise("lint").arg(folder.join(file))).exits(0).stdout;
+        assert!(said.contains("on 1 connection: no breach"), "{said}");
+    }
     replay(folder, &recorded, &server).0.exits(0);
-    run(lanewise("lint").arg(folder.join("recorded"))).exits(0);
 
     let changed = recorded.replace("host   < W03", "# The exit.\nhost   < W04");
     let (finished, after) = replay(folder, &changed, &server);

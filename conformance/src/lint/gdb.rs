@@ -44,7 +44,7 @@ fn serial<'a>(lines: impl Iterator<Item = (usize, &'a [u8])>) -> Vec<(usize, Eve
             [b'r', b' ', bytes @ ..] => (Side::Server, &mut read, bytes),
             _ => continue,
         };
-        let frames = decoder.feed(&unescape(&REMARK.replace_all(bytes, b"")));
+        let frames = decoder.feed(&unescape(&REMARK.replace_all(bytes.trim_ascii_end(), b"")));
         events.extend(frames.into_iter().map(|frame| (line, sent(side, frame))));
     }
     events

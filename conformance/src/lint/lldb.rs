@@ -27,6 +27,11 @@ static RECORD: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(send|read) packet: \$qSupported"));
+    // A server's own log has the same form, with the verbs the other way round.
+    let opening = OPENING.captures(log);
+    let clients_verb = opening.as_ref().map_or(&b"send"[..], |it| &it[1]);
     let (mut live, mut history) = (Vec::new(), Vec::new());
     let (mut at, mut counted, mut line) = (0, 0, 1);
     while let Some(record) = RECORD.captures_at(log, at) {
@@ -34,7 +39,7 @@ pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
         line += memchr::memchr_iter(b'\n', &log[counted..start]).count();
         counted = start;
         let size = String::from_utf8_lossy(&record["size"]).parse().unwrap_or(0);
-        let side = if &record["verb"] == b"send" { Side::Client } else { Side::Server };
+        let side = if &record["verb"] == clients_verb { Side::Client } else { Side::Server };
         let (frame, used) = read_frame(&log[start..], size, side);
         at = start + used;
         let frame = if record.name("inflated").is_some() { Frame::Oversized } else { frame };
@@ -43,13 +48,7 @@ pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
         let entry = Entry { line, thread, side, frame };
         if record.name("history").is_some() { history.push(entry) } else { live.push(entry) }
     }
-    let mut entries = merge(history, live);
-    // A server's own log has the same form, with the verbs the other way round.
-    let opening = |entry: &Entry| matches!(&entry.frame, Frame::Packet(it) if it.payload.starts_with(b"qSupported"));
-    if entries.iter().find(|entry| opening(entry)).is_some_and(|entry| entry.side == Side::Server) {
-        entries.iter_mut().for_each(|entry| entry.side = entry.side.opposite());
-    }
-    entries
+    merge(history, live)
 }
 
 /// A history dump tells what came before logging began. A later one only repeats the log.

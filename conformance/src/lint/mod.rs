@@ -80,9 +80,12 @@ pub fn lint(contents: &[u8]) -> Result<Lint, LintError> {
     if lint.packets == 0 { Err(LintError::NoPackets) } else { Ok(lint) }
 }
 
-/// Undoes what a Windows editor adds, which would make the logged sizes wrong.
+/// Undoes an editor's change of line ends, which would make the logged sizes wrong.
 fn unix_lines(contents: &[u8]) -> Vec<u8> {
     let contents = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+    if !contents.contains(&b'\n') {
+        return contents.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
+    }
     let lines = contents.split_inclusive(|&byte| byte == b'\n');
     if !lines.clone().next().is_some_and(|first| first.ends_with(b"\r\n")) {
         return contents.to_vec();

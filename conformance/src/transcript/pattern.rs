@@ -160,7 +160,8 @@ impl Pattern {
 
     /// Matches `data`, binding new names. A failure binds none, and gives the offset where it differs.
     pub(super) fn matches(&self, data: &[u8], bindings: &mut Bindings) -> Result<(), usize> {
-        let mut trial = bindings.clone();
+        let known = |slot: &Slot| Some((slot.name.clone(), bindings.get(&slot.name)?.clone()));
+        let mut trial: Bindings = self.slots().filter_map(known).collect();
         let mut at = 0;
         for (index, piece) in self.0.iter().enumerate() {
             let rest = &data[at..];
@@ -179,7 +180,7 @@ impl Pattern {
         if at < data.len() {
             return Err(at);
         }
-        *bindings = trial;
+        bindings.extend(trial);
         Ok(())
     }
 
