@@ -42,7 +42,9 @@ clauses:
     text: >-
       In LLDB's own dialect, the device offers `qXfer:libraries:read`, and places each library by a `section`
       element.
-    source: LLDB 23 has neither `jLLDBSettings` nor the loader packet, and does not read `segment`.
+    source: >-
+      Observed with LLDB 23.1, which has neither `jLLDBSettings` nor the loader packet, and does not read
+      `segment`.
     symptom: With LLDB 23, kernels have no symbols.
 
   - id: LOADER-05
