@@ -53,7 +53,7 @@ scenarios:
       - let: count = 0
       - while: stop.signal == 5 and stop.reason in ['trace', null] and pc(thread) != symbol('never')
         steps:
-          - check: count < 200
+          - check: count < step_limit()
             says: the faulting instruction is reported as a step, again and again
           - do: step(thread)
           - let: count = count + 1

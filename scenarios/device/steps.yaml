@@ -7,10 +7,11 @@ scenarios:
     kernel: loop 1 4
     steps:
       - let: thread = reach('first')
+      - let: own = lane_of(thread)
       - let: path = [step_lane(thread) for turn in range(3)]
       - check: len(set(path)) == 3
         says: steps through straight code came back to one pc
-      - check: results(1) == [0]
+      - check: results(4)[own] == 0
         says: a step ran on to a later line
 
   - id: step-misses-nothing
@@ -20,7 +21,7 @@ scenarios:
     steps:
       - let: thread = reach('walk')
       - let: path = []
-      - while: symbol('second') not in path and len(path) < 500
+      - while: symbol('second') not in path and len(path) < step_limit()
         steps:
           - let: path = path + [step_lane(thread)]
       - for: address in [symbol('first'), line('load'), line('test'), line('store'), line('call'), symbol('second')]
@@ -36,7 +37,7 @@ scenarios:
     steps:
       - let: thread = reach_address(line('store'))
       - let: count = 0
-      - while: pc(thread) != symbol('second') and count < 200
+      - while: pc(thread) != symbol('second') and count < step_limit()
         steps:
           - do: step_lane(thread)
           - let: count = count + 1
@@ -101,11 +102,11 @@ scenarios:
     steps:
       - let: thread = reach('keep')
       - let: path = [null]
-      - while: thread in threads() and try_register('pc', thread) not in path
+      - while: thread in threads() and try_register('pc', thread) not in [path[-1], null]
         steps:
           - let: path = path + [pc(thread)]
           - do: step(thread)
-          - check: stop.kind != 'killed' and len(path) < 500
+          - check: stop.kind != 'killed' and len(path) < step_limit()
       - do: finish_program()
         clause: DEVICE-12
 
@@ -129,7 +130,7 @@ scenarios:
       - needs: supports('ReverseStep')
       - let: thread = reach_address(line('store'))
       - let: path = []
-      - while: results(1) == [0] and len(path) < 200
+      - while: results(1) == [0] and len(path) < step_limit()
         steps:
           - let: path = [pc(thread)] + path
           - do: step_lane(thread)

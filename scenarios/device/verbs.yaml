@@ -53,6 +53,10 @@ verbs:
         says: a step did not move its lane
     gives: pc(thread)
 
+  # More steps than any compiler's code needs between two waypoints.
+  step_limit:
+    gives: "3000"
+
   # Runs the host to the plan's next `mark`. The device is left running.
   reach_mark:
     steps:

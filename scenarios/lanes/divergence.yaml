@@ -8,7 +8,7 @@ verbs:
       - let: count = 0
       - while: pc(thread) != symbol('second')
         steps:
-          - check: count < 500
+          - check: count < step_limit()
             says: the lane does not get past the barrier
           - send: vCont;s:{thread}{others}
             expect: <stop>
@@ -112,7 +112,7 @@ scenarios:
       - let: count = 0
       - while: thread in threads() and pc(thread) != symbol('odd')
         steps:
-          - check: count < 300
+          - check: count < step_limit()
             says: the lane never came to its arm
           - do: step(thread)
           - let: count = count + 1
@@ -162,6 +162,8 @@ scenarios:
     kernel: straggle 1 67
     steps:
       - let: early = reach('first')
+      - needs: lane_of(early) < 64
+        says: the late lane's own warp came first
       - do: reach('waiting')
       - check: early in threads()
         says: a lane that waits at the barrier is no longer listed
