@@ -237,8 +237,9 @@ scenarios:
     title: A step after an interrupt is an ordinary step
     clauses: [PROCESS-33, PROCESS-29]
     steps:
-      - do: start_looping('spin')
+      - do: start_looping('nap')
       - do: go()
       - do: halt()
-      - do: steps_once(null, stop.thread)
-        clause: PROCESS-29
+      - do: step()
+      - check: stop.signal == 5 and stop.reason in ['trace', null]
+        says: the step is not reported as one. Is the interrupt still pending?
