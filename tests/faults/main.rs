@@ -1,0 +1,76 @@
+//! Proves that `lanewise certify` catches real bugs, and only those.
+//!
+//! Each test runs the real harness against the real reference server, with a proxy between them
+//! that spoils one thing. The proxy is this same executable, run as `proxy NAME SOCKET PROGRAM`.
+
+mod catalogue;
+mod certify;
+mod fault;
+mod hostile;
+mod legal;
+mod proxy;
+mod tap;
+mod target;
+mod text;
+
+use std::process::ExitCode;
+use std::sync::LazyLock;
+use std::{env, thread};
+
+use lanewise_conformance::contract::{self, Level};
+use libtest_mimic::{Arguments, Trial};
+
+use crate::fault::Fault;
+
+const LANEWISE: &str = env!("CARGO_BIN_EXE_lanewise");
+
+static FAULTS: LazyLock<Vec<Fault>> = LazyLock::new(|| catalogue::faults().collect());
+static HOSTILE: LazyLock<Vec<hostile::Server>> = LazyLock::new(hostile::servers);
+static LEGAL: LazyLock<Vec<Fault>> = LazyLock::new(legal::servers);
+
+fn main() -> ExitCode {
+    if let [_, command, name, socket, program] = &env::args().collect::<Vec<_>>()[..]
+        && command == "proxy"
+    {
+        let mut all = FAULTS.iter().chain(&*LEGAL).chain(HOSTILE.iter().map(|it| &it.fault));
+        let fault = all.find(|it| it.name == *name).expect("a fault of that name");
+        eprintln!("{}", proxy::serve(fault, socket, program).expect_err("it serves for ever"));
+        return ExitCode::FAILURE;
+    }
+
+    let mut tests = vec![test("each_clause_has_a_fault", each_clause_has_a_fault)];
+    tests.extend(LEGAL.iter().map(|it| test(&it.name, || legal::is_certified(it))));
+    tests.extend(HOSTILE.iter().map(|it| test(&it.fault.name, || it.costs_one_case())));
+    tests.extend(FAULTS.iter().map(|it| test(&it.name, || is_caught(it))));
+
+    let mut arguments = Arguments::from_args();
+    // Tests of silence only wait, so the cores have room for more.
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    arguments.test_threads.get_or_insert(2 * cores);
+    libtest_mimic::run(&arguments, tests).exit_code()
+}
+
+fn test(name: &str, body: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        body();
+        Ok(())
+    })
+}
+
+/// The goldens that a vendor records are theirs, so no fault of ours can break them.
+fn each_clause_has_a_fault() {
+    let clauses = contract::clauses().map(|it| it.id.as_str()).filter(|id| *id != "GOLDEN-02");
+    let untried: Vec<_> = clauses.filter(|id| FAULTS.iter().all(|it| it.clause != *id)).collect();
+    assert!(untried.is_empty(), "add a fault that breaks each of {untried:?}");
+}
+
+fn is_caught(fault: &Fault) {
+    let is_must = contract::clause(fault.clause).unwrap().level == Level::Must;
+    certify::until_sure(fault.is_silent, |timeout| {
+        let options = ["--only", fault.cases.unwrap_or(fault.clause), "--fail-fast", "--jobs=1"];
+        let outcome = certify::Setup::new(fault).certify(&[&options[..], timeout].concat());
+        let named = outcome.findings_under_fault().any(|it| it.clause == fault.clause);
+        let is_judged = outcome.code == Some(i32::from(is_must));
+        if named && is_judged { Ok(()) } else { Err(format!("{} is not named\n{outcome}", fault.clause)) }
+    });
+}
