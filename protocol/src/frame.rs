@@ -138,6 +138,12 @@ pub fn expand_runs(payload: &[u8]) -> Result<Vec<u8>, PayloadError> {
     Ok(expanded)
 }
 
+/// How many bytes the runs in a payload stand for, without expanding them.
+pub fn run_growth(payload: &[u8]) -> usize {
+    let counts = memchr::memchr_iter(RUN, payload).filter_map(|at| payload.get(at + 1));
+    counts.map(|count| usize::from(count.saturating_sub(RUN_BIAS))).sum()
+}
+
 /// Splits a byte stream into frames, in bounded memory.
 #[derive(Debug)]
 pub struct Decoder {

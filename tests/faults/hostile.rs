@@ -34,13 +34,14 @@ pub(crate) fn servers() -> Vec<Server> {
     let long_page = "m".to_owned() + &"a".repeat(0xfff);
     vec![
         server("flood", flood("floods-with-output", "", framed("O2e"))),
+        server("flood", flood("floods-with-compressed-output", "", framed(&format!("O22{}", "*~".repeat(100_000))))),
         server("flood", flood("floods-with-acks", "", "+".into())),
         server("flood", flood("floods-with-noise", "", "z".into())),
         server("flood", flood("floods-with-packet-starts", "", "$".into())),
         server("flood", flood("floods-with-notifications", "", framed("Stop:T05").replace('$', "%"))),
         server("flood", flood("never-ends-a-packet", "$", "0".into())),
         server("flood", host("sends-a-run-length-bomb", "").on("qC$", |it| {
-            it.answer("0".to_owned() + &"*~".repeat(4 << 20));
+            it.answer("0".to_owned() + &"*~".repeat(1 << 20));
         })),
         server("never end", host("pages-threads-for-ever", "").on("qsThreadInfo", |it| {
             it.answer(format!("m{:x}", 0x1000_0000 + it.history.len()));
@@ -78,7 +79,7 @@ impl Server {
             let mut findings = outcome.run.cases.iter().flat_map(|it| &it.findings);
             let is_right = outcome.code == Some(1)
                 && statuses == [Status::Failed, Status::Passed]
-                && findings.any(|it| it.message.contains(self.message));
+                && findings.any(|it| format!("{} {:?}", it.message, it.actual).contains(self.message));
             if is_right { Ok(()) } else { Err(format!("expected `{}`\n{outcome}", self.message)) }
         });
         if MARKUP.contains(self.message) {

@@ -8,7 +8,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 use std::time::Duration;
 
-use lanewise_protocol::frame::{Decoder, Frame};
+use lanewise_protocol::frame::{Decoder, Frame, run_growth};
 use nix::sys::socket::{MsgFlags, recv, send, setsockopt, sockopt};
 use nix::sys::time::{TimeVal, TimeValLike};
 
@@ -66,7 +66,7 @@ impl Link {
         }
     }
 
-    /// Takes what the socket holds, and returns how many bytes that was.
+    /// Takes what the socket holds, and returns how many bytes that stands for.
     pub(super) fn fill(&mut self) -> usize {
         let Some(socket) = &self.socket else { return 0 };
         // A server that writes its ack and its reply apart would wait 40 ms for our TCP ack.
@@ -87,7 +87,16 @@ impl Link {
         if size == 0 {
             self.socket = None;
         }
-        self.frames.extend(self.decoder.feed(&buffer[..size]));
-        size
+        let mut total = size;
+        for frame in self.decoder.feed(&buffer[..size]) {
+            // Two bytes of a run can stand for 97, so a short packet may still be a flood.
+            let growth = match &frame {
+                Frame::Packet(packet) => run_growth(&packet.payload),
+                _ => 0,
+            };
+            total += growth;
+            self.frames.push_back(if growth > MAX_PACKET { Frame::Oversized } else { frame });
+        }
+        total
     }
 }
