@@ -26,7 +26,7 @@ pub(crate) enum Rule {
     /// Runs as a client connects.
     Greeting(fn(&mut Tap)),
     /// Runs as a connection ends.
-    Parting(fn()),
+    Parting(fn(&mut Tap)),
     /// Sees each frame from the client first, and may change or drop it.
     Hearing(fn(&mut Tap, Frame) -> Option<Frame>),
     /// Runs for each request whose start matches the pattern.
@@ -105,7 +105,7 @@ impl Fault {
         self.rule(Rule::Greeting(rule))
     }
 
-    pub(crate) fn parting(self, rule: fn()) -> Self {
+    pub(crate) fn parting(self, rule: fn(&mut Tap)) -> Self {
         self.rule(Rule::Parting(rule))
     }
 

@@ -118,7 +118,8 @@ impl Tap {
         }
         for rule in self.rules() {
             if let Rule::Parting(part) = rule {
-                part();
+                announce();
+ part(&mut self);
             }
         }
     }
@@ -289,6 +290,13 @@ impl Tap {
     /// Sends the same bytes until the client has gone.
     pub(crate) fn flood(&mut self, wire: &str) {
         while self.client.send(wire.as_bytes()) {}
+    }
+
+    /// Keeps both ends open, and serves neither again.
+    pub(crate) fn freeze(&mut self) {
+        loop {
+            std::thread::park();
+        }
     }
 
     pub(crate) fn hang_up(&mut self) {

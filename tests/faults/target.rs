@@ -88,6 +88,15 @@ impl Tap {
         self.traps('0').into_iter().find(|it| address_of(it) == pc)
     }
 
+    pub(crate) fn step_over_trap(&mut self) {
+        if let Some(place) = self.trap_at_pc() {
+            let step = format!("vCont;s:{}", self.stopped_thread());
+            for request in [format!("z0,{place}"), step, format!("Z0,{place}")] {
+                self.ask(&request);
+            }
+        }
+    }
+
     pub(crate) fn last_stop(&self) -> String {
         let stops = self.earlier(STOP).filter(|it| !it.0.starts_with('q'));
         stops.map(|it| it.1.clone()).next().unwrap_or_default()

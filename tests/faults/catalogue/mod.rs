@@ -2,10 +2,14 @@
 
 mod always;
 mod control;
+mod device;
 mod keys;
+mod lanes;
+mod loader;
 mod memory;
 mod plugin;
 mod shipped;
+mod spaces;
 mod wire;
 
 use serde_json::Value as Json;
@@ -21,6 +25,10 @@ pub(crate) fn faults() -> impl Iterator<Item = Fault> {
         ("memory", memory::faults()),
         ("control", control::faults()),
         ("plugin", plugin::faults()),
+        ("device", device::faults()),
+        ("lanes", lanes::faults()),
+        ("loader", loader::faults()),
+        ("spaces", spaces::faults()),
     ];
     groups.into_iter().flat_map(|(group, faults)| faults.into_iter().map(move |it| it.under(group)))
 }

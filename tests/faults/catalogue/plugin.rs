@@ -102,7 +102,7 @@ fn connection() -> Vec<Fault> {
             }
         }),
         host("program-dies-after-the-connection", "PLUGIN-18").edit(CONTINUE, "^W00", "X0b"),
-        device("hanging-up-on-the-device-ends-the-server", "PLUGIN-19").parting(|| std::process::exit(1)),
+        device("hanging-up-on-the-device-ends-the-server", "PLUGIN-19").parting(|_| std::process::exit(1)),
         device("device-ignores-what-it-lacks", "PLUGIN-20").writing(|_, wire| wire.replace("$#00", "")).silent(),
         device("device-confirms-what-it-lacks", "PLUGIN-20").edit("", "^$", "OK"),
     ]

@@ -142,10 +142,10 @@ fn breakpoints() -> Vec<Fault> {
         }),
         // yuzu.
         host("pc-is-past-the-breakpoint", "PROCESS-20").on(CONTINUE, pc_past_breakpoint),
-        device("device-pc-is-past-the-breakpoint", "DEVICE-?").on(CONTINUE, pc_past_breakpoint),
+        device("device-pc-is-past-the-breakpoint", "DEVICE-02").on(CONTINUE, pc_past_breakpoint),
         // pyOCD.
-        host("server-steps-over-breakpoints", "PROCESS-25").on(CONTINUE, step_over),
-        device("device-steps-over-breakpoints", "DEVICE-?").on(CONTINUE, step_over),
+        host("server-steps-over-breakpoints", "PROCESS-25").on(CONTINUE, Tap::step_over_trap),
+        device("device-steps-over-breakpoints", "DEVICE-04").on(CONTINUE, Tap::step_over_trap),
     ]
 }
 
@@ -155,15 +155,6 @@ fn pc_past_breakpoint(it: &mut Tap) {
         it.edit_with(&format!(";{key}:([0-9a-f]+)"), |pc| plus(pc, 4));
         let pc = find(it.reply(), &format!(";{key}:([0-9a-f]+)")).unwrap();
         it.ask(&format!("P{key}={pc};thread:{thread};"));
-    }
-}
-
-fn step_over(it: &mut Tap) {
-    if let Some(place) = it.trap_at_pc() {
-        let step = format!("vCont;s:{}", it.stopped_thread());
-        for request in [format!("z0,{place}"), step, format!("Z0,{place}")] {
-            it.ask(&request);
-        }
     }
 }
 
@@ -183,8 +174,8 @@ fn run_control() -> Vec<Fault> {
             .hearing(|_, frame| (frame != Frame::Interrupt).then_some(frame))
             .silent(),
         // QEMU.
-        device("reverse-step-gets-no-stop", "DEVICE-?").mute("bs"),
-        device("reverse-continue-gets-no-stop", "DEVICE-?").mute("bc"),
+        device("reverse-step-gets-no-stop", "DEVICE-26").mute("bs"),
+        device("reverse-continue-gets-no-stop", "DEVICE-26").mute("bc"),
         // pyOCD.
         host("expedited-registers-are-unavailable", "ALWAYS-17")
             .edit("[?]", ";([0-9a-f]{2}):[0-9a-f]+", ";$1:xxxxxxxxxxxxxxxx"),
@@ -207,21 +198,20 @@ fn gpus() -> Vec<Fault> {
             }
         }),
         // rocjitsu, for all of the rest.
-        device("second-step-is-a-continue", "DEVICE-?").on(STEP, |it| {
+        device("second-step-is-a-continue", "DEVICE-08").on(STEP, |it| {
             if it.last_stop().contains("reason:trace") {
                 it.request = "vCont;c".into();
             }
         }),
-        device("lane-memory-cannot-be-read", "SPACES-?").answer("[mx].*address_space.*thread", "E08"),
-        device("interleaved-lane-memory-is-read-as-linear", "SPACES-?").on("m.*thread", |it| {
+        device("lane-memory-cannot-be-read", "SPACES-03").answer("[mx].*address_space.*thread", "E08"),
+        device("interleaved-lane-memory-is-read-as-linear", "SPACES-03").on("m.*thread", |it| {
             it.aim_further((it.range().0 / 4 % 31 + 1) as usize);
         }),
-        device("warps-share-the-first-memory", "SPACES-?").on("[mx].*thread", first_warp),
-        device("warps-share-the-first-registers", "LANES-?").on("[pg].*thread", first_warp),
-        device("blocks-share-the-first-identity", "LANES-?")
-            .with_all_lanes()
-            .on("[pgmx].*thread", first_warp),
-        device("other-warps-run-on-after-a-stop", "DEVICE-?").on("[pg].*thread", |it| {
+        device("warps-share-private-memory", "SPACES-03").on("[mx].*thread", first_warp),
+        device("warps-share-registers", "LANES-01").on("[pg].*thread", first_warp),
+        device("every-block-is-called-the-first", "LANES-06")
+            .on("", |it| it.edit("BLOCKNAME", "")),
+        device("other-warps-run-on-after-a-stop", "LANES-16").on("[pg].*thread", |it| {
             let (threads, stopped) = (it.threads(), it.stopped_thread());
             if threads.len() > 32 {
                 let other = if threads[..32].contains(&stopped) { &threads[32] } else { &threads[0] };
