@@ -54,7 +54,7 @@ fn threads() -> Vec<Fault> {
         host("thread-json-is-cached", "PROCESS-18").on("jThreadsInfo", Tap::answer_from_cache),
         host("thread-pcs-are-out-of-order", "PROCESS-18").edit(STOP, "thread-pcs:([^,;]+),([^;]+)", "thread-pcs:$2,$1"),
         host("stop-summary-has-no-reasons", "PROCESS-18").edit(STOP, "jstopinfo:[^;]*", "jstopinfo:5b5d"),
-        host("thread-name-is-not-hex-encoded", "ALWAYS-17").on(STOP, |it| {
+        host("thread-name-is-not-hex-encoded", "ALWAYS-17").seen_in("process/thread-name").on(STOP, |it| {
             it.edit_with("(hexname:[^;]*)", |key| format!("name:{}", crate::text::text(&hex::decode(&key[8..]).unwrap())));
         }),
         host("stop-query-repeats-the-first-stop", "PROCESS-19").on("[?]", Tap::answer_from_cache),
@@ -152,7 +152,7 @@ fn resuming() -> Vec<Fault> {
         host("vcont-refuses-all-threads", "PROCESS-30").answer("vCont;c:-1", "E01"),
         host("continue-is-answered-at-once", "PROCESS-31").rewrite("(vCont;c|c$).*", "?"),
         host("plain-continue-is-unknown", "PROCESS-31").answer("c$", ""),
-        host("output-is-not-in-hex", "ALWAYS-11").writing(|_, wire| {
+        host("output-is-not-in-hex", "ALWAYS-11").seen_in("process/output").writing(|_, wire| {
             if crate::text::starts(&wire, "[$]O[0-9a-f]+#") { crate::text::framed("Ohello") } else { wire }
         }),
         host("exit-status-is-in-decimal", "PROCESS-32")

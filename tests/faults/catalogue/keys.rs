@@ -15,7 +15,7 @@ struct Object {
     cases: &'static str,
 }
 
-const ACTIVATION: &str = "PLUGIN-04";
+const ACTIVATION: &str = "plugin/activates";
 
 fn fork_host(name: String, clause: &'static str) -> Fault {
     host(name, clause).in_fork_dialect()
@@ -73,7 +73,7 @@ const OBJECTS: [Object; 10] = [
         pointer: "/0",
         keys: &["name", "space_id", "is_thread_specific"],
         clause: "ALWAYS-27",
-        cases: "spaces/*",
+        cases: "plugin/device-probes-are-answered",
     },
     Object {
         name: "thread",
@@ -82,7 +82,7 @@ const OBJECTS: [Object; 10] = [
         pointer: "/0",
         keys: &["tid"],
         clause: "ALWAYS-15",
-        cases: "PLUGIN-07",
+        cases: "plugin/device-opening",
     },
 ];
 

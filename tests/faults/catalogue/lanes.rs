@@ -35,7 +35,7 @@ fn identity() -> Vec<Fault> {
                 it.ask(&it.request.clone());
             }
         }),
-        device("names-have-the-wrong-coordinates", "LANES-06").on("", |it| it.edit("THREADNAME", "")),
+        device("names-have-the-wrong-coordinates", "LANES-06").edit("", r"threadIdx\(x=[0-9]+ y=0", "${0}1"),
         device("lanes-share-their-fork-keys", "LANES-06")
             .in_fork_dialect()
             .edit(STOP, ";lane:[0-9]+", ";lane:0")

@@ -71,7 +71,7 @@ fn packets() -> Vec<Fault> {
         host("vrun-gets-ok", "ALWAYS-11").answer("vRun", "OK"),
         host("qprocessinfo-gets-ok", "ALWAYS-11").answer("qProcessInfo", "OK"),
         host("qc-gets-ok", "ALWAYS-11").answer("qC$", "OK"),
-        host("qfthreadinfo-gets-ok", "ALWAYS-15").answer("qfThreadInfo", "OK"),
+        host("qfthreadinfo-gets-ok", "ALWAYS-15").seen_in("wire/thread-list-ends").answer("qfThreadInfo", "OK"),
         // rr.
         host("binary-read-lacks-its-promised-prefix", "WIRE-17").on("x", |it| {
             if it.earlier("qSupported").any(|it| it.1.contains("binary-upload+")) {
@@ -210,7 +210,7 @@ fn gpus() -> Vec<Fault> {
         device("warps-share-private-memory", "SPACES-03").on("[mx].*thread", first_warp),
         device("warps-share-registers", "LANES-01").on("[pg].*thread", first_warp),
         device("every-block-is-called-the-first", "LANES-06")
-            .on("", |it| it.edit("BLOCKNAME", "")),
+            .edit("", r"blockIdx\(x=[0-9]+", "blockIdx(x=0"),
         device("other-warps-run-on-after-a-stop", "LANES-16").on("[pg].*thread", |it| {
             let (threads, stopped) = (it.threads(), it.stopped_thread());
             if threads.len() > 32 {

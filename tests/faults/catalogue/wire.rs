@@ -123,7 +123,7 @@ fn data() -> Vec<Fault> {
             it.rewrite("\\}([^\x03\x04\n\\]])", "$1");
         }),
         host("run-count-is-one-too-high", "WIRE-16").edit("m", "0{32}", "0*="),
-        host("run-count-is-a-packet-delimiter", "ALWAYS-08").edit("m|g", "([^0]|^)0{8}([^0]|$)", "${1}0*$$$2"),
+        host("run-count-is-a-packet-delimiter", "ALWAYS-08").seen_in("wire/hex-runs").edit("m|g", "([^0]|^)0{8}([^0]|$)", "${1}0*$$$2"),
         host("binary-read-is-in-hex", "WIRE-17").on("x[0-9a-f]+,[1-9a-f]", |it| it.rewrite("^x", "m")),
         host("binary-read-ends-at-a-zero-byte", "WIRE-16").edit("x", "\0.*", ""),
         host("binary-read-is-encoded-as-utf8", "WIRE-16").on("x", |it| {
