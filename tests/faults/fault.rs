@@ -43,6 +43,8 @@ pub(crate) struct Fault {
     pub(crate) cases: Option<&'static str>,
     /// Whether only a timeout can reveal it.
     pub(crate) is_silent: bool,
+    /// Whether it breaks a MUST on the way, though its own clause is a SHOULD.
+    pub(crate) is_failing: bool,
     /// Whether the server exits before it listens.
     pub(crate) is_stillborn: bool,
     /// Variables for the real server.
@@ -55,7 +57,7 @@ pub(crate) struct Fault {
 pub(crate) fn host(name: impl Into<String>, clause: &'static str) -> Fault {
     let (environment, rules) = Default::default();
     let name = name.into();
-    Fault { name, clause, cases: None, is_silent: false, is_stillborn: false, environment, rules, side: Side::Host }
+    Fault { name, clause, cases: None, is_silent: false, is_failing: false, is_stillborn: false, environment, rules, side: Side::Host }
 }
 
 /// A fault on the device's connection.
@@ -75,6 +77,10 @@ impl Fault {
 
     pub(crate) fn silent(self) -> Self {
         Self { is_silent: true, ..self }
+    }
+
+    pub(crate) fn failing(self) -> Self {
+        Self { is_failing: true, ..self }
     }
 
     pub(crate) fn stillborn(self) -> Self {

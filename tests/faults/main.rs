@@ -70,7 +70,7 @@ fn is_caught(fault: &Fault) {
         let options = ["--only", fault.cases.unwrap_or(fault.clause), "--fail-fast", "--jobs=1"];
         let outcome = certify::Setup::new(fault).certify(&[&options[..], timeout].concat());
         let named = outcome.findings_under_fault().any(|it| it.clause == fault.clause);
-        let is_judged = outcome.code == Some(i32::from(is_must));
+        let is_judged = outcome.code == Some(i32::from(is_must || fault.is_failing));
         if named && is_judged { Ok(()) } else { Err(format!("{} is not named\n{outcome}", fault.clause)) }
     });
 }

@@ -76,6 +76,7 @@ impl<T> Blame for Outcome<T> {
 
 /// The clauses that the built-in verbs test on the way to a scenario's own subject.
 pub(crate) mod clause {
+    pub(crate) const UNASKED: &str = "ALWAYS-10";
     pub(crate) const CONNECTS: &str = "WIRE-01";
     pub(crate) const HANDSHAKE: &str = "WIRE-02";
     pub(crate) const PAGING_ENDS: &str = "WIRE-03";

@@ -13,6 +13,7 @@ mod lanes;
 mod modules;
 mod operators;
 mod plugin;
+mod postmortem;
 mod queries;
 mod registers;
 mod session;
@@ -49,12 +50,12 @@ pub(crate) fn judge<'w>(
     let mut interpreter = Interpreter::new(case, Session::new(wire, facts, timeout));
     let end =
         start(&mut interpreter.session, case).and_then(|()| interpreter.run(&case.scenario.steps));
-    let Session { events, facts, .. } = interpreter.session;
+    let mut session = interpreter.session;
 
     let mut result = case.header();
     let mut watcher = Watcher::default();
     let mut broken = BTreeSet::new();
-    for breach in events.iter().flat_map(|event| watcher.observe(event)) {
+    for breach in session.events.iter().flat_map(|event| watcher.observe(event)) {
         if broken.insert(breach.clause) {
             result.add(breach.into());
         }
@@ -70,8 +71,11 @@ pub(crate) fn judge<'w>(
                 place: failure.place.or_else(|| Some(case.place(None))),
                 expected: failure.expected,
                 actual: failure.actual,
-                events: events.len(),
+                events: session.events.len(),
             });
+            if result.status == Status::Failed && !broken.contains(clause::UNASKED) {
+                session.explain_by_a_spare_reply(&mut result);
+            }
         }
         Err(Halt::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
         Err(Halt::Skipped(why)) => {
@@ -82,7 +86,7 @@ pub(crate) fn judge<'w>(
         }
     }
     result.watched = watcher.exercised().collect();
-    (result.events, result.facts) = (events, facts.known);
+    (result.events, result.facts) = (session.events, session.facts.known);
     result
 }
 

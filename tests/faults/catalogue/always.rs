@@ -44,9 +44,9 @@ fn link() -> Vec<Fault> {
         host("plugin-json-is-not-escaped", "ALWAYS-08").seen_in("plugin/initialize").on(INITIALIZE, |it| it.map(unescaped)),
         host("thread-json-is-not-escaped", "ALWAYS-08").seen_in("wire/lldb-opening").on("jThreadsInfo", |it| it.map(unescaped)),
         device("space-json-is-not-escaped", "ALWAYS-08").seen_in("plugin/device-probes-are-answered").on("jAddressSpaces", |it| it.map(unescaped)),
-        host("query-gets-no-reply", "ALWAYS-09").seen_in("wire/gdb-opening").mute("qC$"),
+        host("query-gets-no-reply", "ALWAYS-09").seen_in("wire/queries-are-answered").mute("qC$"),
         host("write-is-confirmed-twice", "ALWAYS-10").seen_in("process/write-code").on("M", |it| it.afterwards = framed("OK")),
-        host("resume-is-confirmed", "PROCESS-31").on(RESUME, |it| _ = it.send("OK")),
+        host("resume-is-confirmed", "PROCESS-31").seen_in("process/plain-continue").on(RESUME, |it| _ = it.send("OK")),
     ]
 }
 
@@ -56,10 +56,15 @@ fn replies() -> Vec<Fault> {
         host("ok-is-in-lower-case", "ALWAYS-11").seen_in("process/breakpoint").edit("Z0", "OK", "ok"),
         host("triple-is-not-in-hex", "ALWAYS-11").seen_in("wire/lldb-opening").edit("qHostInfo", "triple:[^;]*", "triple:x86_64"),
         host("page-is-longer-than-asked", "ALWAYS-11").seen_in("wire/last-page").rewrite("(qXfer:.*),[0-9a-f]+$", "$1,ffff"),
+        device("monitor-output-is-not-in-hex", "ALWAYS-11").seen_in("plugin/monitor-command").answer("qRcmd", "no such command"),
+        device("monitor-command-is-answered-twice", "ALWAYS-10")
+            .seen_in("plugin/monitor-command")
+            .on("qRcmd", |it| _ = it.send("6f6b0a")),
+        host("thread-description-is-not-in-hex", "ALWAYS-11").seen_in("wire/thread-description").answer("qThreadExtraInfo", "Running"),
         host("error-has-one-digit", "ALWAYS-12").seen_in("process/read-unmapped").edit("m", "^E..(;.*)?$", "E01x"),
         host("error-is-a-name", "ALWAYS-12").seen_in("process/read-unmapped").edit("m", "^E..(;.*)?$", "EFAULT!"),
         host("error-has-text-unasked", "ALWAYS-12").seen_in("process/read-unmapped").edit("m", "^E..$", "${0};6e6f"),
-        host("failed-breakpoint-gets-the-empty-reply", "ALWAYS-13").seen_in("process/breakpoint-removed-twice").edit("[Zz]0", "^E.*", ""),
+        host("failed-breakpoint-gets-the-empty-reply", "ALWAYS-13").seen_in("process/failure-after-success").edit("[Zz]0", "^E.*", ""),
         host("failed-write-gets-the-empty-reply", "PROCESS-04").edit("M", "^E.*", ""),
         host("read-is-rounded-up-to-words", "ALWAYS-14").seen_in("process/read-any-alignment").on("m[0-9a-f]+,[0-9a-f]+$", |it| {
             let (address, length) = it.range();
@@ -67,7 +72,6 @@ fn replies() -> Vec<Fault> {
         }),
         host("thread-is-listed-twice", "ALWAYS-15").edit("qfThreadInfo", "^m([^,]+)", "m$1,$1"),
         device("lanes-are-numbered-from-zero", "ALWAYS-15").seen_in("plugin/device-has-a-thread").edit("qfThreadInfo", "^m[^,]+", "m0"),
-        host("thread-list-ends-with-a-comma", "ALWAYS-15").edit("qfThreadInfo", "^m.*", "${0},"),
         host("description-loses-its-last-tag", "ALWAYS-16")
             .on("qXfer:features", |it| it.edit_document("</target>", "")),
         device("library-name-is-not-xml-escaped", "ALWAYS-16").seen_in("LOADER-02")
@@ -83,7 +87,7 @@ fn stops() -> Vec<Fault> {
         device("description-is-not-in-hex", "ALWAYS-17").seen_in("DEVICE-15").edit(STOP, "description:[^;]*", "description:fault"),
         host("thread-pcs-lack-an-entry", "ALWAYS-17").seen_in("process/threads-in-stop-reply").edit(STOP, "thread-pcs:[^,;]+,", "thread-pcs:"),
         host("thread-query-reports-the-stopped-thread", "ALWAYS-17").seen_in("process/stop-of-each-thread").rewrite("qThreadStopInfo.*", "?"),
-        host("step-is-reported-on-another-thread", "ALWAYS-19").on(STEP, |it| {
+        host("step-is-reported-on-another-thread", "ALWAYS-19").seen_in("process/step-names-its-thread").on(STEP, |it| {
             let (stepped, threads) = (it.named_thread(), it.threads());
             if let Some(other) = threads.iter().find(|it| Some(*it) != stepped.as_ref()) {
                 it.edit("^T05thread:[^;]+", &format!("T05thread:{other}"));
@@ -105,7 +109,7 @@ fn plugins() -> Vec<Fault> {
         host("fork-hit-has-no-actions", "ALWAYS-21")
             .in_fork_dialect()
             .json(HIT, |reply| reply["actions"] = json!(null)),
-        host("own-hook-is-refused", "ALWAYS-22").answer(HIT, "Eff"),
+        host("own-hook-is-refused", "ALWAYS-22").answer(HIT, "Eff").failing(),
         host("action-identifier-is-reused", "ALWAYS-23")
             .json(INITIALIZE, |all| all[0]["identifier"] = json!(7))
             .json(HIT, |reply| reply["actions"]["identifier"] = json!(7)),

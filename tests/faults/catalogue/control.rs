@@ -27,12 +27,18 @@ fn threads() -> Vec<Fault> {
             .edit(STOP, "^(T..thread:([^;]*);.*)threads:.*", "${1}threads:$2;"),
         host("every-thread-is-alive", "PROCESS-16").answer("T", "OK"),
         host("no-thread-is-alive", "PROCESS-16").answer("T", "E01"),
-        host("current-thread-is-always-the-first", "PROCESS-18").on("qC$", |it| {
+        host("current-thread-is-always-the-first", "PROCESS-17").on("qC$", |it| {
             let first = it.threads().first().cloned().unwrap_or_default();
             it.answer(format!("QC{first}"));
         }),
         host("thread-suffix-is-ignored", "PROCESS-17").rewrite("([pg][0-9a-f]*);thread:.*", "$1"),
         host("thread-suffix-is-ignored-on-writes", "PROCESS-17").rewrite("([PG][^;]*);thread:.*", "$1"),
+        host("thread-suffix-is-ignored-on-blocks", "PROCESS-17").rewrite("([gG][^;]*);thread:.*", "$1"),
+        host("selection-outlasts-a-stop", "PROCESS-17").on(RESUME, |it| {
+            it.reply();
+            let last = it.earlier("Hg").next().map(|it| it.0.clone());
+            last.into_iter().for_each(|selection| _ = it.ask(&selection));
+        }),
         host("thread-selection-has-no-effect", "PROCESS-17").answer("Hg", "OK"),
         host("resume-selection-has-no-effect", "PROCESS-29").answer("Hc", "OK"),
         host("resume-selection-also-selects-registers", "PROCESS-17")
@@ -51,17 +57,17 @@ fn threads() -> Vec<Fault> {
             let registers = all[0]["registers"].clone();
             each(all, |thread| thread["registers"] = registers.clone());
         }),
+        host("thread-json-has-a-hex-signal", "PROCESS-18").edit("jThreadsInfo", "\"signal\":14", "\"signal\":20"),
         host("thread-json-is-cached", "PROCESS-18").on("jThreadsInfo", Tap::answer_from_cache),
-        host("thread-pcs-are-out-of-order", "PROCESS-18").edit(STOP, "thread-pcs:([^,;]+),([^;]+)", "thread-pcs:$2,$1"),
+        host("thread-pcs-are-out-of-order", "PROCESS-16").edit(STOP, "thread-pcs:([^,;]+),([^;]+)", "thread-pcs:$2,$1"),
         host("stop-summary-has-no-reasons", "PROCESS-18").edit(STOP, "jstopinfo:[^;]*", "jstopinfo:5b5d"),
-        host("thread-name-is-not-hex-encoded", "ALWAYS-17").seen_in("process/thread-name").on(STOP, |it| {
+        host("thread-name-is-not-hex-encoded", "ALWAYS-08").seen_in("process/thread-name").on(STOP, |it| {
             it.edit_with("(hexname:[^;]*)", |key| format!("name:{}", crate::text::text(&hex::decode(&key[8..]).unwrap())));
         }),
         host("stop-query-repeats-the-first-stop", "PROCESS-19").on("[?]", Tap::answer_from_cache),
-        host("program-creeps-on-while-stopped", "PROCESS-19").on("[pg]", |it| {
-            if it.has_seen(RESUME) {
-                let thread = it.stopped_thread();
-                it.ask(&format!("vCont;s:{thread}"));
+        host("program-creeps-on-while-stopped", "PROCESS-19").on("m", |it| {
+            if let Some(worker) = it.threads().get(1) {
+                (0..8).for_each(|_| _ = it.ask(&format!("vCont;s:{worker}")));
             }
         }),
     ]
@@ -116,6 +122,7 @@ fn breakpoints() -> Vec<Fault> {
         host("breakpoint-is-called-a-step", "PROCESS-38").edit(STOP, "reason:breakpoint", "reason:trace"),
         host("step-is-called-a-breakpoint", "PROCESS-38").edit(STOP, "reason:trace", "reason:breakpoint"),
         host("agreed-swbreak-key-is-missing", "PROCESS-38").edit(STOP, "swbreak:;", ""),
+        host("hardware-breakpoint-has-the-swbreak-key", "PROCESS-38").edit(STOP, "hwbreak:", "swbreak:"),
         host("step-has-the-swbreak-key", "PROCESS-38").edit(STEP, "^T05.*", "${0}swbreak:;"),
     ]
 }
@@ -127,6 +134,17 @@ fn watchpoints() -> Vec<Fault> {
         host("access-watchpoint-sees-only-writes", "PROCESS-27").rewrite("([Zz])4", "${1}2"),
         host("write-watchpoint-also-sees-reads", "PROCESS-27").rewrite("([Zz])2", "${1}4"),
         host("watchpoint-covers-only-one-byte", "PROCESS-27").rewrite("([Zz][234],[0-9a-f]+),.*", "$1,1"),
+        host("watchpoint-works-once", "PROCESS-27").on("[Zz]2", |it| {
+            if it.has_seen(&it.request.replace('Z', "z")) {
+                it.answer("OK");
+            }
+        }),
+        host("removal-clears-every-watchpoint", "PROCESS-27").on("z2", |it| {
+            it.reply();
+            it.traps('2').iter().for_each(|place| _ = it.ask(&format!("z2,{place}")));
+        }),
+        host("watchpoint-needs-the-exact-address", "PROCESS-27").answer("[Zz]2,[0-9a-f]*[13579bdf],", "OK"),
+        host("step-hides-a-watchpoint", "PROCESS-27").edit(STEP, "watch:.*", "reason:trace;"),
         host("watchpoint-slots-overflow-silently", "PROCESS-27").edit("Z2", "^E.*", "OK"),
         host("watchpoint-stop-has-no-address", "PROCESS-27").on(STOP, |it| {
             if it.reply().contains("watch:") {
@@ -147,10 +165,11 @@ fn resuming() -> Vec<Fault> {
         host("plain-step-is-a-continue", "PROCESS-29").rewrite("s$", "c"),
         host("step-reports-sigint", "PROCESS-29").edit(STEP, "^T05", "T02"),
         host("continue-moves-every-thread", "PROCESS-30").rewrite("vCont;c:.*", "vCont;c"),
-        host("only-the-first-action-counts", "PROCESS-30").rewrite("(vCont;[^;]+);.*", "$1"),
+        host("only-the-first-action-counts", "PROCESS-30").seen_in("process/later-actions-count").rewrite("(vCont;[^;]+);.*", "$1").silent(),
         host("the-last-action-wins", "PROCESS-30").rewrite("vCont(;[^;]+)*(;[^;]+)", "vCont$2"),
-        host("vcont-refuses-all-threads", "PROCESS-30").answer("vCont;c:-1", "E01"),
+        host("vcont-refuses-all-threads", "PROCESS-31").seen_in("process/continue-all-by-vcont").answer("vCont;c:-1", "E01"),
         host("continue-is-answered-at-once", "PROCESS-31").rewrite("(vCont;c|c$).*", "?"),
+        host("resume-address-is-ignored", "PROCESS-31").rewrite("c[0-9a-f]+$", "c"),
         host("plain-continue-is-unknown", "PROCESS-31").answer("c$", ""),
         host("output-is-not-in-hex", "ALWAYS-11").seen_in("process/output").writing(|_, wire| {
             if crate::text::starts(&wire, "[$]O[0-9a-f]+#") { crate::text::framed("Ohello") } else { wire }
@@ -166,7 +185,8 @@ fn resuming() -> Vec<Fault> {
                 it.hang_up();
             }
         }),
-        host("exit-names-another-process", "PROCESS-32").edit(RESUME, ";process:[0-9a-f]+", ";process:1"),
+        host("stop-query-outlives-the-program", "PROCESS-32").edit("[?]", "^W.*", "S05"),
+        host("exit-names-another-process", "PROCESS-32").seen_in("wire/multiprocess-forms").edit(RESUME, ";process:[0-9a-f]+", ";process:1"),
         host("only-the-first-interrupt-works", "PROCESS-33").silent().hearing(|it, frame| {
             (frame != Frame::Interrupt || !std::mem::replace(&mut it.flag, true)).then_some(frame)
         }),

@@ -22,7 +22,7 @@ fn memory() -> Vec<Fault> {
             it.write_instead(|data| data.to_owned() + &"\0".repeat(data.chars().count().wrapping_neg() % 4));
         }),
         host("write-is-aligned-down", "PROCESS-02").on(WRITE, |it| it.move_to(|address| address & !3)),
-        host("long-write-is-cut-short", "PROCESS-02")
+        host("long-write-is-cut-short", "WIRE-11")
             .on(WRITE, |it| it.write_instead(|data| data.chars().take(1024).collect())),
         host("code-cannot-be-written", "PROCESS-02").on(WRITE, |it| {
             if it.ask(&format!("qMemoryRegionInfo:{:x}", it.range().0)).contains("permissions:rx") {
@@ -49,10 +49,14 @@ fn memory() -> Vec<Fault> {
             let digits = it.range().1.min(8192) as usize * 2;
             it.edit_with("^([0-9a-f]+)$", |data| format!("{data:0<digits$}"));
         }),
+        host("partial-binary-read-is-padded", "PROCESS-04").edit("x[0-9a-f]+,10", "^Z+$", "${0}\0"),
+        host("partial-range-is-padded", "PROCESS-04").edit("MultiMemRead", "^4;ZZZZ", "5;ZZZZ\0"),
+        host("checksum-has-another-polynomial", "PROCESS-03").answer("qCRC", "C1badf00d"),
+        host("search-gives-an-offset", "PROCESS-03").answer("qSearch:memory", "1,3"),
         host("failed-write-is-confirmed", "PROCESS-04").edit(WRITE, "^E.*", "OK"),
         host("failed-binary-write-is-confirmed", "PROCESS-04").edit("X", "^E.*", "OK"),
         host("read-that-wraps-around-is-fatal", "PROCESS-04").on("mf{15}", Tap::hang_up),
-        host("huge-read-is-fatal", "WIRE-14").on("m[0-9a-f]+,[1-9a-f][0-9a-f]{7}", Tap::hang_up),
+        host("huge-read-is-fatal", "WIRE-14").on("m[0-9a-f]+,[1-9a-f][0-9a-f]{6}", Tap::hang_up),
         host("bad-range-fails-them-all", "PROCESS-07").edit("MultiMemRead", "^([0-9a-f]+,)*0[,;].*", "E01"),
         host("ranges-are-answered-in-reverse", "PROCESS-07").on("MultiMemRead", |it| {
             it.rewrite("ranges:([^,]+,[^,]+),([^,]+,[^,;]+)", "ranges:$2,$1");
@@ -79,13 +83,15 @@ fn regions() -> Vec<Fault> {
         }),
         host("region-size-is-one-short", "PROCESS-06")
             .on(region, |it| it.edit_with("size:([^;]*)", |size| format!("{:x}", number(size).saturating_sub(1)))),
+        host("gap-has-no-size", "PROCESS-06").edit(region, "size:[^;]*;$", "size:0;"),
+        host("gap-never-ends", "PROCESS-06").edit(region, "^start:0;size:[^;]*", "start:0;size:ffffffffffffffff"),
         host("regions-are-cached", "PROCESS-06").on(region, Tap::answer_from_cache),
     ]
 }
 
 fn registers() -> Vec<Fault> {
     vec![
-        host("register-is-cached", "PROCESS-09").on("p", Tap::answer_from_cache),
+        host("register-is-cached", "PROCESS-09").seen_in("process/register-is-fresh").on("p", Tap::answer_from_cache),
         host("register-block-is-cached", "PROCESS-09").on("g", Tap::answer_from_cache),
         host("register-loses-leading-zeros", "PROCESS-09").edit("p", "^(..+?)(00)+$", "$1"),
         host("register-number-is-read-as-decimal", "PROCESS-09").on("p[0-9]+(;|$)", |it| {
@@ -93,6 +99,8 @@ fn registers() -> Vec<Fault> {
             it.rewrite("^p[0-9]+", &format!("p{decimal:x}"));
         }),
         host("register-block-is-shifted", "PROCESS-09").edit("g", "^(.{16})(.*)", "$2$1"),
+        host("register-block-has-blank-vectors", "PROCESS-09")
+            .on("g", |it| it.edit_with("^.{320}(.*)", |rest| "0".repeat(rest.len()))),
         host("register-block-is-too-long", "PROCESS-09").edit("g", "^[0-9a-f]+$", "${0}00000000"),
         host("register-block-ends-inside-a-register", "PROCESS-09").edit("g", "^(.{40}).*", "$1"),
         host("expedited-pc-is-big-endian", "PROCESS-09").on(STOP, |it| it.edit_with(";10:([0-9a-f]+)", swapped)),
@@ -100,6 +108,7 @@ fn registers() -> Vec<Fault> {
         host("expedited-stack-pointer-is-wrong", "PROCESS-09")
             .on(RESUME, |it| it.edit_with(";07:([0-9a-f]+)", |sp| plus(sp, 8))),
         host("register-write-has-no-effect", "PROCESS-10").answer("P", "OK"),
+        host("one-register-is-written-to-another", "PROCESS-10").rewrite("Pd=", "Pc="),
         host("register-block-write-has-no-effect", "PROCESS-10").answer("G", "OK"),
         host("pc-write-has-no-effect", "PROCESS-10").answer("P10=", "OK"),
         host("register-write-loses-its-upper-half", "PROCESS-10").rewrite("(P[0-9a-f]+=.{8})[0-9a-f]{8}", "${1}00000000"),
@@ -117,6 +126,7 @@ fn registers() -> Vec<Fault> {
         host("unknown-register-reads-as-zero", "PROCESS-11").edit("p", "^E.*", "00000000"),
         host("unknown-thread-is-selected", "PROCESS-11").edit("H", "^E.*", "OK"),
         host("unmapped-breakpoint-is-confirmed", "PROCESS-11").edit("Z0", "^E.*", "OK"),
+        host("saving-ignores-its-thread", "PROCESS-12").rewrite("(Q[A-Za-z]+RegisterState[^;]*);.*", "$1"),
         host("restore-has-no-effect", "PROCESS-12").answer("QRestoreRegisterState", "OK"),
         host("only-the-last-save-is-kept", "PROCESS-12").on("QRestoreRegisterState", |it| {
             let last = it.earlier("QSaveRegisterState").next().cloned().unwrap_or_default().1;
@@ -154,6 +164,7 @@ fn facts() -> Vec<Fault> {
             .on("qProcessInfo", |it| it.edit_with("^pid:([^;]*)", |id| number(id).to_string())),
         host("launched-program-is-called-attached", "PROCESS-14").answer("qAttached", "1"),
         host("executable-is-another-file", "PROCESS-14").on("qXfer:exec-file", |it| it.edit_document(".+", "/bin/sh")),
+        host("signal-information-is-cached", "PROCESS-14").on("qXfer:siginfo", Tap::answer_from_cache),
         host("host-libraries-are-not-listed", "PROCESS-14")
             .on("qXfer:libraries-svr4", |it| it.edit_document("<library [^>]*>", "")),
         host("host-libraries-are-at-zero", "PROCESS-14")

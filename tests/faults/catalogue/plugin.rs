@@ -1,5 +1,7 @@
 //! Faults in a plugin's hooks and connection.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::json;
 
 use crate::fault::{CONTINUE, Fault, HIT, INITIALIZE, STOP, Side, device, host};
@@ -66,11 +68,12 @@ fn hooks() -> Vec<Fault> {
                 it.hang_up();
             }
         }),
-        host("negative-address-is-fatal", "PLUGIN-21").on(r#"j\S*Hit:.*"load_address":-"#, Tap::hang_up),
+        host("negative-address-is-refused", "PLUGIN-21").answer(r#"j\S*Hit:.*"load_address":-"#, "Eff"),
     ]
 }
 
 fn connection() -> Vec<Fault> {
+    static ACKS_ARE_OFF: AtomicBool = AtomicBool::new(false);
     vec![
         host("nothing-listens-at-the-address", "PLUGIN-05").edit(HIT, "unix-connect://[^\"]*", "${0}-later"),
         device("device-hangs-up-at-once", "PLUGIN-05").greeting(Tap::hang_up),
@@ -85,7 +88,7 @@ fn connection() -> Vec<Fault> {
         host("platform-is-one-that-lldb-refuses", "PLUGIN-14")
             .edit(HIT, "\"platform_name\":\"[^\"]*", "\"platform_name\":\"remote-gdb-server"),
         host("triple-is-of-another-machine", "PLUGIN-14").edit(HIT, "riscv32-", "x86_64-"),
-        device("running-device-blocks-the-host", "PLUGIN-15")
+        device("running-device-blocks-the-host", "DEVICE-27")
             .on(CONTINUE, |it| it.alone(|it| _ = it.reply()))
             .and(Side::Host)
             .on("", |it| it.alone(|_| ()))
@@ -95,7 +98,14 @@ fn connection() -> Vec<Fault> {
             .and(Side::Device)
             .on("", |it| it.alone(|_| ()))
             .silent(),
-        device("device-inherits-no-ack-mode", "PLUGIN-16").greeting(|it| it.acknowledging = false),
+        device("device-inherits-no-ack-mode", "WIRE-05").seen_in("plugin/ack-before-reply").greeting(|it| it.acknowledging = false),
+        device("no-ack-mode-spreads-to-the-host", "PLUGIN-16")
+            .on("QStartNoAckMode", |_| ACKS_ARE_OFF.store(true, Ordering::Relaxed))
+            .and(Side::Host)
+            .hearing(|it, frame| {
+                it.acknowledging &= !ACKS_ARE_OFF.load(Ordering::Relaxed);
+                Some(frame)
+            }),
         host("host-needs-its-plugins-initialised", "PLUGIN-18").on(CONTINUE, |it| {
             if !it.has_seen(INITIALIZE) {
                 it.answer("X06");
@@ -104,6 +114,6 @@ fn connection() -> Vec<Fault> {
         host("program-dies-after-the-connection", "PLUGIN-18").edit(CONTINUE, "^W00", "X0b"),
         device("hanging-up-on-the-device-ends-the-server", "PLUGIN-19").parting(|_| std::process::exit(1)),
         device("device-ignores-what-it-lacks", "PLUGIN-20").writing(|_, wire| wire.replace("$#00", "")).silent(),
-        device("device-confirms-what-it-lacks", "PLUGIN-20").edit("", "^$", "OK"),
+        device("device-confirms-what-it-lacks", "ALWAYS-11").seen_in("plugin/device-probes-are-answered").edit("", "^$", "OK"),
     ]
 }

@@ -1,5 +1,8 @@
 //! Faults that real servers have shipped, restated from their public bug reports.
 
+use std::os::unix::fs::symlink;
+use std::{env, fs};
+
 use lanewise_protocol::frame::{self, Frame, Packet};
 
 use crate::fault::{CONTINUE, Fault, HIT, RESUME, STEP, STOP, device, host};
@@ -66,7 +69,7 @@ fn packets() -> Vec<Fault> {
         host("empty-replies-are-not-sent", "WIRE-10")
             .writing(|_, wire| wire.replace("$#00", ""))
             .silent(),
-        host("resume-also-gets-the-empty-reply", "PROCESS-31").on(RESUME, |it| _ = it.send("")),
+        host("resume-also-gets-the-empty-reply", "PROCESS-31").seen_in("process/plain-continue").on(RESUME, |it| _ = it.send("")),
         // ETISS.
         host("vrun-gets-ok", "ALWAYS-11").answer("vRun", "OK"),
         host("qprocessinfo-gets-ok", "ALWAYS-11").answer("qProcessInfo", "OK"),
@@ -78,7 +81,7 @@ fn packets() -> Vec<Fault> {
                 it.edit("^b", "");
             }
         }),
-        host("binary-read-has-an-unannounced-prefix", "WIRE-17").without("binary-upload"),
+        host("binary-read-has-an-unannounced-prefix", "WIRE-17").without("binary-upload").edit("x", "^([^E].*)?$", "b$0"),
         // QEMU.
         host("partial-read-is-an-error", "PROCESS-05").on("m", |it| {
             if (it.reply().len() as u64) < it.range().1.saturating_mul(2) {
@@ -113,8 +116,12 @@ fn packets() -> Vec<Fault> {
             .on(STOP, |it| it.edit_with(";[0-9a-f]{2}:([0-9a-f]+)", swapped)),
         // lldb-server's platform.
         host("sessions-share-a-device-address", "PLUGIN-17").on(HIT, |it| {
-            static FIRST: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-            it.edit_with("(unix-connect://[^\"]+)", |url| FIRST.get_or_init(|| url.into()).clone());
+            it.edit_with("unix-connect://([^\"]+)", |own| {
+                let shared = env::current_dir().unwrap().join("device");
+                fs::remove_file(&shared).ok();
+                symlink(own, &shared).unwrap();
+                shared.display().to_string()
+            });
         }),
     ]
 }
@@ -161,8 +168,8 @@ fn pc_past_breakpoint(it: &mut Tap) {
 fn run_control() -> Vec<Fault> {
     vec![
         // Renode.
-        host("each-stop-is-reported-twice", "ALWAYS-10").on(RESUME, |it| it.afterwards = framed("S05")),
-        host("stop-is-sent-on-connecting", "ALWAYS-10").greeting(|it| _ = it.send("S05")),
+        host("each-stop-is-reported-twice", "ALWAYS-10").seen_in("process/plain-continue").on(RESUME, |it| it.afterwards = framed("S05")),
+        host("stop-is-sent-on-connecting", "ALWAYS-10").seen_in("wire/silent-until-asked").greeting(|it| _ = it.send("S05")),
         // clearCore.
         host("interrupt-also-gets-the-empty-reply", "ALWAYS-10").hearing(|it, frame| {
             if frame == Frame::Interrupt {

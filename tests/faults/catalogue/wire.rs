@@ -64,6 +64,7 @@ fn link() -> Vec<Fault> {
         }),
         host("empty-packet-is-fatal", "WIRE-13").on("$", Tap::hang_up),
         host("malformed-request-is-fatal", "WIRE-14").on("m.*[g-z]", Tap::hang_up),
+        host("empty-write-is-fatal", "WIRE-14").on("M[0-9a-f]+,0:", Tap::hang_up),
         host("malformed-write-is-confirmed", "WIRE-14").edit("M", "^E.*", "OK"),
     ]
 }
@@ -90,17 +91,18 @@ fn negotiation() -> Vec<Fault> {
             }
         }),
         host("multiprocess-ids-come-unasked", "WIRE-20").edit(STOP, "^(T..thread:)([0-9a-f]+)", "${1}p$2.$2"),
+        host("all-threads-of-a-process-are-refused", "WIRE-21").answer(r"vCont.*:p[0-9a-f]+\.-1", "E01"),
+        host("agreed-multiprocess-ids-are-missing", "WIRE-21").edit(STOP, r"thread:p[0-9a-f]+\.", "thread:"),
         host("swbreak-comes-unasked", "WIRE-20").edit(RESUME, "(swbreak:;)?(name:[^;]*;reason:breakpoint)", "swbreak:;$2"),
         host("advertised-object-is-unknown", "WIRE-21").answer("qXfer:auxv", ""),
         host("advertised-memory-map-is-unknown", "WIRE-21").edit("qSupported", "$", ";qXfer:memory-map:read+"),
-        host("advertised-signal-list-is-unknown", "WIRE-21").answer("QPassSignals", ""),
-        host("vcont-offers-no-step", "WIRE-21").answer("vCont[?]", "vCont;c;C"),
+        host("advertised-signal-list-is-unknown", "ALWAYS-13").seen_in("process/signal-passed").answer("QPassSignals", ""),
         host("vcont-offers-a-range-step-that-it-lacks", "WIRE-21").edit("vCont[?]", "$", ";r"),
         device("device-advertises-plugins-that-it-lacks", "PLUGIN-02").edit("qSupported", "$", ";accelerator-plugins+"),
         host("upper-case-hex-is-refused", "WIRE-22").answer("[mM][^:]*[A-F]", "E01"),
         host("upper-case-data-is-refused", "WIRE-22").answer("M[^:]*:.*[A-F]", "E01"),
         host("leading-zeros-are-refused", "WIRE-22").answer("m0[0-9a-f]", "E01"),
-        host("length-is-read-as-decimal", "PROCESS-03").on("m[0-9a-f]+,[0-9a-f]+$", |it| {
+        host("length-is-read-as-decimal", "WIRE-22").on("m[0-9a-f]+,[0-9a-f]+$", |it| {
             let (address, length) = it.range();
             it.request = format!("m{address:x},{:x}", format!("{length:x}").parse().unwrap_or(0));
         }),
@@ -124,7 +126,7 @@ fn data() -> Vec<Fault> {
         }),
         host("run-count-is-one-too-high", "WIRE-16").edit("m", "0{32}", "0*="),
         host("run-count-is-a-packet-delimiter", "ALWAYS-08").seen_in("wire/hex-runs").edit("m|g", "([^0]|^)0{8}([^0]|$)", "${1}0*$$$2"),
-        host("binary-read-is-in-hex", "WIRE-17").on("x[0-9a-f]+,[1-9a-f]", |it| it.rewrite("^x", "m")),
+        host("binary-read-is-in-hex", "ALWAYS-14").seen_in("wire/binary-read").on("x[0-9a-f]+,[1-9a-f]", |it| it.rewrite("^x", "m")),
         host("binary-read-ends-at-a-zero-byte", "WIRE-16").edit("x", "\0.*", ""),
         host("binary-read-is-encoded-as-utf8", "WIRE-16").on("x", |it| {
             it.map(|reply| crate::text::text(reply.as_bytes()));
@@ -135,8 +137,8 @@ fn data() -> Vec<Fault> {
 fn paging() -> Vec<Fault> {
     vec![
         host("thread-list-starts-again", "WIRE-03").rewrite("qsThreadInfo", "qfThreadInfo"),
-        host("offset-is-ignored", "WIRE-18").rewrite("(qXfer:.*:)[0-9a-f]+,", "${1}0,"),
-        host("last-page-is-never-marked", "WIRE-18").edit("qXfer", "^l", "m"),
+        host("offset-is-ignored", "WIRE-03").seen_in("wire/pages-of-any-size").rewrite("(qXfer:.*:)[0-9a-f]+,", "${1}0,"),
+        host("last-page-is-never-marked", "WIRE-03").seen_in("wire/pages-of-any-size").edit("qXfer", "^l", "m"),
         host("first-page-is-marked-last", "WIRE-18").edit("qXfer", "^m", "l"),
         host("reading-at-the-end-is-an-error", "WIRE-18").edit("qXfer", "^l$", "E01"),
         host("pages-lose-their-last-byte", "WIRE-18").on("qXfer:features.*:[1-9a-f][0-9a-f]*,", |it| {
@@ -144,7 +146,5 @@ fn paging() -> Vec<Fault> {
             it.rewrite(":[0-9a-f]+,", &format!(":{:x},", offset + 1));
         }),
         host("any-annex-is-the-description", "WIRE-18").rewrite("qXfer:features:read:[^:]*", "qXfer:features:read:target.xml"),
-        host("binary-object-is-escaped-twice", "PROCESS-14").on("qXfer:auxv", |it| it.map(escaped)),
-        host("binary-object-is-not-escaped", "PROCESS-14").on("qXfer:auxv", |it| it.map(unescaped)),
     ]
 }
