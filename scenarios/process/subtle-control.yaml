@@ -120,8 +120,9 @@ scenarios:
     title: After a stop, register packets go to the thread that stopped, as GDB assumes
     clauses: [PROCESS-17]
     program: threads
-    start: acked
+    start: connected
     steps:
+      - do: greet_as_gdb()
       - do: task('linger')
       - do: run_to('gathered')
       - do: break(symbol('beat'))
@@ -139,8 +140,9 @@ scenarios:
     title: Neither `Hc` nor a question about another thread changes what `Hg` picked
     clauses: [PROCESS-17]
     program: threads
-    start: acked
+    start: connected
     steps:
+      - do: greet_as_gdb()
       - do: run_to('gathered')
       - let: others = workers()
       - let: own = read_register('sp', others[0])

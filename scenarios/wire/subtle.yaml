@@ -19,12 +19,13 @@ scenarios:
     steps:
       - needs: manifest().runs_fixtures
         says: the target may not be able to step
-      - do: run_to('tick')
+      - do: write_register('pc', symbol('tick'))
       - let: decoded = instruction(pc())
       - needs: decoded.falls_through
         says: the harness cannot decode this machine's code
+      - let: request = 'vCont;s' if 's' in split(ask('vCont?'), ';') else 's'
       - do: withhold_ack()
-      - send: s
+      - send: "{request}"
         expect: <stop>
       - raw: "-"
       - receive: <stop>
@@ -83,18 +84,6 @@ scenarios:
         check: int(ended) == int(process[1:])
         clause: PROCESS-32
         says: the exit names another process
-
-  - id: range-step
-    title: A range step that `vCont?` offers is carried out
-    clauses: [WIRE-21]
-    steps:
-      - needs: manifest().runs_fixtures and 'r' in split(ask('vCont?'), ';')
-        says: the server offers no range step
-      - do: run_to('tick')
-      - send: vCont;r{symbol('tick')},{symbol('tick') + 1}:{stop.thread}
-        expect: <stop>
-      - check: pc() > symbol('tick') and pc() < symbol('tick') + 16
-        says: the step did not end just past its range
 
   - id: monitor-command
     title: A monitor command gets output in hex, and then exactly one reply

@@ -57,7 +57,8 @@ impl Outcome {
     /// What was found in the cases that got as far as the fault.
     pub(crate) fn findings_under_fault(&self) -> impl Iterator<Item = &Finding> {
         let cases = self.run.cases.iter();
-        let reached = cases.filter(|it| it.server_output.as_ref().is_some_and(|it| it.contains(APPLIED)));
+        let reached =
+            cases.filter(|it| it.server_output.as_ref().is_some_and(|it| it.contains(APPLIED)));
         reached.flat_map(|it| &it.findings)
     }
 }

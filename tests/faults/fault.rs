@@ -57,7 +57,17 @@ pub(crate) struct Fault {
 pub(crate) fn host(name: impl Into<String>, clause: &'static str) -> Fault {
     let (environment, rules) = Default::default();
     let name = name.into();
-    Fault { name, clause, cases: None, is_silent: false, is_failing: false, is_stillborn: false, environment, rules, side: Side::Host }
+    Fault {
+        name,
+        clause,
+        cases: None,
+        is_silent: false,
+        is_failing: false,
+        is_stillborn: false,
+        environment,
+        rules,
+        side: Side::Host,
+    }
 }
 
 /// A fault on the device's connection.

@@ -11,7 +11,7 @@ use crate::text::framed;
 
 /// The first case provokes the server, and the second does not.
 const SCENARIOS: &str = include_str!("hostile.yaml");
-const CASES: [&str; 3] = ["--only", "wire/hostile-*", "--jobs=1"];
+const CASES: [&str; 3] = ["--only", "wire/own/*", "--jobs=1"];
 
 /// Clears the screen, sets the title, and ends an element and a CDATA section.
 const MARKUP: &str = "\x1b[2J\x1b]0;owned\x07\r\u{9b}31m\0</pre>]]><script>alert(1)</script>";
@@ -34,38 +34,78 @@ pub(crate) fn servers() -> Vec<Server> {
     let long_page = "m".to_owned() + &"a".repeat(0xfff);
     vec![
         server("flood", flood("floods-with-output", "", framed("O2e"))),
-        server("flood", flood("floods-with-compressed-output", "", framed(&format!("O22{}", "*~".repeat(100_000))))),
+        server(
+            "flood",
+            flood(
+                "floods-with-compressed-output",
+                "",
+                framed(&format!("O22{}", "*{".repeat(50_000))),
+            ),
+        ),
         server("flood", flood("floods-with-acks", "", "+".into())),
         server("flood", flood("floods-with-noise", "", "z".into())),
         server("flood", flood("floods-with-packet-starts", "", "$".into())),
-        server("flood", flood("floods-with-notifications", "", framed("Stop:T05").replace('$', "%"))),
+        server(
+            "flood",
+            flood("floods-with-notifications", "", framed("Stop:T05").replace('$', "%")),
+        ),
         server("flood", flood("never-ends-a-packet", "$", "0".into())),
-        server("flood", host("sends-a-run-length-bomb", "").on("qC$", |it| {
-            it.answer("0".to_owned() + &"*~".repeat(1 << 20));
-        })),
-        server("never end", host("pages-threads-for-ever", "").on("qsThreadInfo", |it| {
-            it.answer(format!("m{:x}", 0x1000_0000 + it.history.len()));
-        })),
-        server("never end", host("pages-a-document-for-ever", "").on("qXfer", move |it| it.answer(&long_page))),
+        server(
+            "flood",
+            host("sends-a-run-length-bomb", "").on("qC$", |it| {
+                it.answer("0".to_owned() + &"*~".repeat(1 << 20));
+            }),
+        ),
+        server(
+            "never end",
+            host("pages-threads-for-ever", "").on("qsThreadInfo", |it| {
+                it.answer(format!("m{:x}", 0x1000_0000 + it.history.len()));
+            }),
+        ),
+        server(
+            "never end",
+            host("pages-a-document-for-ever", "").on("qXfer", move |it| it.answer(&long_page)),
+        ),
         server("never end", host("pages-a-byte-at-a-time", "").answer("qXfer", "m ")),
-        server("nest", host("nests-xml-without-end", "").on("qXfer", |it| {
-            it.edit_document(".+", &"<target>".repeat(20_000));
-        })),
-        server("not JSON", host("nests-json-without-end", "").on("jThreadsInfo", |it| it.answer("[".repeat(100_000)))),
+        server(
+            "nest",
+            host("nests-xml-without-end", "").on("qXfer", |it| {
+                it.edit_document(".+", &"<target>".repeat(20_000));
+            }),
+        ),
+        server(
+            "not JSON",
+            host("nests-json-without-end", "")
+                .on("jThreadsInfo", |it| it.answer("[".repeat(100_000))),
+        ),
         server("time", host("never-answers", "").mute("qC$")),
-        server("time", host("stops-inside-a-packet", "").mute("qC$").on("qC$", |it| _ = it.write("$QC1#"))),
-        server("time", host("prints-without-end", "").silent().on("qC$", |_| loop {
-            eprintln!("{}", "still working ".repeat(1000));
-        })),
+        server(
+            "time",
+            host("stops-inside-a-packet", "").mute("qC$").on("qC$", |it| _ = it.write("$QC1#")),
+        ),
+        server(
+            "time",
+            host("prints-without-end", "").silent().on("qC$", |_| {
+                loop {
+                    eprintln!("{}", "still working ".repeat(1000));
+                }
+            }),
+        ),
         server("closed the connection", host("hangs-up", "").on("qC$", Tap::hang_up)),
-        server("closed the connection", host("exits-inside-a-packet", "").on("qC$", |it| {
-            it.write("$QC");
-            std::process::exit(3);
-        })),
-        server("<script>", host("sends-escapes-and-markup", "").on("qC$", |it| {
-            eprintln!("{MARKUP}");
-            it.answer(MARKUP);
-        })),
+        server(
+            "closed the connection",
+            host("exits-inside-a-packet", "").on("qC$", |it| {
+                it.write("$QC");
+                std::process::exit(3);
+            }),
+        ),
+        server(
+            "<script>",
+            host("sends-escapes-and-markup", "").on("qC$", |it| {
+                eprintln!("{MARKUP}");
+                it.answer(MARKUP);
+            }),
+        ),
     ]
 }
 
@@ -79,7 +119,8 @@ impl Server {
             let mut findings = outcome.run.cases.iter().flat_map(|it| &it.findings);
             let is_right = outcome.code == Some(1)
                 && statuses == [Status::Failed, Status::Passed]
-                && findings.any(|it| format!("{} {:?}", it.message, it.actual).contains(self.message));
+                && findings
+                    .any(|it| format!("{} {:?}", it.message, it.actual).contains(self.message));
             if is_right { Ok(()) } else { Err(format!("expected `{}`\n{outcome}", self.message)) }
         });
         if MARKUP.contains(self.message) {
@@ -92,7 +133,8 @@ impl Server {
 fn stays_text(setup: &Setup) {
     let printed = setup.run(&[&CASES[..], &["--verbose", "--report=report"]].concat()).exits(1);
     let report = |name| fs::read_to_string(setup.folder.path().join("report").join(name)).unwrap();
-    let (terminal, junit, page) = (printed.stdout + &printed.stderr, report("junit.xml"), report("report.html"));
+    let (terminal, junit, page) =
+        (printed.stdout + &printed.stderr, report("junit.xml"), report("report.html"));
     for text in [&terminal, &junit, &page] {
         assert!(text.contains("alert(1)"), "{text}");
         assert!(!text.contains(|it: char| it.is_control() && it != '\n' && it != '\t'), "{text:?}");

@@ -1,7 +1,7 @@
 version: 1
 profile: wire
 scenarios:
-  - id: hostile-1-provoked
+  - id: provoked
     title: Asks each thing that a hostile server waits for
     clauses: [WIRE-02]
     steps:
@@ -12,7 +12,7 @@ scenarios:
       - do: threads()
       - do: registers()
 
-  - id: hostile-2-left-alone
+  - id: left-alone
     title: Asks none of them
     clauses: [WIRE-02]
     steps:

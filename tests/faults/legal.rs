@@ -37,14 +37,20 @@ fn other_spellings(server: Fault) -> Fault {
             it.rewrite(",[0-9a-f]+$", &format!(",{length:x}"));
         })
         .on("m[0-9a-f]+,[0-9a-f]{2,}(;|$)", |it| it.edit("^([0-9A-F]{200})[0-9A-F]+$", "$1"))
-        .edit("qSupported", "^(PacketSize=[^;]*);(.*)", "acme-tracing+;$2;acme-level=3;acme-old-;$1")
+        .edit(
+            "qSupported",
+            "^(PacketSize=[^;]*);(.*)",
+            "acme-tracing+;$2;acme-level=3;acme-old-;$1",
+        )
         .edit("qHostInfo|qProcessInfo", "^(triple|pid):", "acme_board:7;$0")
         .edit(STOP, "^(T..)(thread:[^;]*;)(.*)", "${1}core:0;${3}vendor-key:1;$2")
         .on(STOP, |it| it.edit_with(";[0-9a-f]{2}:([0-9a-f]+)", str::to_uppercase))
         .on(CONTINUE, |it| _ = it.send("O72756e6e696e670a"))
         .json("j", reordered_with_extras)
         .writing(|_, wire| {
-            let Some(payload) = wire.strip_prefix('$').and_then(|it| it.rsplit_once('#')) else { return wire };
+            let Some(payload) = wire.strip_prefix('$').and_then(|it| it.rsplit_once('#')) else {
+                return wire;
+            };
             let packet = framed(&compressed(payload.0));
             let (body, checksum) = packet.split_at(packet.len() - 2);
             body.to_owned() + &checksum.to_uppercase()

@@ -71,6 +71,10 @@ fn is_caught(fault: &Fault) {
         let outcome = certify::Setup::new(fault).certify(&[&options[..], timeout].concat());
         let named = outcome.findings_under_fault().any(|it| it.clause == fault.clause);
         let is_judged = outcome.code == Some(i32::from(is_must || fault.is_failing));
-        if named && is_judged { Ok(()) } else { Err(format!("{} is not named\n{outcome}", fault.clause)) }
+        if named && is_judged {
+            Ok(())
+        } else {
+            Err(format!("{} is not named\n{outcome}", fault.clause))
+        }
     });
 }

@@ -119,7 +119,7 @@ impl Tap {
         for rule in self.rules() {
             if let Rule::Parting(part) = rule {
                 announce();
- part(&mut self);
+                part(&mut self);
             }
         }
     }
@@ -135,7 +135,8 @@ impl Tap {
             return false;
         }
         let ends = [&mut self.client, &mut self.server];
-        let mut watched = ends.each_ref().map(|it| PollFd::new(it.socket.as_fd(), PollFlags::POLLIN));
+        let mut watched =
+            ends.each_ref().map(|it| PollFd::new(it.socket.as_fd(), PollFlags::POLLIN));
         poll(&mut watched, PollTimeout::NONE).expect("sockets can be polled");
         let ready = watched.map(|it| it.any() == Some(true));
         ends.into_iter().zip(ready).filter(|it| it.1).for_each(|it| it.0.fill());

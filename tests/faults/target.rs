@@ -25,7 +25,8 @@ impl Tap {
     pub(crate) fn write_instead(&mut self, change: impl FnOnce(&str) -> String) {
         let data = self.request.split_once(':').unwrap_or_default().1;
         let is_hex = self.request.starts_with('M');
-        let data = if is_hex { text(&hex::decode(data).unwrap_or_default()) } else { unescaped(data) };
+        let data =
+            if is_hex { text(&hex::decode(data).unwrap_or_default()) } else { unescaped(data) };
         let data = bytes(&change(&data));
         self.request = format!("M{:x},{:x}:{}", self.range().0, data.len(), hex::encode(&data));
     }

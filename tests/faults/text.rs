@@ -69,7 +69,9 @@ pub(crate) fn compressed(payload: &str) -> String {
         let repeats = if matches!(run.len(), 7 | 8) { 5 } else { run.len() - 1 };
         match repeats {
             0..3 => encoded.extend(run),
-            _ => encoded.extend([&[run[0], b'*', repeats as u8 + 29], &run[repeats + 1..]].concat()),
+            _ => {
+                encoded.extend([&[run[0], b'*', repeats as u8 + 29], &run[repeats + 1..]].concat())
+            }
         }
     }
     text(&encoded)

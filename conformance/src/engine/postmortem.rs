@@ -15,8 +15,9 @@ impl Session<'_> {
             result.add(Finding {
                 clause: clause::UNASKED.to_owned(),
                 level: Level::Must,
-                message: "the server sent one packet too many, so its replies are one request behind"
-                    .to_owned(),
+                message:
+                    "the server sent one packet too many, so its replies are one request behind"
+                        .to_owned(),
                 place: None,
                 expected: Vec::new(),
                 actual: None,

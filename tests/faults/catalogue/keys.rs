@@ -33,8 +33,18 @@ const ACTIONS: Object = Object {
 
 const OBJECTS: [Object; 10] = [
     ACTIONS,
-    Object { name: "hook", pointer: "/0/breakpoints/0", keys: &["identifier", "by_name", "symbol_names"], ..ACTIONS },
-    Object { name: "locator", pointer: "/0/breakpoints/0/by_name", keys: &["function_name"], ..ACTIONS },
+    Object {
+        name: "hook",
+        pointer: "/0/breakpoints/0",
+        keys: &["identifier", "by_name", "symbol_names"],
+        ..ACTIONS
+    },
+    Object {
+        name: "locator",
+        pointer: "/0/breakpoints/0/by_name",
+        keys: &["function_name"],
+        ..ACTIONS
+    },
     Object {
         name: "connection",
         request: HIT,
@@ -42,11 +52,24 @@ const OBJECTS: [Object; 10] = [
         keys: &["connect_url", "platform_name", "triple", "synchronous"],
         ..ACTIONS
     },
-    Object { name: "hit", request: HIT, pointer: "", keys: &["disable_bp", "auto_resume_native"], clause: "ALWAYS-21", ..ACTIONS },
+    Object {
+        name: "hit",
+        request: HIT,
+        pointer: "",
+        keys: &["disable_bp", "auto_resume_native"],
+        clause: "ALWAYS-21",
+        ..ACTIONS
+    },
     Object {
         name: "fork-actions",
         connection: fork_host,
-        keys: &["symbol_names", "load_libraries", "resume_gpu_process", "wait_for_gpu_process_to_stop", "wait_for_gpu_process_to_resume"],
+        keys: &[
+            "symbol_names",
+            "load_libraries",
+            "resume_gpu_process",
+            "wait_for_gpu_process_to_stop",
+            "wait_for_gpu_process_to_resume",
+        ],
         ..ACTIONS
     },
     Object {

@@ -7,6 +7,9 @@ use crate::fault::{CONTINUE, Fault, STEP, STOP, device};
 use crate::tap::Tap;
 use crate::text::{find, number};
 
+/// The reference plugin's first thread id after the placeholder's.
+const FIRST_LANE: u64 = 2;
+
 pub(super) fn faults() -> Vec<Fault> {
     [identity(), views(), motion()].into_iter().flatten().collect()
 }
@@ -14,7 +17,11 @@ pub(super) fn faults() -> Vec<Fault> {
 fn identity() -> Vec<Fault> {
     vec![
         device("last-lane-is-not-listed", "LANES-01").edit("qfThreadInfo", ",[^,]+$", ""),
-        device("only-one-warp-is-listed", "LANES-01").edit("qfThreadInfo", "^(m([^,]+,){31}[^,]+),.*", "$1"),
+        device("only-one-warp-is-listed", "LANES-01").edit(
+            "qfThreadInfo",
+            "^(m([^,]+,){31}[^,]+),.*",
+            "$1",
+        ),
         device("partial-warp-is-not-listed", "LANES-01").on("qfThreadInfo", |it| {
             let threads = it.threads();
             if threads.len() > 32 {
@@ -25,17 +32,22 @@ fn identity() -> Vec<Fault> {
             it.aim_further(it.earlier("z0").count());
         }),
         device("finished-lanes-are-alive", "LANES-03").answer("T", "OK"),
-        device("registers-are-the-stopped-lanes", "LANES-04").rewrite("([pg][0-9a-f]*);thread:.*", "$1"),
-        device("registers-are-the-next-lanes", "LANES-04").on("[pg].*thread", |it| it.aim_further(1)),
+        device("registers-are-the-stopped-lanes", "LANES-04")
+            .rewrite("([pg][0-9a-f]*);thread:.*", "$1"),
+        device("registers-are-the-next-lanes", "LANES-04")
+            .on("[pg].*thread", |it| it.aim_further(1)),
         device("lane-selection-has-no-effect", "LANES-04").answer("Hg", "OK"),
-        device("register-write-goes-to-the-stopped-lane", "LANES-04").rewrite("([PG][^;]*);thread:.*", "$1"),
+        device("register-write-goes-to-the-stopped-lane", "LANES-04")
+            .rewrite("([PG][^;]*);thread:.*", "$1"),
+        device("register-block-goes-to-the-stopped-lane", "LANES-04")
+            .rewrite("(G[^;]*);thread:.*", "$1"),
         device("register-write-goes-to-the-whole-warp", "LANES-04").on("P.*thread", |it| {
             for thread in it.threads().iter().take(32) {
                 it.aim_at(thread);
                 it.ask(&it.request.clone());
             }
         }),
-        device("names-have-the-wrong-coordinates", "LANES-06").edit("", r"threadIdx\(x=[0-9]+ y=0", "${0}1"),
+        device("names-have-the-wrong-coordinates", "LANES-06").edit("", r"threadIdx\(x=", "${0}1"),
         device("lanes-share-their-fork-keys", "LANES-06")
             .in_fork_dialect()
             .edit(STOP, ";lane:[0-9]+", ";lane:0")
@@ -50,11 +62,15 @@ fn identity() -> Vec<Fault> {
 fn views() -> Vec<Fault> {
     vec![
         device("thread-json-is-cached", "LANES-05").on("jThreadsInfo", Tap::answer_from_cache),
-        device("thread-json-has-only-one-lane", "LANES-05").json("jThreadsInfo", |all| *all = json!([all[0]])),
-        device("thread-json-gives-all-the-same-registers", "LANES-05").json("jThreadsInfo", |all| {
-            let registers = all[0]["registers"].clone();
-            each(all, |lane| lane["registers"] = registers.clone());
-        }),
+        device("thread-json-has-only-one-lane", "LANES-05")
+            .json("jThreadsInfo", |all| *all = json!([all[0]])),
+        device("thread-json-gives-all-the-same-registers", "LANES-05").json(
+            "jThreadsInfo",
+            |all| {
+                let registers = all[0]["registers"].clone();
+                each(all, |lane| lane["registers"] = registers.clone());
+            },
+        ),
         device("thread-pcs-are-all-the-first", "LANES-05").on(STOP, |it| {
             it.edit_with("thread-pcs:([^;]*)", |pcs| {
                 vec![pcs.split(',').next().unwrap(); pcs.split(',').count()].join(",")
@@ -73,7 +89,7 @@ fn views() -> Vec<Fault> {
                 it.edit("^(T..thread:)[^;]*", &format!("${{1}}{first}"));
             }
         }),
-        device("every-lane-is-called-inactive", "LANES-12")
+        device("every-lane-is-called-inactive", "LANES-01")
             .in_fork_dialect()
             .edit(STOP, "(;simd:[0-9]+;)(inactive:1;)?", "${1}inactive:1;")
             .edit("jThreadsInfo", "\"inactive\":false", "\"inactive\":true"),
@@ -83,7 +99,9 @@ fn views() -> Vec<Fault> {
 fn motion() -> Vec<Fault> {
     vec![
         device("breakpoint-stops-only-the-first-warp", "LANES-08").on(CONTINUE, |it| {
-            while it.reply().contains("reason:breakpoint") && !is_in_first_warp(it) {
+            while it.reply().contains("reason:breakpoint")
+                && number(&it.stopped_thread()) >= FIRST_LANE + 32
+            {
                 it.step_over_trap();
                 let next = it.ask("vCont;c");
                 it.answer(next);
@@ -93,13 +111,16 @@ fn motion() -> Vec<Fault> {
             it.ask(&find(&it.request, "^(vCont;s:[0-9a-f]+)").unwrap());
         }),
         device("step-moves-every-warp", "LANES-10").on("vCont;s:[0-9a-f]+$", |it| {
-            let others: String = it.threads().iter().step_by(32).map(|it| format!(";s:{it}")).collect();
+            let others: String =
+                it.threads().iter().step_by(32).map(|it| format!(";s:{it}")).collect();
             it.request += &others;
         }),
         device("one-lane-cannot-be-continued", "LANES-11").answer("vCont;c:[0-9a-f]+$", "E01"),
         device("inactive-lane-step-never-ends", "LANES-13").silent().on(STEP, |it| {
             let Some(lane) = it.named_thread() else { return };
-            if find(&it.ask(&format!("qThreadStopInfo{lane}")), ";20:([^;]*)") != find(&it.ask("?"), ";20:([^;]*)") {
+            if find(&it.ask(&format!("qThreadStopInfo{lane}")), ";20:([^;]*)")
+                != find(&it.ask("?"), ";20:([^;]*)")
+            {
                 it.mute();
             }
         }),
@@ -109,17 +130,15 @@ fn motion() -> Vec<Fault> {
                 it.ask(&format!("P20={};thread:{lane};", hex::encode(next.to_le_bytes())));
             }
         }),
-        device("lone-step-waits-at-a-barrier-for-ever", "LANES-15").silent().on("vCont;s:[0-9a-f]+$", |it| {
-            if is_at_barrier(it) {
-                it.mute();
-            }
-        }),
+        device("lone-step-waits-at-a-barrier-for-ever", "LANES-15").silent().on(
+            "vCont;s:[0-9a-f]+$",
+            |it| {
+                if is_at_barrier(it) {
+                    it.mute();
+                }
+            },
+        ),
     ]
-}
-
-fn is_in_first_warp(it: &mut Tap) -> bool {
-    let stopped = it.stopped_thread();
-    it.threads().iter().take(32).any(|it| *it == stopped)
 }
 
 /// Whether the next instruction is one of the SIMT ones, which in the fixtures is a barrier.

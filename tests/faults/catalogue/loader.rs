@@ -58,11 +58,14 @@ fn pass_over_stops(it: &mut Tap, hides: fn(usize, usize) -> bool) {
 
 fn lists() -> Vec<Fault> {
     let entries = |name, clause, change: fn(&mut Json)| {
-        device(name, clause).json(LIBRARY_INFO, move |reply| each(&mut reply["library_infos"], change))
+        device(name, clause)
+            .json(LIBRARY_INFO, move |reply| each(&mut reply["library_infos"], change))
     };
     vec![
-        device("xml-lists-each-object-twice", "LOADER-02").on(XML, |it| it.edit_document("<library .*</library>", "$0$0")),
-        device("xml-lists-only-one-object", "LOADER-02").on(XML, |it| it.edit_document("</library>.*</library>", "</library>")),
+        device("xml-lists-each-object-twice", "LOADER-02")
+            .on(XML, |it| it.edit_document("<library .*</library>", "$0$0")),
+        device("xml-lists-only-one-object", "LOADER-02")
+            .on(XML, |it| it.edit_document("<library .*(<library )", "$1")),
         device("xml-is-empty-when-read-again", "LOADER-02").on(XML, |it| {
             if it.history.last().is_some_and(|last| last.0.starts_with(XML)) {
                 it.edit_document("<library .*</library>", "");
@@ -72,9 +75,12 @@ fn lists() -> Vec<Fault> {
             let longest = it.earlier(XML).map(|it| it.1.clone()).max_by_key(String::len);
             it.map(|list| longest.filter(|it| it.len() > list.len()).unwrap_or(list.into()));
         }),
-        device("xml-address-is-a-page-off", "LOADER-05").on(XML, |it| it.edit_document("(address=\"0x[0-9a-f]+)0([0-9a-f]{3}\")", "${1}1$2")),
-        device("xml-address-lacks-its-prefix", "LOADER-05").on(XML, |it| it.edit_document("address=\"0x", "address=\"")),
-        device("xml-entry-has-no-address", "LOADER-05").on(XML, |it| it.edit_document("<section [^>]*>", "")),
+        device("xml-address-skips-the-header", "LOADER-05")
+            .on(XML, |it| it.edit_document("000\"", "040\"")),
+        device("xml-address-lacks-its-prefix", "LOADER-05")
+            .on(XML, |it| it.edit_document("address=\"0x", "address=\"")),
+        device("xml-entry-has-no-address", "LOADER-05")
+            .on(XML, |it| it.edit_document("<section [^>]*>", "")),
         entries("slide-is-four-bytes-off", "LOADER-05", |entry| {
             entry["load_address"] = json!(entry["load_address"].as_u64().map(|it| it + 4));
         }),
@@ -91,9 +97,17 @@ fn lists() -> Vec<Fault> {
         device("changes-lack-unloads", "LOADER-08").json(LIBRARY_INFO, |reply| {
             reply["library_infos"].as_array_mut().unwrap().retain(|it| it["load"] == true);
         }),
-        device("changes-are-always-empty", "LOADER-08").answer("j.*LibraryInfo:.*false", r#"{"library_infos":[]}]"#),
-        device("bad-request-gets-a-list", "LOADER-11").edit(LIBRARY_INFO, "^E.*", r#"{"library_infos":[]}]"#),
-        device("empty-plugin-name-is-refused", "LOADER-11").answer(r#"j.*LibraryInfo:.*"plugin_name": ?"""#, "Eff"),
-        device("settings-flag-is-a-number", "ALWAYS-25").edit("jLLDBSettings", ":true", ":1").seen_in("LOADER-03"),
+        device("changes-are-always-empty", "LOADER-08")
+            .answer("j.*LibraryInfo:.*false", r#"{"library_infos":[]}]"#),
+        device("bad-request-gets-a-list", "LOADER-11").edit(
+            LIBRARY_INFO,
+            "^E.*",
+            r#"{"library_infos":[]}]"#,
+        ),
+        device("empty-plugin-name-is-refused", "LOADER-11")
+            .answer(r#"j.*LibraryInfo:.*"plugin_name": ?"""#, "Eff"),
+        device("settings-flag-is-a-number", "ALWAYS-25")
+            .edit("jLLDBSettings", ":true", ":1")
+            .seen_in("LOADER-03"),
     ]
 }

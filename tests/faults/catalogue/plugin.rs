@@ -75,18 +75,34 @@ fn hooks() -> Vec<Fault> {
 fn connection() -> Vec<Fault> {
     static ACKS_ARE_OFF: AtomicBool = AtomicBool::new(false);
     vec![
-        host("nothing-listens-at-the-address", "PLUGIN-05").edit(HIT, "unix-connect://[^\"]*", "${0}-later"),
+        host("nothing-listens-at-the-address", "PLUGIN-05").edit(
+            HIT,
+            "unix-connect://[^\"]*",
+            "${0}-later",
+        ),
         device("device-hangs-up-at-once", "PLUGIN-05").greeting(Tap::hang_up),
         device("device-waits-for-a-launch", "PLUGIN-06").answer("[?]", "E15"),
         device("device-arrives-exited", "PLUGIN-06").answer("[?]", "W00"),
         device("idle-device-has-no-thread", "PLUGIN-07").edit("qfThreadInfo", "^m[^,]*$", "l"),
         device("idle-device-has-no-thread-in-json", "PLUGIN-07").answer("jThreadsInfo", "[]"),
-        device("device-stops-on-an-unlisted-thread", "PLUGIN-07").edit("[?]", "^(T..thread:)", "${1}f"),
+        device("device-stops-on-an-unlisted-thread", "PLUGIN-07").edit(
+            "[?]",
+            "^(T..thread:)",
+            "${1}f",
+        ),
         device("placeholder-has-no-registers", "PLUGIN-08").answer("[pg]", "E01"),
-        device("placeholder-has-two-pcs", "PLUGIN-08").on(STOP, |it| it.edit_with(";20:([0-9a-f]+)", |pc| plus(pc, 4))),
-        device("device-registers-have-the-host-size", "PLUGIN-08").edit("p", "^[0-9a-f]{8}$", "${0}00000000"),
-        host("platform-is-one-that-lldb-refuses", "PLUGIN-14")
-            .edit(HIT, "\"platform_name\":\"[^\"]*", "\"platform_name\":\"remote-gdb-server"),
+        device("placeholder-has-two-pcs", "PLUGIN-08")
+            .on(STOP, |it| it.edit_with(";20:([0-9a-f]+)", |pc| plus(pc, 4))),
+        device("device-registers-have-the-host-size", "PLUGIN-08").edit(
+            "p",
+            "^[0-9a-f]{8}$",
+            "${0}00000000",
+        ),
+        host("platform-is-one-that-lldb-refuses", "PLUGIN-14").edit(
+            HIT,
+            "\"platform_name\":\"[^\"]*",
+            "\"platform_name\":\"remote-gdb-server",
+        ),
         host("triple-is-of-another-machine", "PLUGIN-14").edit(HIT, "riscv32-", "x86_64-"),
         device("running-device-blocks-the-host", "DEVICE-27")
             .on(CONTINUE, |it| it.alone(|it| _ = it.reply()))
@@ -98,8 +114,11 @@ fn connection() -> Vec<Fault> {
             .and(Side::Device)
             .on("", |it| it.alone(|_| ()))
             .silent(),
-        device("device-inherits-no-ack-mode", "WIRE-05").seen_in("plugin/ack-before-reply").greeting(|it| it.acknowledging = false),
+        device("device-inherits-no-ack-mode", "PLUGIN-16")
+            .seen_in("plugin/modes-are-separate")
+            .greeting(|it| it.acknowledging = false),
         device("no-ack-mode-spreads-to-the-host", "PLUGIN-16")
+            .seen_in("plugin/modes-are-separate")
             .on("QStartNoAckMode", |_| ACKS_ARE_OFF.store(true, Ordering::Relaxed))
             .and(Side::Host)
             .hearing(|it, frame| {
@@ -112,8 +131,13 @@ fn connection() -> Vec<Fault> {
             }
         }),
         host("program-dies-after-the-connection", "PLUGIN-18").edit(CONTINUE, "^W00", "X0b"),
-        device("hanging-up-on-the-device-ends-the-server", "PLUGIN-19").parting(|_| std::process::exit(1)),
-        device("device-ignores-what-it-lacks", "PLUGIN-20").writing(|_, wire| wire.replace("$#00", "")).silent(),
-        device("device-confirms-what-it-lacks", "ALWAYS-11").seen_in("plugin/device-probes-are-answered").edit("", "^$", "OK"),
+        device("hanging-up-on-the-device-ends-the-server", "PLUGIN-19")
+            .parting(|_| std::process::exit(1)),
+        device("device-ignores-what-it-lacks", "PLUGIN-20")
+            .writing(|_, wire| wire.replace("$#00", ""))
+            .silent(),
+        device("device-confirms-what-it-lacks", "ALWAYS-11")
+            .seen_in("plugin/device-probes-are-answered")
+            .edit("", "^$", "OK"),
     ]
 }

@@ -44,8 +44,11 @@ fn link() -> Vec<Fault> {
         // NuttX: four `*` travel as an escaped `*`, and then a count.
         host("runs-are-found-before-escaping", "WIRE-16").edit("x", "(\\}\n){4}", "}\n* "),
         // rr.
-        host("packet-size-is-decimal", "WIRE-11")
-            .edit("qSupported", "PacketSize=100000", "PacketSize=1048576"),
+        host("packet-size-is-decimal", "WIRE-11").edit(
+            "qSupported",
+            "PacketSize=100000",
+            "PacketSize=1048576",
+        ),
         // eos.
         host("packet-size-is-overstated-and-refusal-is-final", "WIRE-11")
             .edit("qSupported", "PacketSize=100000", "PacketSize=400")
@@ -168,8 +171,12 @@ fn pc_past_breakpoint(it: &mut Tap) {
 fn run_control() -> Vec<Fault> {
     vec![
         // Renode.
-        host("each-stop-is-reported-twice", "ALWAYS-10").seen_in("process/plain-continue").on(RESUME, |it| it.afterwards = framed("S05")),
-        host("stop-is-sent-on-connecting", "ALWAYS-10").seen_in("wire/silent-until-asked").greeting(|it| _ = it.send("S05")),
+        host("each-stop-is-reported-twice", "ALWAYS-10")
+            .seen_in("process/plain-continue")
+            .on(RESUME, |it| it.afterwards = framed("S05")),
+        host("stop-is-sent-on-connecting", "ALWAYS-10")
+            .seen_in("wire/silent-until-asked")
+            .greeting(|it| _ = it.send("S05")),
         // clearCore.
         host("interrupt-also-gets-the-empty-reply", "ALWAYS-10").hearing(|it, frame| {
             if frame == Frame::Interrupt {
@@ -184,8 +191,11 @@ fn run_control() -> Vec<Fault> {
         device("reverse-step-gets-no-stop", "DEVICE-26").mute("bs"),
         device("reverse-continue-gets-no-stop", "DEVICE-26").mute("bc"),
         // pyOCD.
-        host("expedited-registers-are-unavailable", "ALWAYS-17")
-            .edit("[?]", ";([0-9a-f]{2}):[0-9a-f]+", ";$1:xxxxxxxxxxxxxxxx"),
+        host("expedited-registers-are-unavailable", "ALWAYS-17").edit(
+            "[?]",
+            ";([0-9a-f]{2}):[0-9a-f]+",
+            ";$1:xxxxxxxxxxxxxxxx",
+        ),
         // gdbstub.
         host("first-stop-names-no-thread", "ALWAYS-18").answer("[?]", "S05"),
         // sogen.
@@ -210,18 +220,24 @@ fn gpus() -> Vec<Fault> {
                 it.request = "vCont;c".into();
             }
         }),
-        device("lane-memory-cannot-be-read", "SPACES-03").answer("[mx].*address_space.*thread", "E08"),
+        device("lane-memory-cannot-be-read", "SPACES-03")
+            .seen_in("spaces/private-by-lane")
+            .answer("[mx].*address_space.*thread", "E08"),
         device("interleaved-lane-memory-is-read-as-linear", "SPACES-03").on("m.*thread", |it| {
             it.aim_further((it.range().0 / 4 % 31 + 1) as usize);
         }),
         device("warps-share-private-memory", "SPACES-03").on("[mx].*thread", first_warp),
         device("warps-share-registers", "LANES-01").on("[pg].*thread", first_warp),
-        device("every-block-is-called-the-first", "LANES-06")
-            .edit("", r"blockIdx\(x=[0-9]+", "blockIdx(x=0"),
+        device("every-block-is-called-the-first", "LANES-06").edit(
+            "",
+            r"blockIdx\(x=[0-9]+",
+            "blockIdx(x=0",
+        ),
         device("other-warps-run-on-after-a-stop", "LANES-16").on("[pg].*thread", |it| {
             let (threads, stopped) = (it.threads(), it.stopped_thread());
             if threads.len() > 32 {
-                let other = if threads[..32].contains(&stopped) { &threads[32] } else { &threads[0] };
+                let other =
+                    if threads[..32].contains(&stopped) { &threads[32] } else { &threads[0] };
                 it.ask(&format!("vCont;s:{other}"));
             }
         }),

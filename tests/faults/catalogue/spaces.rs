@@ -27,15 +27,24 @@ fn listing() -> Vec<Fault> {
             }
         }),
         device("no-space-is-thread-specific", "SPACES-03")
-            .json("jAddressSpacesInfo", |all| each(all, |space| space["is_thread_specific"] = json!(false))),
-        // The list gives 17 to 19, so the suffix has to be 11 to 13.
-        device("space-id-is-read-as-decimal", "SPACES-02")
+            .seen_in("spaces/private-is-thread-specific")
             .json("jAddressSpacesInfo", |all| {
-                each(all, |space| space["space_id"] = json!(space["space_id"].as_u64().map(|it| it + 16)));
+                each(all, |space| space["is_thread_specific"] = json!(false))
+            }),
+        // The list gives 17 to 19, so the suffix has to be 11 to 13.
+        device("space-id-is-read-as-decimal", "SPACES-05")
+            .json("jAddressSpacesInfo", |all| {
+                each(all, |space| {
+                    space["space_id"] = json!(space["space_id"].as_u64().map(|it| it + 16))
+                });
             })
             .on("[mxM].*address_space", |it| {
-                let id = find(&it.request, "address_space:([0-9]+)").and_then(|it| it.parse::<i64>().ok());
-                it.rewrite("address_space:[^;]*", &format!("address_space:{}", id.unwrap_or(0) - 16));
+                let id = find(&it.request, "address_space:([0-9]+)")
+                    .and_then(|it| it.parse::<i64>().ok());
+                it.rewrite(
+                    "address_space:[^;]*",
+                    &format!("address_space:{}", id.unwrap_or(0) - 16),
+                );
             }),
     ]
 }
@@ -44,22 +53,29 @@ fn reads() -> Vec<Fault> {
     vec![
         device("suffix-is-ignored", "SPACES-02").rewrite("([mx][^;]*);.*", "$1"),
         device("suffix-is-ignored-on-binary-reads", "SPACES-02").rewrite("(x[^;]*);.*", "$1"),
-        device("suffix-sticks-to-later-reads", "SPACES-02").on("m[^;]*$", |it| {
-            let suffix = it.earlier(READ).next().and_then(|last| find(&last.0, "(;.*)"));
-            it.request += &suffix.unwrap_or_default();
-        }),
-        device("reads-are-cached-by-address", "SPACES-02").on(READ, |it| {
+        device("suffix-sticks-to-later-reads", "SPACES-02")
+            .seen_in("spaces/suffix-does-not-stick")
+            .on("m[^;]*$", |it| {
+                let suffix = it.earlier(READ).next().and_then(|last| find(&last.0, "(;.*)"));
+                it.request += &suffix.unwrap_or_default();
+            }),
+        device("reads-are-cached-by-address", "SPACES-04").on(READ, |it| {
             let same = it.earlier(&find(&it.request, "^([^;]*;)").unwrap()).last().cloned();
             same.into_iter().for_each(|(_, reply)| it.answer(reply));
         }),
         device("private-memory-is-the-next-lanes", "SPACES-03").on(PRIVATE, |it| it.aim_further(1)),
         device("private-memory-is-the-stopped-lanes", "SPACES-03").on(PRIVATE, aim_at_stopped_lane),
-        device("private-read-is-aligned-down", "SPACES-03").on(PRIVATE, |it| it.move_to(|at| at & !3)),
-        device("private-words-come-in-reverse", "SPACES-03").on("m[0-9a-f]+,10;address_space:3;", |it| it.map(swapped)),
+        device("private-read-is-aligned-down", "SPACES-03")
+            .on(PRIVATE, |it| it.move_to(|at| at & !3)),
+        device("private-words-come-in-reverse", "SPACES-03")
+            .on("m[0-9a-f]+,10;address_space:3;", |it| it.map(swapped)),
         device("private-memory-is-cached", "SPACES-03").on(PRIVATE, Tap::answer_from_cache),
-        device("shared-memory-is-the-stopped-blocks", "SPACES-04").with_all_lanes().on(SHARED, aim_at_stopped_lane),
+        device("shared-memory-is-the-stopped-blocks", "SPACES-04")
+            .with_all_lanes()
+            .on(SHARED, aim_at_stopped_lane),
         device("shared-memory-is-cached-by-address", "SPACES-04").on(SHARED, |it| {
-            let same = it.earlier(&find(&it.request, "^(.*address_space:2;)").unwrap()).last().cloned();
+            let same =
+                it.earlier(&find(&it.request, "^(.*address_space:2;)").unwrap()).last().cloned();
             same.into_iter().for_each(|(_, reply)| it.answer(reply));
         }),
         device("only-one-warp-can-read-shared-memory", "SPACES-04").on(SHARED, |it| {
@@ -76,22 +92,30 @@ fn reads() -> Vec<Fault> {
                 aim_at_stopped_lane(it);
             }
         }),
-        device("address-wraps-around-its-space", "SPACES-06").on(PRIVATE, |it| it.move_to(|at| at & 0xffff)),
-        device("suffix-keys-must-be-in-order", "SPACES-07").answer("m.*thread.*address_space", "E01"),
+        device("address-wraps-around-its-space", "SPACES-06")
+            .on(PRIVATE, |it| it.move_to(|at| at & 0xffff)),
+        device("suffix-keys-must-be-in-order", "SPACES-07")
+            .answer("m.*thread.*address_space", "E01"),
     ]
 }
 
 fn writes() -> Vec<Fault> {
     vec![
-        device("write-has-no-effect", "SPACES-08").answer(WRITE, "OK"),
+        device("write-has-no-effect", "SPACES-08")
+            .seen_in("spaces/write-private")
+            .answer(WRITE, "OK"),
         device("write-ignores-its-suffix", "SPACES-08").rewrite("(M[^;]*);.*", "$1"),
-        device("write-goes-to-the-next-lane", "SPACES-08").on(WRITE, |it| it.aim_further(1)),
-        device("private-write-goes-to-the-whole-warp", "SPACES-08").on("M.*address_space:3;", |it| {
-            for thread in it.threads().iter().take(32) {
-                it.aim_at(thread);
-                it.ask(&it.request.clone());
-            }
-        }),
+        device("write-goes-to-the-next-lane", "SPACES-08")
+            .seen_in("spaces/write-private")
+            .on(WRITE, |it| it.aim_further(1)),
+        device("private-write-goes-to-the-whole-warp", "SPACES-08")
+            .seen_in("spaces/write-private")
+            .on("M.*address_space:3;", |it| {
+                for thread in it.threads().iter().take(32) {
+                    it.aim_at(thread);
+                    it.ask(&it.request.clone());
+                }
+            }),
         device("failed-write-is-confirmed", "SPACES-06").edit(WRITE, "^E.*", "OK"),
     ]
 }

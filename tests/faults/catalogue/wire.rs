@@ -4,7 +4,7 @@ use lanewise_protocol::frame::Frame;
 
 use crate::fault::{Fault, RESUME, STOP, device, host};
 use crate::tap::Tap;
-use crate::text::{escaped, find, number, unescaped};
+use crate::text::{find, number};
 
 pub(super) fn faults() -> Vec<Fault> {
     [link(), negotiation(), data(), paging()].into_iter().flatten().collect()
@@ -38,7 +38,9 @@ fn link() -> Vec<Fault> {
             }
             Some(frame)
         }),
-        host("nack-is-ignored", "WIRE-07").hearing(|_, it| (it != Frame::Nack).then_some(it)).silent(),
+        host("nack-is-ignored", "WIRE-07")
+            .hearing(|_, it| (it != Frame::Nack).then_some(it))
+            .silent(),
         host("only-one-nack-is-honoured", "WIRE-07").silent().hearing(|it, frame| {
             (frame != Frame::Nack || !std::mem::replace(&mut it.flag, true)).then_some(frame)
         }),
@@ -48,11 +50,14 @@ fn link() -> Vec<Fault> {
             }
             Some(frame)
         }),
-        host("upper-case-checksum-is-refused", "WIRE-22").hearing(|_, frame| match frame {
-            Frame::Packet(it) if it.checksum.iter().any(u8::is_ascii_uppercase) => Some(Frame::Oversized),
+        host("upper-case-checksum-is-refused", "WIRE-23").hearing(|_, frame| match frame {
+            Frame::Packet(it) if it.checksum.iter().any(u8::is_ascii_uppercase) => {
+                Some(Frame::Oversized)
+            }
             frame => Some(frame),
         }),
-        host("interrupt-is-taken-from-inside-packets", "WIRE-15").on("X", |it| it.rewrite("\x03", "")),
+        host("interrupt-is-taken-from-inside-packets", "WIRE-15")
+            .on("X", |it| it.rewrite("\x03", "")),
         host("advertised-no-ack-mode-is-refused", "WIRE-09").on("QStartNoAckMode", |it| {
             it.answer("E01");
         }),
@@ -71,6 +76,7 @@ fn link() -> Vec<Fault> {
 
 fn negotiation() -> Vec<Fault> {
     vec![
+        host("simplest-session-goes-astray", "GOLDEN-01").answer("z0", "E01"),
         host("program-has-no-first-stop", "WIRE-04").answer("[?]", "OK"),
         host("stop-is-given-only-once", "WIRE-04").on("[?]", |it| {
             if it.has_seen("[?]") {
@@ -90,17 +96,40 @@ fn negotiation() -> Vec<Fault> {
                 it.answer("E01");
             }
         }),
-        host("multiprocess-ids-come-unasked", "WIRE-20").edit(STOP, "^(T..thread:)([0-9a-f]+)", "${1}p$2.$2"),
-        host("all-threads-of-a-process-are-refused", "WIRE-21").answer(r"vCont.*:p[0-9a-f]+\.-1", "E01"),
-        host("agreed-multiprocess-ids-are-missing", "WIRE-21").edit(STOP, r"thread:p[0-9a-f]+\.", "thread:"),
-        host("swbreak-comes-unasked", "WIRE-20").edit(RESUME, "(swbreak:;)?(name:[^;]*;reason:breakpoint)", "swbreak:;$2"),
+        host("multiprocess-ids-come-unasked", "WIRE-20").edit(
+            STOP,
+            "^(T..thread:)([0-9a-f]+)",
+            "${1}p$2.$2",
+        ),
+        host("all-threads-of-a-process-are-refused", "WIRE-21")
+            .answer(r"vCont.*:p[0-9a-f]+\.-1", "E01"),
+        host("agreed-multiprocess-ids-are-missing", "WIRE-21").edit(
+            STOP,
+            r"thread:p[0-9a-f]+\.",
+            "thread:",
+        ),
+        host("swbreak-comes-unasked", "WIRE-20").edit(
+            RESUME,
+            "(swbreak:;)?(name:[^;]*;reason:breakpoint)",
+            "swbreak:;$2",
+        ),
         host("advertised-object-is-unknown", "WIRE-21").answer("qXfer:auxv", ""),
-        host("advertised-memory-map-is-unknown", "WIRE-21").edit("qSupported", "$", ";qXfer:memory-map:read+"),
-        host("advertised-signal-list-is-unknown", "ALWAYS-13").seen_in("process/signal-passed").answer("QPassSignals", ""),
+        host("advertised-memory-map-is-unknown", "WIRE-21").edit(
+            "qSupported",
+            "$",
+            ";qXfer:memory-map:read+",
+        ),
+        host("advertised-signal-list-is-unknown", "ALWAYS-13")
+            .seen_in("process/signal-passed")
+            .answer("QPassSignals", ""),
         host("vcont-offers-a-range-step-that-it-lacks", "WIRE-21").edit("vCont[?]", "$", ";r"),
-        device("device-advertises-plugins-that-it-lacks", "PLUGIN-02").edit("qSupported", "$", ";accelerator-plugins+"),
-        host("upper-case-hex-is-refused", "WIRE-22").answer("[mM][^:]*[A-F]", "E01"),
-        host("upper-case-data-is-refused", "WIRE-22").answer("M[^:]*:.*[A-F]", "E01"),
+        device("device-advertises-plugins-that-it-lacks", "PLUGIN-02").edit(
+            "qSupported",
+            "$",
+            ";accelerator-plugins+",
+        ),
+        host("upper-case-hex-is-refused", "WIRE-23").answer("[mM][^:]*[A-F]", "E01"),
+        host("upper-case-data-is-refused", "WIRE-23").answer("M[^:]*:.*[A-F]", "E01"),
         host("leading-zeros-are-refused", "WIRE-22").answer("m0[0-9a-f]", "E01"),
         host("length-is-read-as-decimal", "WIRE-22").on("m[0-9a-f]+,[0-9a-f]+$", |it| {
             let (address, length) = it.range();
@@ -125,8 +154,14 @@ fn data() -> Vec<Fault> {
             it.rewrite("\\}([^\x03\x04\n\\]])", "$1");
         }),
         host("run-count-is-one-too-high", "WIRE-16").edit("m", "0{32}", "0*="),
-        host("run-count-is-a-packet-delimiter", "ALWAYS-08").seen_in("wire/hex-runs").edit("m|g", "([^0]|^)0{8}([^0]|$)", "${1}0*$$$2"),
-        host("binary-read-is-in-hex", "ALWAYS-14").seen_in("wire/binary-read").on("x[0-9a-f]+,[1-9a-f]", |it| it.rewrite("^x", "m")),
+        host("run-count-is-a-packet-delimiter", "ALWAYS-08").seen_in("wire/hex-runs").edit(
+            "m|g",
+            "([^0]|^)0{8}([^0]|$)",
+            "${1}0*$$$2",
+        ),
+        host("binary-read-is-in-hex", "ALWAYS-14")
+            .seen_in("wire/binary-read")
+            .on("x[0-9a-f]+,[1-9a-f]", |it| it.rewrite("^x", "m")),
         host("binary-read-ends-at-a-zero-byte", "WIRE-16").edit("x", "\0.*", ""),
         host("binary-read-is-encoded-as-utf8", "WIRE-16").on("x", |it| {
             it.map(|reply| crate::text::text(reply.as_bytes()));
@@ -137,14 +172,22 @@ fn data() -> Vec<Fault> {
 fn paging() -> Vec<Fault> {
     vec![
         host("thread-list-starts-again", "WIRE-03").rewrite("qsThreadInfo", "qfThreadInfo"),
-        host("offset-is-ignored", "WIRE-03").seen_in("wire/pages-of-any-size").rewrite("(qXfer:.*:)[0-9a-f]+,", "${1}0,"),
-        host("last-page-is-never-marked", "WIRE-03").seen_in("wire/pages-of-any-size").edit("qXfer", "^l", "m"),
+        host("offset-is-ignored", "WIRE-03")
+            .seen_in("wire/pages-of-any-size")
+            .rewrite("(qXfer:.*:)[0-9a-f]+,", "${1}0,"),
+        host("last-page-is-never-marked", "WIRE-03")
+            .seen_in("wire/pages-of-any-size")
+            .edit("qXfer", "^l", "m"),
         host("first-page-is-marked-last", "WIRE-18").edit("qXfer", "^m", "l"),
         host("reading-at-the-end-is-an-error", "WIRE-18").edit("qXfer", "^l$", "E01"),
-        host("pages-lose-their-last-byte", "WIRE-18").on("qXfer:features.*:[1-9a-f][0-9a-f]*,", |it| {
-            let offset = number(&find(&it.request, ":([0-9a-f]+),").unwrap());
-            it.rewrite(":[0-9a-f]+,", &format!(":{:x},", offset + 1));
-        }),
-        host("any-annex-is-the-description", "WIRE-18").rewrite("qXfer:features:read:[^:]*", "qXfer:features:read:target.xml"),
+        host("pages-lose-their-last-byte", "WIRE-18").on(
+            "qXfer:features.*:[1-9a-f][0-9a-f]*,",
+            |it| {
+                let offset = number(&find(&it.request, ":([0-9a-f]+),").unwrap());
+                it.rewrite(":[0-9a-f]+,", &format!(":{:x},", offset + 1));
+            },
+        ),
+        host("any-annex-is-the-description", "WIRE-18")
+            .rewrite("qXfer:features:read:[^:]*", "qXfer:features:read:target.xml"),
     ]
 }
