@@ -247,7 +247,7 @@ clauses:
     title: Running backwards ends in a stop
     text: >-
       On a device that advertises them, `bs` undoes one step, and `bc` runs back to a breakpoint or to the start
-      of its history. Each gets a stop reply.
+      of its history. Each gets a stop reply, which says so when history has run out.
     source: "GDB manual, Remote Protocol: Packets, `bc` and `bs`; Stop Reply Packets, `replaylog`."
     symptom: A reverse command hangs the debugger, or shows a state that never was.
 

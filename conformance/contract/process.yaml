@@ -6,7 +6,7 @@ clauses:
     title: Registers are described
     text: >-
       A target describes its registers, by `target.xml` or `qRegisterInfo`. Each has its own name and number,
-      and a size. The program counter is among them.
+      and a size. The program counter is among them, and no two have one generic role.
     source: "GDB manual: Target Descriptions. LLDB, GDB Remote Protocol Extensions: `qRegisterInfo`."
     symptom: LLDB shows no frame and no registers.
 
@@ -22,8 +22,10 @@ clauses:
   - id: PROCESS-03
     level: MUST
     title: Memory is read
-    text: "`m` returns what the program's memory holds now, at any alignment, wherever the program itself can read."
-    source: "GDB manual, Remote Protocol: Packets, `m`."
+    text: >-
+      `m` returns what the program's memory holds now, at any alignment, wherever the program itself can read.
+      `qCRC` and `qSearch:memory` work on the same bytes.
+    source: "GDB manual, Remote Protocol: Packets, `m`; General Query Packets."
     symptom: Variables show wrong or stale values, or cannot be read.
 
   - id: PROCESS-04
@@ -122,7 +124,9 @@ clauses:
   - id: PROCESS-15
     level: MUST
     title: The target description follows its format
-    text: "`target.xml` has a `target` element, and each `feature` in it has a name."
+    text: >-
+      `target.xml` has a `target` element. Each `feature` in it has a name, and each register's type is
+      predefined or defined there.
     source: "GDB manual: Target Description Format."
     symptom: GDB rejects the description, guesses a register layout, and then cannot read registers.
 
@@ -141,7 +145,8 @@ clauses:
     level: MUST
     title: Requests reach the chosen thread
     text: >-
-      Register packets act on the thread of their suffix, or else of the last `Hg`. `H` takes 0 for any thread.
+      Register packets act on the thread of their suffix, or else of the last `Hg` or stop, whichever is later.
+      `H` takes 0 for any thread.
     source: >-
       GDB manual, Remote Protocol: Packets, on thread ids and `H`. LLDB, GDB Remote Protocol Extensions:
       `QThreadSuffixSupported`.
@@ -264,7 +269,7 @@ clauses:
     title: A continue runs to the next event
     text: >-
       `c` and `vCont;c` are answered when the program next stops or ends, and not before. Its output, threads
-      and children are no such events.
+      and children are no such events. A `c` with an address resumes there, or is refused.
     source: "GDB manual, Remote Protocol: Packets, `c`; Stop Reply Packets."
     symptom: The program stops for no reason, or the debugger waits for ever.
 
@@ -321,7 +326,7 @@ clauses:
     title: Stop reasons are true
     text: >-
       A `reason` tells a breakpoint from a step and from a signal. Once both sides have said `swbreak+`, each
-      stop at a software breakpoint has the `swbreak` key.
+      stop at a software breakpoint has the `swbreak` key. The same goes for `hwbreak`.
     source: >-
       GDB manual, Remote Protocol: Stop Reply Packets. LLDB, GDB Remote Protocol Extensions: Stop reply packet
       extensions.
