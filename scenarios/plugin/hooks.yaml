@@ -72,6 +72,7 @@ scenarios:
       - let: before = [pc(), sp(), threads()]
       - do: initialize()
       - check: "[pc(), sp(), threads()] == before"
+        says: initialising changed the host's pc, stack pointer or threads
 
   - id: initialize-twice
     title: A second initialisation is answered, and does not spoil the first
@@ -107,6 +108,7 @@ scenarios:
     clauses: [PLUGIN-04, ALWAYS-23, ALWAYS-24]
     steps:
       - check: await_url()
+        says: the plugin's `connect_url` is empty
 
   - id: activates-after-a-stop
     title: The plugin still activates when the user has stepped the host first
@@ -155,6 +157,7 @@ scenarios:
       - for: hit in [it for it in hits() if it.reply.actions.breakpoints or it.reply.actions.connect_info]
         steps:
           - check: hit.reply.actions.plugin_name == hit.request.plugin_name
+            says: the actions are in another plugin's name
 
   - id: hit-for-unknown-plugin
     title: A hit for a plugin that does not exist gets an error

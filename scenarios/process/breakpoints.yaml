@@ -123,6 +123,7 @@ scenarios:
       - do: break(symbol('finished'))
       - do: hits_at('finished')
       - check: peek(symbol('counter')) == 6
+        says: the function computes something else after its breakpoint has gone
 
   - id: removed-beside-another
     title: Removing a breakpoint restores only its own bytes
@@ -181,6 +182,7 @@ scenarios:
           - send: z0,{symbol(name)},{kind()}
             expect: [OK, <error>]
           - check: read(symbol(name), 4) == code(name, 4)
+            says: the spare `z0` changed the code
       - do: finishes(42)
 
   - id: breakpoint-unmapped
@@ -217,6 +219,7 @@ scenarios:
     steps:
       - let: at = ['0,{symbol(name)},{kind()}' for name in ['ready', 'tick']]
       - check: change_breakpoints(['Z' + at[0], 'Z' + at[1], 'z' + at[0]]) == ['OK', 'OK', 'OK']
+        says: a sound request failed
       - do: hits_at('tick')
       - do: unbreak(symbol('tick'))
       - do: finishes(42)
@@ -227,4 +230,5 @@ scenarios:
     steps:
       - let: results = change_breakpoints(['Z0,8,{kind()}', 'Z0,{symbol('ready')},{kind()}'])
       - check: len(results) == 2 and results[1] == 'OK'
+        says: the request after the failed one was not carried out
       - do: hits_at('ready')

@@ -29,13 +29,14 @@ scenarios:
           - if: stop.kind == 'stopped'
             do: step()
       - check: stop.kind == 'exited' and stop.status == 7
+        says: the step that ended the program was not answered by its exit status
 
   - id: fatal-signal
     title: A program that a delivered signal ends is reported by `X`
     clauses: [PROCESS-32]
     steps:
       - do: raises('abort', 6)
-      - send: Hc{stop.thread or 0}
+      - send: Hc{stopped_thread()}
       - send: C06
         expect: /X0?6(;.*)?/
 
@@ -130,9 +131,11 @@ scenarios:
       - do: task('fork')
       # Discarding the child's SIGCHLD, if it is reported, changes nothing.
       - check: "'fork' not in resume().keys"
+        says: the server reports a fork that the client did not ask to hear of
       - if: stop.kind == 'stopped'
         do: resume()
       - check: stop.status == 42
+        says: the parent did not run to its end
         clause: PROCESS-31
 
   - id: fork-event
@@ -148,9 +151,11 @@ scenarios:
       - send: vCont;c
         expect: /T05(.*;)?fork:p(?<child>[0-9a-fA-F]+)\..*/
       - check: stop.keys.thread == parent
+        says: the fork is not reported for the parent's thread
       - send: D;{child}
         expect: OK
       - send: vCont;c:{parent}
       - if: stop.kind == 'stopped'
         send: vCont;c:{parent}
       - check: stop.status == 42
+        says: the parent did not run to its end

@@ -21,8 +21,10 @@ scenarios:
       - let: said = fields(reply)
       - if: said.endian
         check: said.endian == ('big' if code('word', 4) == '11223344' else 'little')
+        says: the declared byte order is not the program's
       - if: said.ptrsize
         check: decimal(said.ptrsize) == pointer_size()
+        says: the declared pointer size is not the program's
 
   - id: process-id
     title: "`qProcessInfo` has the program's own id, in hex"
@@ -33,6 +35,7 @@ scenarios:
       - let: said = int(fields(reply).pid)
       - do: run_to('ready')
       - check: said == peek(symbol('own_id'))
+        says: the id is not the one that the program itself has
 
   - id: launched-not-attached
     title: "`qAttached` says that the server started the program"
@@ -50,6 +53,7 @@ scenarios:
         says: the server does not advertise `qXfer:auxv:read+`
       # AT_ENTRY is key 9.
       - check: auxv(9) == symbol('_start')
+        says: the entry point in the auxiliary vector is wrong
       - check: xfer('auxv', '', 24) == xfer('auxv')
         clause: WIRE-18
         says: binary data is garbled when it is read in small pages
@@ -62,6 +66,7 @@ scenarios:
         says: the server does not advertise `qXfer:exec-file:read+`
       - let: path = xfer('exec-file')
       - check: path[:1] == '/' and split(path, '/')[-1] == executable().name
+        says: the path is not the program's
 
   - id: shared-libraries
     title: Each shared library is listed where the dynamic linker has put it

@@ -36,6 +36,7 @@ scenarios:
       - let: around = read(symbol('tick') - 4, 12)
       - do: trap_or_skip(1, symbol('tick'), kind())
       - check: read(symbol('tick') - 4, 12) == around
+        says: the breakpoint changes what a read returns
       - do: write(symbol('tick') - 4, around)
       - do: hits_at('tick')
 

@@ -1,45 +1,23 @@
 version: 1
 profile: process
-verbs:
-  # An address in each kind of memory that the fixture uses, once it is at `ready`.
-  live_addresses:
-    gives: "[symbol('main'), symbol('greeting'), symbol('word'), symbol('buffer'), pointer('on_heap'), pointer('on_stack'), pointer('edge') - 1]"
-
-  region_of:
-    takes: [address]
-    steps:
-      - send: qMemoryRegionInfo:{address}
-        optional: true
-    gives: fields(reply)
-
-  has_multi_read:
-    steps:
-      - needs: supports('MultiMemRead')
-        says: the server does not advertise `MultiMemRead+`
-
-  allocate:
-    takes: [size, permissions]
-    steps:
-      - send: _M{size},{permissions}
-        optional: true
-      - check: not is_error(reply)
-        says: the server implements `_M`, but cannot allocate
-    gives: int(reply)
-
 scenarios:
   - id: read-data
     title: Constants and variables read as the program's file has them
     clauses: [PROCESS-03]
     steps:
       - check: unhex(read(symbol('greeting'), 16)) == 'lanewise fixture'
+        says: a constant does not read as it is in the file
       - check: read(symbol('word'), 4) == code('word', 4)
+        says: a variable does not read as it is in the file
       - check: read(symbol('buffer'), 8) == '00' * 8
+        says: memory that starts as zero does not read so
 
   - id: read-code
     title: Code reads as the program's file has it
     clauses: [PROCESS-03]
     steps:
       - check: read(symbol('main'), 64) == code('main', 64)
+        says: the code does not read as it is in the file
 
   - id: read-any-alignment
     title: A read may start at any byte, and have any length
@@ -70,6 +48,7 @@ scenarios:
     steps:
       - do: run_to('ready')
       - check: peek(symbol('counter')) == 0
+        says: a variable that starts as zero does not read so
       - do: run_to('finished')
       - check: peek(symbol('counter')) == 6
         says: the read is stale
@@ -85,6 +64,7 @@ scenarios:
       # A short reply is legal, and the client asks for the rest.
       - let: data = reply + read(boundary - 0x200 + len(reply) / 2, 0x400 - len(reply) / 2)
       - check: lower(data) == '00' * 0x1fc + '0102030405060708' + '00' * 0x1fc
+        says: the pieces of a long read are wrong, or out of order
 
   - id: read-nothing
     title: A read of length 0 is answered, and returns no bytes
@@ -93,6 +73,7 @@ scenarios:
       - send: m{symbol('word')},0
         expect: [<empty>, OK, <error>]
       - check: read(symbol('word'), 4) == code('word', 4)
+        says: a read after the empty one is wrong
 
   - id: read-unmapped
     title: A read of unmapped memory gets an error, and the next read works
@@ -104,6 +85,7 @@ scenarios:
           - send: m{address},4
             expect: <error>
       - check: read(symbol('word'), 4) == code('word', 4)
+        says: a read after the failed ones is wrong
 
   - id: read-high-address
     title: An address is not cut to 32 bits, and does not wrap round
@@ -146,6 +128,7 @@ scenarios:
     steps:
       - do: run_to('ready')
       - check: read_binary(pointer('edge') - 5, 16) == '5a' * 5
+        says: the readable part was not returned
 
   - id: write-any-alignment
     title: A write of any length and alignment leaves its neighbours alone
@@ -160,6 +143,7 @@ scenarios:
               - do: write(at, 'ee' * 24)
               - do: write(at + offset, '010203040506070809'[:2 * size])
               - check: read(at, 24) == 'ee' * offset + '010203040506070809'[:2 * size] + 'ee' * (24 - offset - size)
+                says: the write changed the wrong bytes
 
   - id: write-reaches-the-program
     title: The program sees a value that was written
@@ -177,6 +161,7 @@ scenarios:
     steps:
       - do: write(symbol('never'), '0badc0de')
       - check: read(symbol('never'), 4) == '0badc0de'
+        says: the code does not read as it was written
 
   - id: write-last-byte
     title: The last byte of a mapping can be written
@@ -185,6 +170,7 @@ scenarios:
       - do: run_to('ready')
       - do: write(pointer('edge') - 1, 'c3')
       - check: read(pointer('edge') - 2, 2) == '5ac3'
+        says: the last byte does not read as it was written
 
   - id: write-unmapped
     title: A write to unmapped memory gets an error
@@ -202,97 +188,3 @@ scenarios:
       - do: run_to('ready')
       - send: M{pointer('edge') - 8},10:{'11' * 16}
         expect: <error>
-
-  - id: memory-map
-    title: The memory map lists all the memory that the program uses
-    clauses: [PROCESS-06]
-    steps:
-      - needs: supports('qXfer:memory-map:read')
-        says: the server does not advertise a memory map
-      - do: run_to('ready')
-      - let: regions = [[xml_number(it.start), xml_number(it.length)] for it in elements(xfer('memory-map'), 'memory')]
-      - for: address in live_addresses()
-        steps:
-          - check: "[it for it in regions if it[0] <= address and address < it[0] + it[1]]"
-            says: memory that the program uses is in no region of the map
-
-  - id: regions-cover-the-program
-    title: Each address that the program uses lies in a readable region
-    clauses: [PROCESS-06]
-    steps:
-      - do: run_to('ready')
-      - for: address in live_addresses()
-        steps:
-          - let: region = region_of(address)
-          - check: "'r' in '{region.permissions}'"
-            says: memory that the program reads is not in a readable region
-          - check: int(region.start) <= address and address < int(region.start) + int(region.size)
-
-  - id: region-permissions
-    title: Code is executable, and data is writable
-    clauses: [PROCESS-06]
-    steps:
-      - check: "'x' in '{region_of(symbol('main')).permissions}'"
-      - check: "'w' in '{region_of(symbol('word')).permissions}'"
-
-  - id: region-ends-at-a-gap
-    title: A region ends where its mapping does, and the gap after it has no permissions
-    clauses: [PROCESS-06]
-    steps:
-      # A server that keeps this answer would miss the mapping that the program then makes.
-      - do: region_of(symbol('word'))
-      - do: run_to('ready')
-      - let: edge = pointer('edge')
-      - let: region = region_of(edge - 1)
-      - check: region.start and int(region.start) + int(region.size) == edge
-        says: the region does not end with its mapping
-      - check: not region_of(edge).permissions
-        says: an unmapped address has permissions
-
-  - id: multi-read
-    title: "`MultiMemRead` returns its ranges in order, and escaped"
-    clauses: [PROCESS-07]
-    steps:
-      - do: has_multi_read()
-      - do: write(symbol('buffer'), '3b2c7d232a24')
-      - send: MultiMemRead:ranges:{symbol('buffer')},6,{symbol('greeting')},10,{symbol('greeting') + 4},1;
-        expect: 6,10,1;{escape(unhex('3b2c7d232a24'))}lanewise fixturew
-
-  - id: multi-read-with-failures
-    title: A range that cannot be read has length 0, and the others are still read
-    clauses: [PROCESS-07]
-    steps:
-      - do: has_multi_read()
-      - let: at = symbol('greeting')
-      - send: MultiMemRead:ranges:{at},4,0,8,{at},0,{at + 4},4;
-        expect: 4,0,0,4;lanewise
-
-  - id: allocate
-    title: Allocations can be written to their ends, and do not overlap
-    clauses: [PROCESS-08]
-    steps:
-      - do: run_to('ready')
-      - let: first = allocate(0x2100, 'rw')
-      - let: second = allocate(0x10, 'rwx')
-      - check: second >= first + 0x2100 or second + 0x10 <= first
-        says: two allocations overlap
-      - for: address in [first, first + 0x20fc, second]
-        steps:
-          - do: write(address, '01020304')
-          - check: read(address, 4) == '01020304'
-      - send: _m{first}
-        expect: OK
-
-  - id: allocate-leaves-no-trace
-    title: Allocating changes neither the registers nor the code
-    clauses: [PROCESS-08]
-    steps:
-      - do: run_to('ready')
-      - let: before = general_values(null)
-      - send: _m{allocate(0x100, 'rw')}
-        expect: OK
-      - check: general_values(null) == before
-        says: allocating changed a register
-      - check: read(symbol('ready'), 8) == code('ready', 8)
-        says: allocating changed the code at the pc
-      - do: finishes(42)

@@ -63,7 +63,9 @@ scenarios:
       - send: qRegisterInfo{register('pc').number}
         optional: true
       - check: fields(reply).name == register('pc').name
+        says: the two descriptions give the pc's number to different registers
       - check: decimal(fields(reply).bitsize) == 8 * register('pc').size
+        says: the two descriptions give the pc different sizes
 
   - id: description-for-gdb
     title: The target description that GDB gets names each feature
@@ -165,6 +167,7 @@ scenarios:
       - let: value = number('8899aabbccddeeff'[:2 * target.size])
       - do: write_register(target.name, value)
       - check: general_values(null) == before[:2] + [digits(value, target.size)] + before[3:]
+        says: the registers are not as they were, with the one new value
 
   - id: write-register-wrong-size
     title: A value too short for its register is refused
@@ -174,6 +177,7 @@ scenarios:
       - send: P{register('pc').number}=12{select()}
         expect: [<error>, <empty>]
       - check: pc() == before
+        says: the refused write changed the register
 
   - id: write-pc
     title: The thread resumes from a pc that was written
@@ -207,6 +211,7 @@ scenarios:
         optional: true
         expect: OK
       - check: general_values(null) == before[:2] + [value] + before[3:]
+        says: the registers are not as they were, with the one new value
 
   - id: save-and-restore
     title: Restored registers undo a detour, and the program goes on
@@ -221,6 +226,7 @@ scenarios:
       - send: QRestoreRegisterState:{id}{select()}
         expect: OK
       - check: general_values(null) == before
+        says: the registers are not as they were saved
       - do: finishes(42)
 
   - id: nested-saves
@@ -235,6 +241,8 @@ scenarios:
       - send: QRestoreRegisterState:{inner}{select()}
         expect: OK
       - check: pc() == symbol('tick')
+        says: the inner id did not restore its own state
       - send: QRestoreRegisterState:{outer}{select()}
         expect: OK
       - check: pc() == symbol('ready')
+        says: the outer id did not restore its own state

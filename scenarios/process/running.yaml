@@ -52,7 +52,7 @@ scenarios:
       - do: run_to('tick')
       - for: round in range(5)
         steps:
-          - do: steps_once('vCont;s:{stop.thread}', stop.thread)
+          - do: steps_once('vCont;s:{stopped_thread()}', stop.thread)
 
   - id: step-from-entry
     title: The program's very first instruction can be stepped
@@ -80,9 +80,10 @@ scenarios:
         says: the server does not offer range stepping
       - do: run_to('tick')
       - let: second = next_instruction()
-      - send: vCont;r{symbol('tick')},{second}:{stop.thread}
+      - send: vCont;r{symbol('tick')},{second}:{stopped_thread()}
         expect: <stop>
       - check: pc() == second
+        says: the range step did not end just after its range
 
   - id: step-then-continue
     title: A continue after a step runs freely
@@ -100,6 +101,7 @@ scenarios:
       - send: c
         expect: <stop>
       - check: pc() == symbol('ready')
+        says: the program did not run to its breakpoint
       - do: nothing_pending()
 
   - id: request-with-the-ack-of-a-stop
@@ -120,12 +122,13 @@ scenarios:
     clauses: [PROCESS-31, PROCESS-30]
     steps:
       - do: has_vcont()
-      - for: leg in [['', 'ready'], [':-1', 'tick'], [':{stop.thread}', 'finished']]
+      - for: leg in [['', 'ready'], [':-1', 'tick'], [':{stopped_thread()}', 'finished']]
         steps:
           - do: break(symbol(leg[1]))
           - send: vCont;c{leg[0]}
             expect: <stop>
           - check: pc() == symbol(leg[1])
+            says: the program did not run to its breakpoint
           - do: unbreak(symbol(leg[1]))
 
   - id: stop-query-follows
@@ -136,6 +139,7 @@ scenarios:
       - let: latest = resume()
       - do: still_answers()
       - check: stop.signal == latest.signal and stop.thread == latest.thread
+        says: "`?` reports another stop than the last resume did"
 
   - id: output
     title: The program's output is not taken for part of the protocol
@@ -155,6 +159,7 @@ scenarios:
         says: the server gives no reasons
       - if: stop.reason
         check: stop.reason == 'breakpoint'
+        says: the stop gives another reason
       - if: supports('swbreak')
         check: "'swbreak' in stop.keys"
         says: "`swbreak+` was agreed, but the stop lacks the key"
@@ -166,6 +171,7 @@ scenarios:
       - do: run_to('tick')
       - do: step()
       - check: stop.reason in [null, 'trace'] and 'swbreak' not in stop.keys
+        says: the step is reported with another reason
 
   - id: reason-program-trap
     title: A SIGTRAP that the program raises is not called a breakpoint or a step
@@ -174,8 +180,10 @@ scenarios:
       - do: task('trap')
       - do: resume()
       - check: stop.signal == 5
+        says: the program's SIGTRAP is not reported
         clause: PROCESS-34
       - check: stop.reason not in ['breakpoint', 'trace'] and 'swbreak' not in stop.keys
+        says: the program's own signal is taken for the debugger's
       - do: finishes(42)
 
   - id: swbreak-not-offered
@@ -188,6 +196,7 @@ scenarios:
       - do: still_answers()
       - do: break(symbol('ready'))
       - check: "'swbreak' not in resume().keys"
+        says: the server sends a key that the client did not offer
 
   - id: interrupt
     title: An interrupt stops a running program, with one reply
@@ -198,6 +207,7 @@ scenarios:
       - do: halt()
       # SIGINT is usual. lldb-server reports SIGSTOP, which GDB numbers 17 and Linux 19.
       - check: stop.kind == 'stopped' and stop.signal in [0, 2, 5, 17, 19]
+        says: the stop does not look like an interrupt
       - do: nothing_pending()
 
   - id: interrupt-with-acks
@@ -230,6 +240,7 @@ scenarios:
           - do: go()
           - do: halt()
           - check: stop.kind == 'stopped'
+            says: the interrupt ended the program
       - do: task('')
       - do: finishes(42)
 

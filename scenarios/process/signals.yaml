@@ -21,7 +21,7 @@ verbs:
       - do: break(symbol('finished'))
       # `C` is for the thread that `Hc` picked.
       - if: request[:1] == 'C'
-        send: Hc{stop.thread or 0}
+        send: Hc{stopped_thread()}
       - send: "{request}"
         expect: <stop>
       - check: pc() == symbol('finished')
@@ -44,6 +44,7 @@ scenarios:
     steps:
       - do: raises('alarm', 14)
       - check: peek(symbol('handled')) == 0
+        says: the handler ran before the stop
 
   - id: crash-reported
     title: A bad store stops the program with SIGSEGV, at the store
@@ -56,6 +57,7 @@ scenarios:
       # With the signal discarded, the same store runs again.
       - do: resume()
       - check: stop.signal == 11 and pc() == store
+        says: the thread was not left at the store that crashed
 
   - id: signal-numbering
     title: SIGUSR1 has the number that the client will look up, both ways
@@ -79,7 +81,7 @@ scenarios:
     steps:
       - do: has_vcont()
       - do: raises('alarm', 14)
-      - do: handles('vCont;C0e:{stop.thread}', 14)
+      - do: handles('vCont;C0e:{stopped_thread()}', 14)
 
   - id: signal-discarded
     title: A plain continue discards the signal
@@ -101,7 +103,7 @@ scenarios:
     steps:
       - do: has_vcont()
       - do: raises('alarm', 14)
-      - send: vCont;S0e:{stop.thread}
+      - send: vCont;S0e:{stopped_thread()}
         expect: <stop>
       - check: peek(symbol('handled')) == 0
         clause: PROCESS-29

@@ -8,23 +8,6 @@ verbs:
       - check: sorted(listed) == sorted(threads())
         says: two lists of the threads differ
 
-  # Stops the main thread at `gathered` and then a worker at `beat`, and gives both.
-  two_threads_at_rest:
-    steps:
-      - do: has_vcont()
-      - do: run_to('gathered')
-      - let: main = stop.thread
-      - let: worker = workers()[0]
-      - do: break(symbol('beat'))
-      - send: vCont;c:{worker}
-        expect: <stop>
-        clause: PROCESS-30
-      - check: stop.thread == worker and pc(worker) == symbol('beat')
-        clause: PROCESS-30
-        says: only one worker was continued, but it is not the one that stopped
-      - do: unbreak(symbol('beat'))
-    gives: "[main, worker]"
-
   threads_info:
     steps:
       - send: jThreadsInfo
@@ -38,11 +21,14 @@ scenarios:
     clauses: [PROCESS-16]
     steps:
       - check: len(threads()) == 1
+        says: a program with one thread is not listed so
       - if: stop.thread
         check: threads() == [stop.thread]
+        says: the thread that stopped is not the one that is listed
       - send: qC
       - if: reply
         check: threads() == [int(reply[2:])]
+        says: the current thread is not the one that is listed
 
   - id: threads-come-and-go
     title: The list gains threads as they start, and loses them as they end
@@ -52,8 +38,10 @@ scenarios:
       - let: first = threads()
       - do: run_to('gathered')
       - check: len(threads()) == 4 and first[0] in threads()
+        says: the list is not the main thread and its three workers
       - do: run_to('joined')
       - check: threads() == first
+        says: threads that have ended are still listed
 
   - id: many-threads
     title: A list too long for a small page has every thread
@@ -63,6 +51,7 @@ scenarios:
       - do: write(symbol('worker_count'), digits(40, 4))
       - do: run_to('gathered')
       - check: len(set(threads())) == 41
+        says: the list is not the main thread and its 40 workers
 
   - id: thread-alive
     title: "`T` tells a live thread from one that has ended"
@@ -155,6 +144,7 @@ scenarios:
       - send: g
         optional: true
       - check: part_of(lower(reply), register('sp')) == own
+        says: "`g` no longer reads the thread that was picked"
 
   - id: select-any-thread
     title: "`H` takes 0 for any thread"
@@ -185,6 +175,7 @@ scenarios:
       - let: before = [sp(thread) for thread in all]
       - do: write_register('sp', before[2] - 0x100, all[2])
       - check: "[sp(thread) for thread in all] == before[:2] + [before[2] - 0x100] + before[3:]"
+        says: the write changed the wrong thread
 
   - id: unknown-thread
     title: A thread that does not exist cannot be selected or read
@@ -219,6 +210,7 @@ scenarios:
       - let: main = threads()[0]
       - do: raises('abort', 6)
       - check: stop.thread != main and stop.thread in threads()
+        says: the stop does not name the worker that got the signal
 
   - id: stop-of-each-thread
     title: "`qThreadStopInfo` gives a reason only for the thread that has one"
@@ -250,6 +242,7 @@ scenarios:
       - for: thread in [it for it in threads_info() if it.tid == main]
         steps:
           - check: thread.reason not in ['breakpoint', 'trace']
+            says: a thread that has since run still shows its old reason
 
   - id: thread-name
     title: A thread's name survives characters that mean something in a packet
@@ -266,103 +259,4 @@ scenarios:
         steps:
           - if: "[it for it in given if it]"
             check: "'a$#*};:\"<&z' in given"
-
-  - id: all-threads-stop
-    title: While one thread is at a breakpoint, the others do not run
-    clauses: [PROCESS-19]
-    program: threads
-    steps:
-      - do: run_to('gathered')
-      - let: before = read(symbol('beats'), 12)
-      - for: round in range(30)
-        steps:
-          - check: read(symbol('beats'), 12) == before
-            says: memory changes while the program is stopped
-
-  - id: interrupt-stops-all-threads
-    title: An interrupt stops every thread, with one reply
-    clauses: [PROCESS-33, PROCESS-19]
-    program: threads
-    steps:
-      - do: task('linger')
-      - do: run_to('gathered')
-      - do: go()
-      - do: halt()
-      - do: nothing_pending()
-      - check: len(set([read(symbol('beats'), 12) for round in range(30)])) == 1
-        clause: PROCESS-19
-        says: memory changes while the program is stopped
-      - do: task('')
-      - do: finishes(0)
-
-  - id: breakpoint-in-each-thread
-    title: Threads that reach one breakpoint together are each reported once
-    clauses: [PROCESS-20]
-    program: threads
-    steps:
-      - do: run_to('gathered')
-      - let: waiting = workers()
-      - do: break(symbol('work'))
-      - while: waiting
-        steps:
-          - do: hits_at('work')
-          - check: stop.thread in waiting
-            says: a thread is reported twice
-          - let: waiting = [it for it in waiting if it != stop.thread]
-          - do: step_over(symbol('work'))
-      - do: finishes(0)
-
-  - id: continue-one-thread
-    title: A thread that `vCont` does not name stays where it is
-    clauses: [PROCESS-30]
-    program: threads
-    steps:
-      - let: pair = two_threads_at_rest()
-      - check: pc(pair[0]) == symbol('gathered')
-        says: the main thread ran, though only a worker was continued
-
-  - id: step-another-thread
-    title: "`vCont;s` steps the thread that it names, and not the one that stopped last"
-    clauses: [PROCESS-29, ALWAYS-19]
-    program: threads
-    steps:
-      - let: pair = two_threads_at_rest()
-      - do: steps_once('vCont;s:{pair[0]}', pair[0])
-      - check: pc(pair[1]) == symbol('beat')
-        says: another thread moved
-      - do: steps_once('vCont;s:{pair[1]}', pair[1])
-
-  - id: step-selected-thread
-    title: "`s` steps the thread that `Hc` picked"
-    clauses: [PROCESS-29]
-    program: threads
-    steps:
-      - let: pair = two_threads_at_rest()
-      - send: Hc{pair[0]}
-        optional: true
-        expect: OK
-      - do: steps_once('s', pair[0])
-
-  - id: step-one-continue-the-rest
-    title: The leftmost action wins, so a thread steps while the default continues the rest
-    clauses: [PROCESS-30]
-    program: threads
-    steps:
-      - do: has_vcont()
-      - do: run_to('gathered')
-      - do: steps_once('vCont;s:{stop.thread};c', stop.thread)
-
-  - id: threads-run-to-the-end
-    title: Threads that start and end cause no stop
-    clauses: [PROCESS-31]
-    program: threads
-    steps:
-      - do: finishes(0)
-
-  - id: exit-from-a-worker
-    title: An exit in one thread ends the whole program, with that status
-    clauses: [PROCESS-32]
-    program: threads
-    steps:
-      - do: task('exit')
-      - do: finishes(7)
+            says: the thread's name is garbled

@@ -61,6 +61,10 @@ verbs:
       - needs: reply == 'OK'
         says: the target has no hardware for this
 
+  # The thread that stopped, even if the stop reply did not say.
+  stopped_thread:
+    gives: stop.thread or threads()[0]
+
   # The threads besides the one that stopped.
   workers:
     gives: "[thread for thread in threads() if thread != stop.thread]"

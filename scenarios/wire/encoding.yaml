@@ -71,6 +71,7 @@ scenarios:
         optional: true
         expect: OK
       - check: read(at, 1) == '77'
+        says: the probe changed memory
 
   - id: hex-round-trip
     title: "`M` and `m` carry each of the 256 byte values"
