@@ -94,7 +94,8 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
 
     let warnings = thread::scope(|scope| {
         let library = scope.spawn(|| tools::run(&mut library, source));
-        let warnings = tools::run(&mut kernel, source)?;
+        let warnings = tools::run(&mut kernel, source)
+            .map_err(|error| missing::explain_host_code(error, &text))?;
         library.join().expect("running a command does not panic").map(|_| warnings)
     })?;
 

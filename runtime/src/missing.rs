@@ -1,4 +1,4 @@
-//! Turns the linker's complaints about missing helpers into advice.
+//! Turns the tools' complaints about what the device lacks into advice.
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -13,6 +13,20 @@ const HEAP: &str = "needs a heap, which the device does not have: pass a buffer 
     or use a local or `__shared__` array";
 const WIDE_ATOMIC: &str = "needs a 64-bit atomic, which the device does not have: use a 32-bit \
     one, or `atomicAdd` on `unsigned long long`";
+
+const HOST_CODE: &str = "launches a kernel with `<<<…>>>`, but may hold device code only: remove the host code \
+    and its includes, and launch with `lanewise run`, or from a C program with <lanewise.h>";
+
+/// A whole CUDA program fails with errors that do not say what to do.
+pub(crate) fn explain_host_code(error: Error, source: &[u8]) -> Error {
+    let launch = regex::bytes::Regex::new(r"[\w>]\s*<<<[^;]+>>>").expect("the pattern is valid");
+    match error {
+        Error::Refused { path, diagnostics } if launch.is_match(source) => {
+            Error::Unsupported { advice: format!("{} {HOST_CODE}", path.display()), diagnostics }
+        }
+        error => error,
+    }
+}
 
 /// Replaces a linker's error by a clearer one, where there is one. `compile` is the command that made the object.
 pub(crate) fn explain(error: Error, compile: &mut Command) -> Error {

@@ -77,6 +77,8 @@ impl Timeline {
         self.at_barrier |= machine.code.op(pc).is_some_and(|op| op.kind == Kind::Barrier);
         if self.at_barrier && warps.iter().all(|warp| warp.flow.at_barrier.is_empty()) {
             self.at_barrier = false;
+            // Even the warp that opens the barrier waits, if another has taken longer to get there.
+            issues.last_mut().expect("one was just added").waiting = warp.flow.live;
             self.barriers.push(self.duration());
         }
         Ok(())

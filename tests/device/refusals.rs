@@ -90,6 +90,7 @@ fn a_code_object_that_is_too_large_in_memory(#[case] source: &str, #[case] cause
 #[case("*x = *x * 0.1;", &["needs `double`", "`x * 0.5f`", "k.cu:1:"])]
 #[case("*x = *new float;", &["needs a heap", "pass a buffer"])]
 #[case("float elsewhere(); *x = elsewhere();", &["needs `elsewhere()`", "define it"])]
+#[case("k<<<1, 1>>>(x);", &["device code only", "`lanewise run`"])]
 #[case("*x = y;", &["k.cu:1:", "undeclared identifier 'y'", "cannot compile k.cu"])]
 fn a_kernel_that_needs_what_the_device_lacks(
     #[case] body: &str,

@@ -9,7 +9,7 @@ use crate::folder::{BUILDS, Folder, assert_says};
 const KERNELS: &str = "__global__ void split(volatile int *out) {
     if (threadIdx.x % 2)
         out[0] = 1; // </script> odd
-    if (threadIdx.x >= 32)
+    if (threadIdx.x < 32)
         out[1] = 2;
     __syncthreads();
     assert(blockIdx.x < 2);
@@ -43,11 +43,11 @@ fn the_page_shows_divergence_barriers_lines_and_how_the_run_ended() {
         [0, 1].map(on_line_3),
         [Some(json!([0xaaaa_aaaa_u32, 0x5555_5555])), Some(json!([0xaa, 0x55]))]
     );
-    let arrival = spans(0).iter().position(|span| span[5] == u32::MAX).unwrap();
-    let (arrived, left) = (&spans(0)[arrival][1], &spans(0)[arrival + 1][0]);
-    assert!(arrived.as_u64() < left.as_u64(), "the first warp has less to do, and waits");
+    let arrival = spans(1).iter().position(|span| span[5] == 0xff).unwrap();
+    let (arrived, left) = (&spans(1)[arrival][1], &spans(1)[arrival + 1][0]);
+    assert!(arrived.as_u64() < left.as_u64(), "the second warp has less to do, and waits");
     assert_eq!(data["barriers"], json!([left]));
-    assert!(spans(1).windows(2).all(|pair| pair[0][1] == pair[1][0]), "the second never does");
+    assert!(spans(0).windows(2).all(|pair| pair[0][1] == pair[1][0]), "the first never does");
 
     let (page, _) = trace(&folder, "split 4 40 --trace-block=3", 1);
     assert_says(

@@ -150,11 +150,12 @@ impl Order {
     /// Whether what `earlier` did at `time` is ordered before what `lane`, of the block in `slot`, does now.
     #[inline]
     pub(super) fn precedes(&self, earlier: LaneId, time: Time, slot: usize, lane: LaneId) -> bool {
-        let same_block = earlier.block == lane.block;
-        (same_block && (earlier.thread == lane.thread || time < self.blocks[slot].last_barrier))
-            || self.synchronised(earlier, time, slot, lane)
+        let (block, same_block) = (&self.blocks[slot], earlier.block == lane.block);
+        (same_block && (earlier.thread == lane.thread || time < block.last_barrier))
+            || (!block.lanes.is_empty() && self.synchronised(earlier, time, slot, lane))
     }
 
+    #[inline(never)]
     fn synchronised(&self, earlier: LaneId, time: Time, slot: usize, lane: LaneId) -> bool {
         let block = &self.blocks[slot];
         let own = block.lanes.get(lane.thread as usize);

@@ -7,6 +7,7 @@
 mod change;
 mod history;
 mod points;
+mod probes;
 mod reverse;
 mod session;
 

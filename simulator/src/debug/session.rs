@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::history::History;
+use super::probes::Probes;
 use super::reverse::Search;
 use super::{Change, Motion, Points, Stop, StopReason};
 use crate::check::Checkers;
 use crate::execute::Printed;
-use crate::observer::{Access, Event, Interest, Observer, Verdict};
 use crate::row::Row;
 use crate::schedule::{Core, Halt, Machine, Warp};
-use crate::{LaneMask, Lanes, Space};
+use crate::{LaneMask, Lanes};
 
 /// How many resumptions are remembered, to notice a warp that is being stepped round a spin loop.
 const RESUMPTIONS: usize = 64;
@@ -66,72 +66,6 @@ impl Debugger {
     pub(crate) fn pass(&mut self, lanes: Lanes, pc: u32) {
         self.passes.retain(|(other, _)| other.common(lanes).is_empty());
         self.passes.push((lanes, pc));
-    }
-}
-
-/// The debugger's and the checkers' view of execution.
-pub(super) struct Probes<'a> {
-    machine: Machine<'a>,
-    points: &'a Points,
-    checkers: &'a mut Checkers,
-    pub(super) debugger: &'a mut Debugger,
-    /// The checkers have already seen what is replayed.
-    is_live: bool,
-    /// The only lanes for which breakpoints and watchpoints count.
-    pub(super) only: Option<Lanes>,
-    pub(super) hit: Option<Stop>,
-}
-
-impl Probes<'_> {
-    fn counted(&self, lanes: Lanes) -> LaneMask {
-        self.only.map_or(lanes.mask, |only| only.common(lanes))
-    }
-}
-
-impl Observer for Probes<'_> {
-    fn interest(&self) -> Interest {
-        let mut interest = self.checkers.interest();
-        interest.add_writes(Space::Global);
-        self.points.add_interest(&mut interest, self.machine.kernel);
-        interest
-    }
-
-    fn access(&mut self, access: &Access) -> Verdict {
-        if self.is_live && self.checkers.access(access) == Verdict::StopBefore {
-            return Verdict::StopBefore;
-        }
-        if access.space == Space::Global && access.operation.writes() {
-            let mut previous = 0;
-            for address in access.lanes.mask.indices().map(|lane| access.addresses[lane]) {
-                if !History::same_tile(std::mem::replace(&mut previous, address), address) {
-                    self.debugger.history.save(self.machine.memory, address);
-                }
-            }
-        }
-        let Some(hit) = self.points.watchpoint_hit(access, self.counted(access.lanes)) else {
-            return Verdict::Proceed;
-        };
-        self.hit = Some(hit);
-        Verdict::StopAfter
-    }
-
-    fn event(&mut self, slot: usize, event: Event) {
-        if self.is_live {
-            self.checkers.event(slot, event);
-        }
-    }
-
-    fn breakpoint(&mut self, pc: u32, lanes: Lanes) -> bool {
-        let passes = &mut self.debugger.passes;
-        if let Some(pass) =
-            passes.iter().position(|&(other, at)| at == pc && !other.common(lanes).is_empty())
-        {
-            passes.swap_remove(pass);
-            return false;
-        }
-        self.hit =
-            self.points.breakpoint_hit(pc, lanes.with(self.counted(lanes)), self.machine.kernel);
-        self.hit.is_some()
     }
 }
 

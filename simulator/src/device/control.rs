@@ -1,7 +1,7 @@
 //! Telling the device where to stop, and how to go on. All of it needs [`Config::debug`](super::Config::debug).
 
 use super::Device;
-use crate::{Error, Filter, FlatAddress, Lanes, Motion, Result, Watchpoint};
+use crate::{Error, Filter, FlatAddress, Lanes, Module, Motion, Result, Watchpoint};
 
 impl Device {
     /// Sets what the following calls of [`run`](Self::run) do. After any stop, the motion is `Continue` again.
@@ -41,18 +41,14 @@ impl Device {
             return Err(Error::NotCode(address));
         }
         self.points.breakpoints.insert(address.0, filter);
-        self.patch(address.0, true);
+        patch(&mut self.modules, address.0, true);
         Ok(())
     }
 
     /// Removes a breakpoint, and says whether there was one.
     pub fn remove_breakpoint(&mut self, address: FlatAddress) -> bool {
-        self.patch(address.0, false);
+        patch(&mut self.modules, address.0, false);
         self.points.breakpoints.remove(&address.0).is_some()
-    }
-
-    pub(super) fn patch(&mut self, pc: u32, inserted: bool) {
-        self.modules.iter_mut().for_each(|module| module.code.set_breakpoint(pc, inserted));
     }
 
     /// Lets these lanes' warp go past the breakpoint that they stand on, once.
@@ -88,7 +84,12 @@ impl Device {
     /// Removes every breakpoint and watchpoint, and the stop on launch.
     pub fn clear_debug_points(&mut self) {
         for pc in std::mem::take(&mut self.points).breakpoints.into_keys() {
-            self.patch(pc, false);
+            patch(&mut self.modules, pc, false);
         }
     }
+}
+
+/// Only the module that holds `pc` takes any notice.
+pub(super) fn patch(modules: &mut [Module], pc: u32, inserted: bool) {
+    modules.iter_mut().for_each(|module| module.code.set_breakpoint(pc, inserted));
 }

@@ -20,6 +20,8 @@ use crate::{Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result, Ti
 
 /// Modules start above the idle page.
 const FIRST_MODULE: u32 = MODULE_BASE + (1 << 20);
+/// They end well below the first stack, so that its overflow faults.
+const MODULES_END: u32 = PRIVATE_BASE - (1 << 24);
 
 /// How kernels run. The default is one host thread, no debugger and no checker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +50,9 @@ pub struct Device {
     memory: GlobalMemory,
     /// Sorted by address.
     modules: Vec<Module>,
-    loads: u32,
-    /// Loading goes round the space, because LLDB never forgets what the first module had at its addresses.
+    /// Loading goes round the space: LLDB loses the symbols of a module that lies where another just did.
     next_module: u32,
+    loads: u32,
     launches: u64,
     queue: VecDeque<Kernel>,
     running: Option<Execution>,
@@ -68,8 +70,8 @@ impl Device {
             config,
             memory: GlobalMemory::new(),
             modules: Vec::new(),
-            loads: 0,
             next_module: FIRST_MODULE,
+            loads: 0,
             launches: 0,
             queue: VecDeque::new(),
             running: None,
@@ -98,13 +100,9 @@ impl Device {
     /// Loads a code object that `lanewise cc` built. Each load has its own globals.
     pub fn load_module(&mut self, path: &Path) -> Result<ModuleId> {
         let id = ModuleId(self.loads + 1);
-        let taken = || self.modules.iter().map(Module::reserved);
-        let room = |from: u32, span: u32| {
-            let starts = [from].into_iter().chain(taken().map(|range| range.end.max(from)));
-            let ends = taken().map(|range| range.start).chain([PRIVATE_BASE - (1 << 24)]);
-            starts.zip(ends).find_map(|(start, end)| (start + span <= end).then_some(start))
-        };
-        let place = |span| room(self.next_module, span).or_else(|| room(FIRST_MODULE, span));
+        let (modules, next) = (&self.modules, self.next_module);
+        let place =
+            |span| [next, FIRST_MODULE].into_iter().find_map(|from| room(modules, from, span));
         let module = Module::load(id, path, &mut self.memory, place)?;
         self.next_module = module.reserved().end;
         self.modules
@@ -222,6 +220,14 @@ impl Device {
     pub fn take_output(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.output)
     }
+}
+
+/// The first `span` bytes at or after `from` that no module has.
+fn room(modules: &[Module], from: u32, span: u32) -> Option<u32> {
+    let taken = || modules.iter().map(Module::reserved).filter(|range| range.end > from);
+    let starts = [from].into_iter().chain(taken().map(|range| range.end));
+    let ends = taken().map(|range| range.start).chain([MODULES_END]);
+    starts.zip(ends).find_map(|(start, end)| (start + span <= end).then_some(start))
 }
 
 fn find_module(modules: &[Module], id: ModuleId) -> Result<&Module> {

@@ -1,6 +1,7 @@
 //! A debugger's reads and writes of memory.
 
 use super::Device;
+use super::control::patch;
 use crate::debug::{Change, Place};
 use crate::limits::STACK_BYTES;
 use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, private_owner, private_window};
@@ -71,9 +72,7 @@ impl Device {
         }
         if self.memory.holding(address.0).is_some_and(|region| region.purpose == Purpose::Code) {
             self.modules.iter_mut().for_each(|module| module.refresh(&self.memory));
-            Vec::from_iter(self.points.breakpoints.keys().copied())
-                .into_iter()
-                .for_each(|pc| self.patch(pc, true));
+            self.points.breakpoints.keys().for_each(|&pc| patch(&mut self.modules, pc, true));
             self.restart_history();
         }
         Ok(())

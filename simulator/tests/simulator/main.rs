@@ -3,6 +3,7 @@
 mod checkers;
 mod debugging;
 mod differential;
+mod garbage;
 mod modules;
 mod reverse;
 mod rig;

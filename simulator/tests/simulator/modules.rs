@@ -39,13 +39,13 @@ fn queued_launches_run_in_order_and_each_load_has_its_own_globals() {
 }
 
 #[test]
-fn unloading_gives_the_address_back_but_never_the_number() {
+fn a_module_that_is_loaded_again_gets_a_new_number_address_and_globals() {
     let mut rig = rig();
     let (old, base) = (rig.module, rig.device.module(rig.module).unwrap().base());
     rig.device.unload_module(old).unwrap();
     assert!(matches!(rig.device.read_memory(None, base, &mut [0]), Err(Error::Unmapped(_))));
     rig.module = rig.device.load_module(&COUNTER.elf()).unwrap();
-    assert_eq!(rig.device.module(rig.module).unwrap().base(), base);
+    assert_ne!(rig.device.module(rig.module).unwrap().base(), base);
     assert!(matches!(rig.device.unload_module(old), Err(Error::NoSuchModule(_))));
     rig.launch("count", 1, 1);
     assert_eq!(rig.finish(), [11]);
@@ -85,12 +85,14 @@ fn memory_runs_out_at_its_limit_and_comes_back_when_freed() {
 }
 
 #[test]
-fn modules_run_out_of_room_with_an_error() {
+fn modules_run_out_of_room_until_one_is_unloaded() {
     let mut rig = rig();
     let error =
         (0..1000).find_map(|_| rig.device.load_module(&COUNTER.elf()).err()).expect("a limit");
     assert!(error.to_string().contains("unload"), "{error}");
     assert!(rig.device.modules().count() >= 200);
+    rig.device.unload_module(rig.module).unwrap();
+    rig.device.load_module(&COUNTER.elf()).unwrap();
 }
 
 /// Loads the bytes, and if they load, runs them for a while under everything that observes.
