@@ -1,7 +1,9 @@
 //! The page that `--trace` writes.
 
 use std::fs;
+use std::process::Command;
 
+use lanewise_testkit::{run, tool};
 use serde_json::{Value, json};
 
 use crate::folder::{BUILDS, Folder, assert_says};
@@ -57,4 +59,38 @@ fn the_page_shows_divergence_barriers_lines_and_how_the_run_ended() {
     let (page, data) = trace(&folder, "endless 1 1 --max-steps=300000", 1);
     assert_says(&page, &["the step budget is spent", "its first 262144 warp instructions"]);
     assert_eq!(data["duration"], 262_144);
+}
+
+/// Points at the middle of line 3 in a lane's row, and notes the tip and whether the lane is painted in the line's colour.
+const PROBE: &str = "<script>
+const span = warps[0].find(span => span.place === 2), box = canvas.getBoundingClientRect();
+for (const lane of [4, 5]) {
+  const x = toX((span.start + span.end) / 2), y = warpTop(0) + (lane + 0.5) * laneHeight;
+  canvas.dispatchEvent(new PointerEvent('pointermove', { clientX: box.left + x, clientY: box.top + y }));
+  const [red, , blue] = pen.getImageData(x, y, 1, 1).data;
+  document.body.append(`[${tip.textContent.replace(/time \\d+/, 'then')}; ${red > 200 && blue > 200 ? 'pale' : 'coloured'}]`);
+}
+</script>";
+
+#[test]
+fn a_browser_draws_the_lanes_and_names_the_one_under_the_pointer() {
+    let folder = Folder::with(KERNELS, BUILDS[0]);
+    let (page, _) = trace(&folder, "split 1 40", 0);
+    fs::write(folder.path("page.html"), page + PROBE).unwrap();
+    let mut browser = Command::new(tool("chromium"));
+    browser.args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--dump-dom",
+    ]);
+    browser.arg(format!("--user-data-dir={}", folder.path("profile").display()));
+    assert_says(
+        &run(browser.arg(folder.path("page.html"))).exits(0).stdout,
+        &[
+            "[thread (4,0,0): warp 0, lane 4 then: diverged, while others run k.cu:3; pale]",
+            "[thread (5,0,0): warp 0, lane 5 then: active at k.cu:3; coloured]",
+        ],
+    );
 }

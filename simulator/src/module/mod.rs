@@ -175,7 +175,11 @@ impl Module {
         // Optimised code has stretches with no line. The line before is the best guess.
         let start = function.map_or(pc, |function| function.range.start);
         let line = self.source.as_ref().and_then(|source| {
-            (start..=pc).rev().step_by(4).take(64).find_map(|pc| source.line(pc - self.slide()))
+            (start..=pc)
+                .rev()
+                .step_by(4)
+                .take(64)
+                .find_map(|pc| source.line(pc.checked_sub(self.slide())?))
         });
         let (file, line) = line.unzip();
         Location {
