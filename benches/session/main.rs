@@ -38,11 +38,16 @@ fn median(mut times: Vec<f64>) -> f64 {
 /// Prints a row of medians over the sessions, and returns that of a `next`.
 fn row(folder: &Path, lldb: Lldb, blocks: u32) -> f64 {
     let sessions: Vec<_> = (0..SESSIONS).map(|_| session(folder, lldb, blocks)).collect();
-    let over_sessions = |pick: fn(&[f64]) -> f64| median(sessions.iter().map(|it| pick(it)).collect());
+    let over_sessions =
+        |pick: fn(&[f64]) -> f64| median(sessions.iter().map(|it| pick(it)).collect());
     let hit = over_sessions(|times| times[0]);
     let next = over_sessions(|times| median(times[1..].to_vec()));
     let slowest = over_sessions(|times| times[1..].iter().copied().fold(0.0, f64::max));
-    println!("{:<6}{:>10}{hit:>14.3}{next:>14.3}{slowest:>14.3}", format!("{lldb:?}"), blocks * 256);
+    println!(
+        "{:<6}{:>10}{hit:>14.3}{next:>14.3}{slowest:>14.3}",
+        format!("{lldb:?}"),
+        blocks * 256
+    );
     next
 }
 
@@ -57,7 +62,10 @@ fn main() {
     compile(&["-o", "app", "--host"], "benches/session/app.c");
 
     println!("Seconds. The goals are 2 from `run` to the hit, and 0.2 for each `next`.");
-    println!("{:<6}{:>10}{:>14}{:>14}{:>14}", "LLDB", "lanes", "run", "median next", "slowest next");
+    println!(
+        "{:<6}{:>10}{:>14}{:>14}{:>14}",
+        "LLDB", "lanes", "run", "median next", "slowest next"
+    );
     for lldb in [Lldb::V23, Lldb::V22] {
         let [small, large] = [1, 4096].map(|blocks| row(folder, lldb, blocks));
         println!("{:>30.2}x  time for a `next`, large grid over small (goal 2)", large / small);

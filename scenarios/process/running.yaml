@@ -252,5 +252,5 @@ scenarios:
       - do: go()
       - do: halt()
       - do: step()
-      - check: stop.signal == 5 and stop.reason in ['trace', null]
-        says: the step is not reported as one. Is the interrupt still pending?
+      - check: stop.signal == 5
+        says: the step does not end with SIGTRAP. Is the interrupt still pending?

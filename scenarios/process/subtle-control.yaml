@@ -17,6 +17,7 @@ scenarios:
       - needs: is_error(ask('Z0,8,{kind()}'))
         says: the server takes a breakpoint in unmapped memory
       - check: is_error(change_breakpoints(['Z0,8,{kind()}'])[0])
+        says: the failure is hidden
 
   - id: hardware-breakpoints-run-out
     title: A hardware breakpoint with no hardware left for it is refused, and not dropped
@@ -43,6 +44,7 @@ scenarios:
       - do: trap_or_skip(1, symbol('tick'), kind())
       - do: resume()
       - check: "'hwbreak' in stop.keys and 'swbreak' not in stop.keys"
+        says: the stop is not marked as a hardware breakpoint's
 
   - id: watch-last-bytes
     title: A watchpoint covers its last bytes as well as its first
@@ -52,8 +54,9 @@ scenarios:
         says: the fixture's variables are laid out otherwise
       - do: run_to('finished')
       - do: trap_or_skip(2, symbol('handled') - 4, 8)
+      - send: Hc{stopped_thread()}
       - send: C0e
-        expect: <stop>
+        expect: /[ST]05.*/
         says: a write to the second half of the watched bytes was missed
 
   - id: watch-part-of-a-store
@@ -152,6 +155,7 @@ scenarios:
       - send: g
         optional: true
       - check: part_of(lower(reply), register('sp')) == own
+        says: "`g` no longer reads the thread that `Hg` picked"
 
   - id: register-block-of-each-thread
     title: "`g` and `G` act on the chosen thread, as `p` and `P` do"
@@ -166,10 +170,12 @@ scenarios:
         optional: true
       - let: all = lower(reply)
       - check: number(part_of(all, stack)) == before[0]
+        says: "`g` read another thread"
       - send: G{all[:2 * stack.offset]}{digits(before[0] - 0x100, stack.size)}{all[2 * (stack.offset + stack.size):]}{select(worker)}
         optional: true
         expect: OK
       - check: "[sp(worker), sp()] == [before[0] - 0x100, before[1]]"
+        says: "`G` wrote another thread"
 
   - id: save-another-thread
     title: Registers are saved and restored for the chosen thread
@@ -186,6 +192,7 @@ scenarios:
       - send: QRestoreRegisterState:{id}{select(worker)}
         expect: OK
       - check: "[sp(worker), sp()] == before"
+        says: the registers of another thread were saved or restored
 
   - id: summaries-follow-the-stop
     title: "`jThreadsInfo` and `jstopinfo` describe the latest stop, with its signal in decimal"
@@ -207,6 +214,7 @@ scenarios:
     steps:
       - do: raises('alarm', 14)
       - check: threads_info()[0].signal == 14
+        says: the signal is not SIGALRM, as a decimal number
 
   - id: step-names-its-thread
     title: With threads listed in stop replies, a step still ends on the thread that stepped
@@ -217,6 +225,7 @@ scenarios:
         optional: true
       - let: pair = two_threads_at_rest()
       - check: step(pair[0]).thread == pair[0]
+        says: the stop names another thread than the one that was stepped
 
   - id: later-actions-count
     title: Each action of a `vCont` is carried out, and not only the first

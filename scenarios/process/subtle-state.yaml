@@ -71,6 +71,7 @@ scenarios:
         optional: true
         expect: /C(?<sum>[0-9a-fA-F]+)/
       - check: int(sum) == 0x283da5e5
+        says: GDB would find that memory differs from the file
 
   - id: search-memory
     title: "`qSearch:memory` finds the first match, and none outside its range"
@@ -81,6 +82,7 @@ scenarios:
         optional: true
         expect: /1,(?<found>[0-9a-fA-F]+)/
       - check: int(found) == at + 3
+        says: the address is not that of the first match
       - send: qSearch:memory:{at};f;fixture
         expect: "0"
 
@@ -88,7 +90,11 @@ scenarios:
     title: Code is not called writable
     clauses: [PROCESS-06]
     steps:
+      # LLDB's documentation lets a server that cannot tell say `rwx` of everything.
+      - needs: region_of(symbol('word')).permissions != 'rwx'
+        says: the server does not know the permissions
       - check: "'w' not in '{region_of(symbol('main')).permissions}'"
+        says: the program's code is called writable
 
   - id: regions-can-be-walked
     title: Each region leads to the next, as LLDB's list of them needs
@@ -138,6 +144,7 @@ scenarios:
       - let: before = [read_register(it.name) for it in integer_registers()]
       - do: allocate(0x100, 'rw')
       - check: "[read_register(it.name) for it in integer_registers()] == before"
+        says: allocating changed a register
 
   - id: register-block-fits
     title: "`g` is no longer than the described registers, and ends with a whole one"
@@ -183,6 +190,7 @@ scenarios:
         steps:
           - do: write_register(target.name, 0x5a00 + 16 * target.number)
       - check: "[number(read_register(it.name)) for it in targets] == [0x5a00 + 16 * it.number for it in targets]"
+        says: a register does not hold what was written to it
 
   - id: write-vector-register
     title: A vector register is written whole
@@ -197,6 +205,7 @@ scenarios:
         expect: OK
       - do: step()
       - check: read_register(wide[0].name) == every_byte()[2:34]
+        says: the register does not hold what was written to it
 
   - id: one-register-for-each-role
     title: No two registers have one generic role
@@ -205,6 +214,7 @@ scenarios:
     steps:
       - let: roles = [it.generic for it in registers() if it.generic in ['pc', 'sp', 'fp', 'flags']]
       - check: sorted(roles) == set(roles)
+        says: two registers have one role
 
   - id: register-types-defined
     title: Each register's type is one of GDB's, or is defined in the description
@@ -229,6 +239,7 @@ scenarios:
         steps:
           - if: triple
             check: split(unhex(triple), '-')[0] in ['x86_64', 'amd64']
+            says: the triple is of another machine
 
   - id: signal-information
     title: "`qXfer:siginfo` describes the signal of the stop"
@@ -239,3 +250,4 @@ scenarios:
       - do: xfer('siginfo')
       - do: raises('alarm', 14)
       - check: number(hex(xfer('siginfo')[:4])) == 14
+        says: the information is of an earlier signal

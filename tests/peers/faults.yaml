@@ -13,7 +13,7 @@
 
 - title: A refused reply is not sent again
   peers: [lldb-server 22, lldb-server 23]
-  cases: [wire/resend, wire/resend-does-not-repeat-the-request]
+  cases: [wire/resend, wire/resend-does-not-repeat-the-request, wire/resend-runs-nothing]
   packets: |
     > ?
     < T13thread:...
@@ -99,6 +99,13 @@
     < +
     < (nothing; gdbserver closes the connection)
 
+- title: A write of no bytes gets no reply
+  peers: [lldb-server 22, lldb-server 23]
+  cases: [wire/empty-write]
+  packets: |
+    > M404100,0:
+    < (nothing)
+
 - title: A write with too much data is confirmed
   peers: [lldb-server 22, lldb-server 23, gdbserver, QEMU]
   cases: [wire/malformed-write/too-long]
@@ -121,6 +128,14 @@
   note: >-
     `gdbserver --debug` shows a range step, over a range that nothing has set: `Range stepping pc 0x40123e
     [0x73, 0x55bb075fb3f0)`. GDB steps with `vCont;s`, which works.
+
+- title: The address of a continue is ignored
+  peers: [gdbserver]
+  cases: [process/resume-at-an-address]
+  packets: |
+    > c401266    (a function that exits with 7)
+    < W2a
+  note: GDB writes the pc instead.
 
 - title: A digit that is not hex ends the session
   peers: [gdbserver]

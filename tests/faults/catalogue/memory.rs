@@ -87,8 +87,8 @@ fn regions() -> Vec<Fault> {
     vec![
         host("every-region-is-writable", "PROCESS-06").edit(
             region,
-            "permissions:r[wx]*",
-            "permissions:rwx",
+            "permissions:rw?",
+            "permissions:rw",
         ),
         host("code-is-not-executable", "PROCESS-06").edit(
             region,
