@@ -75,7 +75,8 @@ impl Client {
     /// The next reply that is not output.
     pub(crate) fn receive(&mut self) -> String {
         loop {
-            let reply = String::from_utf8_lossy(&self.receive_bytes()).into_owned();
+            let reply = String::from_utf8(self.receive_bytes())
+                .unwrap_or_else(|binary| String::from_utf8_lossy(binary.as_bytes()).into());
             match reply.strip_prefix('O').map(hex::decode) {
                 Some(Ok(output)) => self.output += &String::from_utf8_lossy(&output),
                 _ => return reply,

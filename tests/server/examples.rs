@@ -5,7 +5,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use lanewise_testkit::{Lldb, run};
+use rstest::rstest;
 
+use crate::client::parse;
 use crate::support::{LANEWISE, QEMU_EXAMPLE, compile, source};
 
 /// `cargo test` builds the examples, unless it is given one target to run.
@@ -43,6 +45,36 @@ fn the_guides_code_is_the_first_plugin() {
         guide.split("```rust\n").skip(1).map(|it| it.split("```").next().unwrap()).collect();
     assert_eq!(blocks.join("\n"), program.split_once("\n\n").unwrap().1);
     assert!(guide.contains(&read("examples/qemu/plugin.yaml")));
+}
+
+/// Each manifest runs unchanged, in a copy of the folders that it names.
+///
+/// The examples share the server's host, so one is judged on everything and the others as plugins alone.
+#[rstest]
+#[case::dsp("dsp/manifest.yaml", &[], "certified")]
+#[case::qemu("qemu/manifest.yaml", &["--profile", "plugin"], "partial")]
+#[case::first("first_plugin.yaml", &["--profile", "plugin"], "partial")]
+fn the_harness_passes(#[case] manifest: &str, #[case] filter: &[&str], #[case] verdict: &str) {
+    let root = tempfile::tempdir().unwrap();
+    let examples = root.path().join("examples");
+    let place = |file: &Path, place: &Path| {
+        std::fs::create_dir_all(place.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(file, place).unwrap();
+    };
+    place(&example(""), &root.path().join("target/debug/examples"));
+    place(&DSP_APP, &examples.join("dsp/app"));
+    for file in ["app", "firmware.elf", "plugin.yaml"] {
+        place(&QEMU_EXAMPLE.join(file), &examples.join("qemu").join(file));
+    }
+    place(&source("examples").join(manifest), &examples.join(manifest));
+
+    let mut certify = Command::new(LANEWISE);
+    certify.arg("certify").arg(examples.join(manifest)).args(filter);
+    let report = parse(&run(certify.args(["--timeout", "60", "--format", "json"])).exits(0).stdout);
+    assert_eq!(report["verdict"], verdict);
+    let cases = report["cases"].as_array().unwrap();
+    let count = |status| cases.iter().filter(|case| case["status"] == status).count();
+    assert!(count("passed") > 50 && count("warned") == 0, "{report}");
 }
 
 #[test]

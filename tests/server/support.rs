@@ -95,8 +95,6 @@ pub(crate) static QEMU_EXAMPLE: LazyLock<PathBuf> = LazyLock::new(|| {
     let flags: Vec<_> = riscv.split(' ').collect();
     compile("clang", &flags, "examples/qemu/firmware.c", "the qemu/firmware.elf");
     let folder = compile("cc", &["-g"], "examples/qemu/app.c", "the qemu/app").with_file_name("");
-    for file in ["plugin.yaml", "manifest.yaml"] {
-        std::fs::copy(source("examples/qemu").join(file), folder.join(file)).unwrap();
-    }
+    std::fs::copy(source("examples/qemu/plugin.yaml"), folder.join("plugin.yaml")).unwrap();
     folder
 });
