@@ -13,7 +13,7 @@ const VERSION: u32 = 1;
 const MAX_FILE_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "lines of `key: value`")]
 pub(super) struct Config {
     #[serde(default, rename = "version")]
     _version: Option<u32>,
@@ -78,7 +78,12 @@ impl Config {
 
     fn check(&self) -> Result<()> {
         let program = self.command.first().map_or("", String::as_str);
-        let required = [("hook", &*self.hook), ("command", program), ("triple", &*self.triple)];
+        let required = [
+            ("name", &*self.name),
+            ("hook", &*self.hook),
+            ("command", program),
+            ("triple", &*self.triple),
+        ];
         if let Some((key, _)) = required.iter().find(|(_, value)| value.is_empty()) {
             return Err(Error::other(format!("`{key}` is empty")));
         }

@@ -1,30 +1,27 @@
 //! A GDB stub as a [`Process`].
 
+mod stops;
+mod traps;
+
 use std::collections::HashMap;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use lanewise_protocol::signal;
-use libc::{SIGINT, SIGTRAP};
 
 use super::config::Config;
 use super::registers::describe;
 use super::remote::{Remote, refused};
 use crate::process::{
-    Access, Breakpoints, ByteOrder, Description, Error, Exit, Memory, Motion, Process, Progress,
-    Result, Resume, Role, StopReason, Thread, ThreadId, Watchpoint, Watchpoints,
+    Breakpoints, Description, Error, Memory, Motion, Process, Progress, Result, Resume, Thread,
+    ThreadId, Watchpoints,
 };
 
 /// What every stub can take in one packet.
 const MIN_PACKET_BYTES: usize = 256;
 /// Room in a packet for everything but its data.
 const HEADER_BYTES: usize = 48;
-const MAX_THREADS: usize = 1 << 16;
-/// The thread of a stub that has no notion of threads.
-const ONLY_THREAD: ThreadId = ThreadId(1);
-/// No packet says how many there are. The stub refuses the one too many.
-const WATCHPOINT_CAPACITY: usize = 4;
 
 pub(super) struct StubDevice {
     remote: Remote,
@@ -77,75 +74,6 @@ impl StubDevice {
         }
     }
 
-    fn take_stop(&mut self, reply: &str) -> Result<Progress> {
-        let code = reply.get(1..3).and_then(number).map(|code| code as u8);
-        let linux = |gdb| signal::from_gdb(gdb).unwrap_or(SIGTRAP as u8);
-        let signal = match (reply.chars().next(), code) {
-            (Some('W'), Some(status)) => return Ok(Progress::Exited(Exit::Status(status))),
-            (Some('X'), Some(signal)) => return Ok(Progress::Exited(Exit::Signal(linux(signal)))),
-            (Some('O'), _) => return Ok(Progress::Busy),
-            (Some('T' | 'S'), Some(signal)) => linux(signal),
-            _ => return Err(refused("a resume", reply)),
-        };
-        let keys: HashMap<_, _> =
-            reply[3..].split(';').filter_map(|it| it.split_once(':')).collect();
-        let mut others = self.list_threads()?;
-        let named = keys.get("thread").and_then(|id| thread_id(id));
-        let lead = named.or(others.first().copied()).unwrap_or(ONLY_THREAD);
-        others.retain(|&id| id != lead);
-        self.threads =
-            [lead].into_iter().chain(others).map(|id| Thread::new(id, "", None)).collect();
-        self.registers.clear();
-        self.threads[0].reason = Some(self.explain(lead, signal, &keys)?);
-        (self.plan, self.interrupted) = (None, false);
-        Ok(Progress::Stopped)
-    }
-
-    /// A stub says only "trap", where LLDB wants to know which.
-    fn explain(
-        &mut self,
-        thread: ThreadId,
-        signal: u8,
-        keys: &HashMap<&str, &str>,
-    ) -> Result<StopReason> {
-        let watches = [("watch", Access::Write), ("rwatch", Access::Read), ("awatch", Access::Any)];
-        let watched = watches.into_iter().find_map(|(key, access)| {
-            Some(StopReason::Watchpoint { address: number(keys.get(key)?)?, access })
-        });
-        let motion = self.plan.as_ref().and_then(|plan| plan.motion_of(thread));
-        let trap_here = self.pc(thread).map(|pc| self.breakpoint_at(pc))?;
-        Ok(match (i32::from(signal), watched) {
-            (_, Some(watched)) => watched,
-            (SIGTRAP, _) if motion.is_some_and(|it| it.step) => StopReason::Step,
-            (SIGTRAP, _) if self.traps.contains(&trap_here) => StopReason::Breakpoint,
-            (SIGTRAP | SIGINT | 0, _) if self.interrupted => StopReason::Interrupted,
-            _ => StopReason::Signal(signal),
-        })
-    }
-
-    fn list_threads(&mut self) -> Result<Vec<ThreadId>> {
-        let (mut ids, mut reply) = (Vec::new(), self.remote.ask("qfThreadInfo")?);
-        for _ in 0..MAX_THREADS {
-            let Some(list) = reply.strip_prefix('m') else { break };
-            ids.extend(list.split(',').filter_map(thread_id));
-            reply = self.remote.ask("qsThreadInfo")?;
-        }
-        Ok(ids)
-    }
-
-    fn pc(&mut self, thread: ThreadId) -> Result<u64> {
-        let mut value = vec![0; self.description.pointer_size];
-        self.read_register(
-            thread,
-            self.description.register_with(Role::Pc).unwrap_or(0),
-            &mut value,
-        )?;
-        if self.description.byte_order == ByteOrder::Little {
-            value.reverse();
-        }
-        Ok(value.iter().fold(0, |pc, &byte| pc << 8 | u64::from(byte)))
-    }
-
     fn select(&mut self, thread: ThreadId) -> Result<()> {
         match self.threads.iter().any(|it| it.id == thread) {
             false => Err(Error::NoSuchThread(thread)),
@@ -165,30 +93,10 @@ impl StubDevice {
         let end = start + self.description.registers[register].size;
         Ok(self.registers.get_mut(&thread).and_then(|block| block.get_mut(start..end)))
     }
-
-    fn breakpoint_at(&self, address: u64) -> String {
-        // The last field is the length of the trap instruction, which most stubs ignore.
-        let length = if self.description.architecture.starts_with("i386") { 1 } else { 4 };
-        format!("0,{address:x},{length}")
-    }
-
-    /// Some stubs count insertions, so each is passed on only once.
-    fn set_trap(&mut self, trap: String, insert: bool) -> Result<()> {
-        if self.traps.contains(&trap) != insert {
-            self.remote.order(&format!("{}{trap}", if insert { 'Z' } else { 'z' }))?;
-            self.traps.retain(|it| *it != trap);
-            self.traps.extend(insert.then_some(trap));
-        }
-        Ok(())
-    }
 }
 
 fn number(text: &str) -> Option<u64> {
     u64::from_str_radix(text, 16).ok()
-}
-
-fn thread_id(text: &str) -> Option<ThreadId> {
-    number(text.rsplit('.').next()?).filter(|&id| id != 0).map(ThreadId)
 }
 
 fn action(motion: Motion) -> String {
@@ -198,15 +106,6 @@ fn action(motion: Motion) -> String {
         (false, Some(signal)) => format!("C{signal:02x}"),
         (true, Some(signal)) => format!("S{signal:02x}"),
     }
-}
-
-fn watch(Watchpoint { address, size, access }: Watchpoint) -> String {
-    let kind = match access {
-        Access::Write => 2,
-        Access::Read => 3,
-        Access::Any => 4,
-    };
-    format!("{kind},{address:x},{size:x}")
 }
 
 impl Memory for StubDevice {
@@ -333,29 +232,5 @@ impl Process for StubDevice {
 
     fn watchpoints(&mut self) -> Option<&mut dyn Watchpoints> {
         self.has_watchpoints.then_some(self)
-    }
-}
-
-impl Breakpoints for StubDevice {
-    fn insert_breakpoint(&mut self, address: u64) -> Result<()> {
-        self.set_trap(self.breakpoint_at(address), true)
-    }
-
-    fn remove_breakpoint(&mut self, address: u64) -> Result<()> {
-        self.set_trap(self.breakpoint_at(address), false)
-    }
-}
-
-impl Watchpoints for StubDevice {
-    fn watchpoint_capacity(&self) -> usize {
-        WATCHPOINT_CAPACITY
-    }
-
-    fn insert_watchpoint(&mut self, watchpoint: Watchpoint) -> Result<()> {
-        self.set_trap(watch(watchpoint), true)
-    }
-
-    fn remove_watchpoint(&mut self, watchpoint: Watchpoint) -> Result<()> {
-        self.set_trap(watch(watchpoint), false)
     }
 }
