@@ -1,5 +1,6 @@
 //! What each server is asked to do to a host program.
 
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::client::{key, parse};
@@ -17,24 +18,22 @@ const BULK_ADDRESS: usize = 0x1000_0000;
 pub(crate) fn reads(server: &Path, verb: char) -> Contender {
     let (server, mut client) = debug(server, &["bulk"]);
     client.ask("c");
-    let expected = program_memory(key(&client.ask("qProcessInfo"), "pid"));
+    let memory = program_memory(key(&client.ask("qProcessInfo"), "pid"));
+    let spell = |piece: &[u8]| if verb == 'm' { hex::encode(piece).into() } else { piece.to_vec() };
+    let pieces: Vec<Vec<u8>> = memory.chunks(PIECE_BYTES).map(spell).collect();
     Box::new(move || {
         let _alive = &server;
-        let mut replies = Vec::new();
-        let elapsed = seconds(|| {
-            for offset in (0..BULK_BYTES).step_by(PIECE_BYTES) {
-                client.send(&format!("{verb}{:x},{PIECE_BYTES:x}", BULK_ADDRESS + offset));
-                replies.push(client.receive_bytes());
+        seconds(|| {
+            for (index, piece) in pieces.iter().enumerate() {
+                let address = BULK_ADDRESS + index * PIECE_BYTES;
+                client.send(&format!("{verb}{address:x},{PIECE_BYTES:x}"));
+                assert!(client.receive_bytes() == *piece);
             }
-        });
-        let data = replies.concat();
-        assert!(expected == if verb == 'm' { hex::decode(data).unwrap() } else { data });
-        elapsed
+        })
     })
 }
 
 fn program_memory(process: &str) -> Vec<u8> {
-    use std::os::unix::fs::FileExt;
     let path = format!("/proc/{}/mem", u32::from_str_radix(process, 16).unwrap());
     let mut bytes = vec![0; BULK_BYTES];
     std::fs::File::open(path).unwrap().read_exact_at(&mut bytes, BULK_ADDRESS as u64).unwrap();

@@ -84,8 +84,13 @@ fn threads() {
 }
 
 fn memory() {
-    let peaks = each_server(host::peak_kibibytes);
-    row("peak memory at the first stop, MiB", "1", peaks, |kibibytes| kibibytes / 1024.0);
+    // Where the loader places a server changes how many pages come in with each fault.
+    let peaks = each_server(|server| {
+        let mut peaks = [(); 15].map(|()| host::peak_kibibytes(server));
+        peaks.sort_by(f64::total_cmp);
+        peaks[peaks.len() / 2]
+    });
+    row("peak memory at the first stop, median MiB", "1", peaks, |kibibytes| kibibytes / 1024.0);
 }
 
 fn device() {
