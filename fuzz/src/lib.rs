@@ -86,7 +86,7 @@ fn packet_log(log: &[u8]) {
 fn yaml(text: &[u8]) {
     let source = Source::new("input.yaml", &String::from_utf8_lossy(text));
     let _ = source.parse::<Manifest>();
-    let _ = Suite::load(vec![source]);
+    let _ = Suite::load(Vec::new(), vec![source]);
 }
 
 #[test]
