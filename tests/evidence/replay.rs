@@ -154,11 +154,15 @@ fn a_server_that_never_replies_ends_the_replay(#[case] script: &str, #[case] rea
     assert!(said.contains(reason), "{said}");
 }
 
-#[test]
-fn an_interrupted_recording_is_saved_whole() {
+#[rstest]
+#[case::interrupted(Signal::SIGINT)]
+#[case::killed(Signal::SIGKILL)]
+fn a_recording_is_saved_whole_or_not_at_all(#[case] signal: Signal) {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("recorded");
+    fs::write(&file, "the earlier recording").unwrap();
     let mut record = lanewise("record");
+    record.env("TMPDIR", folder.path());
     record
         .arg(&file)
         .args(["--exact", "--program", "basic"])
@@ -170,9 +174,12 @@ fn an_interrupted_recording_is_saved_whole() {
     let mut client = TcpStream::connect(waiting.rsplit(' ').next().unwrap()).unwrap();
     client.write_all(b"$vMustReplyEmpty#3a").unwrap();
     client.read_exact(&mut [0; 5]).unwrap();
-    kill(Pid::from_raw(recorder.id() as i32), Signal::SIGINT).unwrap();
-    assert!(recorder.wait().unwrap().success());
+    kill(Pid::from_raw(recorder.id() as i32), signal).unwrap();
+    assert_eq!(recorder.wait().unwrap().success(), signal == Signal::SIGINT);
     let recorded = fs::read_to_string(file).unwrap();
+    if signal == Signal::SIGKILL {
+        return assert_eq!(recorded, "the earlier recording");
+    }
     assert!(
         recorded.ends_with("host   > vMustReplyEmpty\nhost   < (ack)\nhost   < (empty)\n"),
         "{recorded}"

@@ -166,6 +166,22 @@ fn a_whole_run_verifies_offline_and_a_later_report_replaces_it() {
     assert_eq!(fs::read_to_string(folder.path().join("notes.txt")).unwrap(), "mine");
 }
 
+#[rstest]
+#[case::talks_and_never_listens("yes '$O41#b4' | tr -d '\n'")]
+#[case::silent("cat >/dev/null")]
+#[case::echoes("cat")]
+#[case::dies("true")]
+fn the_report_of_a_broken_server_verifies(#[case] script: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = json!({"name": "mock", "server": ["sh", "-c", script], "profiles": ["wire"]});
+    fs::write(folder.path().join("m.yaml"), manifest.to_string()).unwrap();
+    let cases = ["--only", "*/bad-checksum", "--only", "*/golden-unknown-packets"];
+    let options = ["m.yaml", "--timeout", "0.2", "--report", "the report"];
+    run(lanewise("certify").current_dir(&folder).args(options).args(cases)).exits(1);
+    let said = run(lanewise("verify").arg(folder.path().join("the report"))).exits(0).stdout;
+    assert!(said.contains("Judged again: 2 failed"), "{said}");
+}
+
 #[test]
 fn verify_needs_a_report_and_its_suite() {
     let folder = failing_report();
@@ -200,6 +216,5 @@ fn goldens_that_cannot_run_are_refused(#[case] files: &[(&str, &str)], #[case] r
     let manifest = "{name: a, server: ['true'], profiles: [wire], goldens: [.]}";
     fs::write(folder.path().join("m.yaml"), manifest).unwrap();
     let said = run(lanewise("certify").arg(folder.path().join("m.yaml"))).exits(2).stderr;
-    let words: Vec<_> = said.split_whitespace().filter(|word| *word != "│").collect();
-    assert!(words.join(" ").contains(reason), "{said}");
+    assert!(said.contains(reason), "{said}");
 }

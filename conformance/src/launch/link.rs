@@ -9,7 +9,7 @@ use std::os::unix::net::{SocketAddr, UnixStream};
 use std::time::Duration;
 
 use lanewise_protocol::frame::{Decoder, Frame, run_growth};
-use nix::sys::socket::{MsgFlags, recv, send, setsockopt, sockopt};
+use nix::sys::socket::{MsgFlags, Shutdown, recv, send, setsockopt, shutdown, sockopt};
 use nix::sys::time::{TimeVal, TimeValLike};
 
 /// The largest packet that a server may send.
@@ -60,9 +60,11 @@ impl Link {
     }
 
     pub(super) fn send(&mut self, bytes: &[u8]) {
-        if let Some(socket) = &self.socket {
-            // A peer that has gone or stalled shows as such on the next read.
-            send(socket.as_raw_fd(), bytes, MsgFlags::MSG_NOSIGNAL).ok();
+        let Some(socket) = self.socket.as_ref().map(AsRawFd::as_raw_fd) else { return };
+        // A peer that has gone or stalled shows as such on the next read. It is waited for only once:
+        // one that talks and never listens would otherwise cost a timeout for each acknowledgement.
+        if send(socket, bytes, MsgFlags::MSG_NOSIGNAL) != Ok(bytes.len()) {
+            shutdown(socket, Shutdown::Write).ok();
         }
     }
 
