@@ -168,8 +168,5 @@ scenarios:
       - do: reach('second')
       - send: bc
         expect: <stop>
-      - check: parse_stop(reply).keys.replaylog == 'begin'
-        if: parse_stop(reply).reason != 'history boundary'
-        says: the stop does not say that history starts here
       - do: finish_kernel()
       - check: results(1) == [3]

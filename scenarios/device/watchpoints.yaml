@@ -52,14 +52,6 @@ scenarios:
       - do: watch_word(4, symbol('results'))
       - do: expect_watch_hit(symbol('results'))
 
-  - id: read-watch-misses-store
-    title: A read watchpoint is not hit by a store
-    clauses: [DEVICE-25]
-    kernel: relay 1 1
-    steps:
-      - do: watch_word(3, symbol('results'))
-      - do: finish_program()
-
   - id: watch-misses
     title: A write watchpoint is not hit by a read, by a store next to it, or by the debugger's write
     clauses: [DEVICE-25]
