@@ -12,6 +12,7 @@ mod proxy;
 mod tap;
 mod target;
 mod text;
+mod vendor;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -27,12 +28,14 @@ const LANEWISE: &str = env!("CARGO_BIN_EXE_lanewise");
 static FAULTS: LazyLock<Vec<Fault>> = LazyLock::new(|| catalogue::faults().collect());
 static HOSTILE: LazyLock<Vec<hostile::Server>> = LazyLock::new(hostile::servers);
 static LEGAL: LazyLock<Vec<Fault>> = LazyLock::new(legal::servers);
+static VENDOR: LazyLock<Fault> = LazyLock::new(vendor::server);
 
 fn main() -> ExitCode {
     if let [_, command, name, socket, program] = &env::args().collect::<Vec<_>>()[..]
         && command == "proxy"
     {
-        let mut all = FAULTS.iter().chain(&*LEGAL).chain(HOSTILE.iter().map(|it| &it.fault));
+        let legal = LEGAL.iter().chain([&*VENDOR]);
+        let mut all = FAULTS.iter().chain(legal).chain(HOSTILE.iter().map(|it| &it.fault));
         let fault = all.find(|it| it.name == *name).expect("a fault of that name");
         eprintln!("{}", proxy::serve(fault, socket, program).expect_err("it serves for ever"));
         return ExitCode::FAILURE;
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
 
     let mut tests = vec![test("each_clause_has_a_fault", each_clause_has_a_fault)];
     tests.extend(LEGAL.iter().map(|it| test(&it.name, || legal::is_certified(it))));
+    tests.push(test(&VENDOR.name, || vendor::is_certified(&VENDOR)));
     tests.extend(HOSTILE.iter().map(|it| test(&it.fault.name, || it.costs_one_case())));
     tests.extend(FAULTS.iter().map(|it| test(&it.name, || is_caught(it))));
 
