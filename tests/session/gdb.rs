@@ -4,9 +4,7 @@ use std::fs;
 
 use lanewise_testkit::{run, tool};
 
-use crate::support::{LANEWISE, Project, assert_shows, typed};
-
-const SPACES: &str = "kernels.elf --kernel spaces --grid 2 --block 64 --arg out:values.bin:512";
+use crate::support::{LANEWISE, Project, SPACES, assert_shows, repository, typed};
 
 /// Gives GDB the `(gdb)` lines of a session, and expects the other lines.
 #[track_caller]
@@ -105,7 +103,9 @@ fn monitor_print_reads_structures_and_registers_across_the_warp() {
         (gdb) monitor print nothing
         error: no `nothing` here
         (gdb) monitor print (1
-        error: the expression ends too soon",
+        error: the expression ends too soon
+        (gdb) kill
+        [Inferior 1 (process 1) killed]",
     );
 }
 
@@ -139,4 +139,14 @@ fn a_host_program_feeds_the_device() {
         (gdb) continue
         y[0] = 1, y[99] = 199",
     );
+}
+
+/// A stale waiver fails the run too, so the manifest lists exactly what the crate cannot do.
+#[test]
+fn the_harness_certifies_it_with_its_waivers() {
+    let project = Project::programs(&[]);
+    let mut certify = project.command(LANEWISE);
+    let finished =
+        run(certify.arg("certify").arg(repository("examples/gdb-endpoint.yaml"))).exits(0);
+    assert_shows(&finished.stdout, "...: certified, with waivers...");
 }

@@ -43,15 +43,13 @@ fn stock_lldb_23_debugs_host_and_kernel() {
     let mut lldb = project.command(Lldb::V23.client());
     lldb.env("LLDB_DEBUGSERVER_PATH", LANEWISE).args(["--no-lldbinit", "./app"]).args(PLAIN);
     let mut terminal = Terminal::start(&lldb);
-    terminal.shows("Current executable set");
-    terminal.command("run").shows("name = 'idle'").shows("(app) stopped");
-    // Stops are printed by another thread, so from here on a prompt proves nothing.
+    terminal.shows("Current executable set").shows("(lldb) ");
+    // Stops are printed by another thread, before or after the prompt. Until the prompt, the host gets what is typed.
     let mut ask = |line: &str, answers: &[&str]| {
-        terminal.press(line).press("\n");
-        for answer in answers {
-            terminal.shows(answer);
-        }
+        terminal.press(line).press("\n").shows(line);
+        terminal.shows_in_any_order(&[answers, &["(lldb) "]].concat());
     };
+    ask("run", &["name = 'idle'", "(app) stopped"]);
     ask("target list", &["target #0", "x86_64", "target #1", "riscv32"]);
     ask("b saxpy.cu:2", &["Breakpoint 1"]);
     ask("continue", &["resuming"]);
@@ -59,11 +57,11 @@ fn stock_lldb_23_debugs_host_and_kernel() {
     ask("continue", &["stopped with its device", "Target 1: (saxpy.elf) stopped"]);
     ask("target select 1", &["* target #1"]);
     ask("thread info", &["saxpy.cu:2", "stop reason = breakpoint 1.1"]);
-    ask("thread select 5", &[]);
+    ask("thread select 5", &["* thread #5"]);
     ask("p x + 100", &["(float) 103"]);
-    ask("thread select 9", &[]);
+    ask("thread select 9", &["* thread #9"]);
     ask("p x + 100", &["(float) 107"]);
-    ask("bt", &["frame #0", "scaled(a=2, x=7) at saxpy.cu:2", "frame #1", "saxpy(n=100, a=2"]);
+    ask("bt", &["saxpy.elf`scaled(a=2, x=7)", "frame #1: 0x", "saxpy.elf`saxpy(n=100, a=2"]);
     ask("breakpoint delete 1", &["1 breakpoints deleted"]);
     ask("finish", &["stop reason = step out", "saxpy.cu:8"]);
     ask("next", &["stop reason = step over", "saxpy.cu:9"]);
@@ -74,7 +72,7 @@ fn stock_lldb_23_debugs_host_and_kernel() {
     ask("continue", &["resuming"]);
     ask("target select 0", &["* target #0"]);
     ask("continue", &["y[0] = 1, y[99] = 199", "exited with status = 0", "exited with status = 0"]);
-    ask("quit", &[]);
+    terminal.press("quit\n");
     terminal.exits(0);
     project.assert_tidy();
 }

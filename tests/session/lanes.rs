@@ -5,9 +5,7 @@ use std::fs;
 use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
-use crate::support::{Project, assert_shows};
-
-const SPACES: &str = "kernels.elf --kernel spaces --grid 2 --block 64 --arg out:values.bin:512";
+use crate::support::{Project, SPACES, assert_shows};
 
 #[test]
 fn one_address_holds_different_bytes_in_each_space_block_and_lane() {

@@ -1,6 +1,6 @@
 //! Follows each lesson in `docs/lessons` as a reader would: runs its `console` blocks and applies its `diff` blocks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use lanewise_testkit::{Lldb, run};
@@ -9,7 +9,7 @@ use rstest::rstest;
 use crate::support::{LANEWISE, Project, assert_shows, repository, typed};
 
 #[rstest]
-fn a_lesson_shows_what_happens(#[files("docs/lessons/[0-9]-*.md")] lesson: std::path::PathBuf) {
+fn a_lesson_shows_what_happens(#[files("docs/lessons/[0-9]-*.md")] lesson: PathBuf) {
     let name = lesson.file_stem().unwrap().to_str().unwrap();
     let project = Project::copy_of(&format!("examples/lessons/{name}"));
     let text = fs::read_to_string(&lesson).unwrap();

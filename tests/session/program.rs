@@ -1,9 +1,10 @@
 //! `lanewise debug` makes one program of the host and the device, in either release of LLDB.
 
-use lanewise_testkit::Lldb;
+use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
-use crate::support::Project;
+use crate::support::{LANEWISE, Project, SPACES, assert_shows, typed};
+use crate::terminal::Terminal;
 
 #[rstest]
 fn a_session_from_launch_to_exit(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
@@ -155,4 +156,40 @@ fn a_program_that_never_uses_the_device_debugs_as_usual() {
         (lldb) run
         Process ... exited with status = 1 ...",
     );
+}
+
+#[test]
+fn breakpoints_keep_their_commands_and_ignore_counts_on_the_device() {
+    Project::hello().check_session(
+        Lldb::V23,
+        "./app",
+        "(lldb) breakpoint set -f saxpy.cu -l 9 --condition 'i == 3' --command 'p product' --auto-continue true
+        (lldb) b saxpy.cu:11
+        (lldb) breakpoint modify --ignore-count 64 2
+        (lldb) run
+        (float) 6
+        Device stopped: saxpy, block 1, threads 0-31",
+    );
+}
+
+/// Without the script, and with no host.
+#[test]
+fn lldb_connects_to_a_lone_device() {
+    let project = Project::programs(&["kernels.cu"]);
+    let mut device = project.command(LANEWISE);
+    let mut device =
+        Terminal::start(device.arg("run").args(SPACES.split(' ')).args(["--lldb", "./socket"]));
+    device.shows("Waiting for a debugger");
+    let session = "(lldb) process connect unix-connect://./socket
+        (lldb) b kernels.cu:12
+        (lldb) continue
+        (lldb) process plugin packet monitor kernels
+        spaces (2,1,1) (64,1,1) running
+        (lldb) breakpoint delete 1
+        (lldb) continue
+        Process ... exited with status = 0 ...";
+    let commands = typed(session, "(lldb) ").flat_map(|command| ["-o", command]);
+    let finished = run(project.command(Lldb::V22.client()).args(["-x", "-b"]).args(commands));
+    assert_shows(&finished.exits(0).stdout, session);
+    device.exits(0);
 }

@@ -9,6 +9,8 @@ use regex::Regex;
 use tempfile::TempDir;
 
 pub(crate) const LANEWISE: &str = env!("CARGO_BIN_EXE_lanewise");
+pub(crate) const SPACES: &str =
+    "kernels.elf --kernel spaces --grid 2 --block 64 --arg out:values.bin:512";
 
 pub(crate) fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::process::{Child, Command};
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::{iter, thread};
 
 use lanewise_testkit::{HANG, tool};
 use nix::pty::openpty;
@@ -60,20 +60,36 @@ impl Terminal {
     /// Waits for text that comes after all that was matched before.
     #[track_caller]
     pub(crate) fn shows(&mut self, text: &str) -> &mut Self {
+        self.shows_in_any_order(&[text])
+    }
+
+    /// The same for texts that different threads print. One that is listed twice must come twice.
+    #[track_caller]
+    pub(crate) fn shows_in_any_order(&mut self, texts: &[&str]) -> &mut Self {
         loop {
-            if let Some(at) = self.screen[self.seen..].find(text) {
-                self.seen += at + text.len();
+            let end_of = |(index, text): (usize, &&str)| {
+                let earlier = texts[..index].iter().filter(|it| *it == text).count();
+                let (at, _) = self.screen[self.seen..].match_indices(text).nth(earlier)?;
+                Some(self.seen + at + text.len())
+            };
+            if let Some(ends) = texts.iter().enumerate().map(end_of).collect::<Option<Vec<_>>>() {
+                self.seen = ends.into_iter().max().unwrap();
                 return self;
             }
-            let Ok(piece) = self.printed.recv_timeout(HANG) else {
-                panic!("`{text}` never came:\n{}", self.screen);
-            };
-            self.screen += &String::from_utf8_lossy(&piece);
+            assert!(self.read_more().is_ok(), "{texts:?} never came:\n{}", self.screen);
         }
     }
 
+    fn read_more(&mut self) -> Result<(), RecvTimeoutError> {
+        self.screen += &String::from_utf8_lossy(&self.printed.recv_timeout(HANG)?);
+        Ok(())
+    }
+
+    /// Waits until every process has let go of the terminal.
     #[track_caller]
     pub(crate) fn exits(mut self, code: i32) {
+        let end = iter::repeat_with(|| self.read_more()).find_map(Result::err);
+        assert_eq!(end, Some(RecvTimeoutError::Disconnected), "{}", self.screen);
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.screen);
     }
 }

@@ -21,12 +21,17 @@ use target::{Adapter, Stop};
 
 /// Serves a stopped process to GDB until it exits or GDB leaves. One that GDB detaches from runs to its end.
 pub fn serve(process: Box<dyn Process>, connection: crate::Connection) -> Result<()> {
+    let mut output = connection.output.try_clone()?;
     let wire = Wire { input: connection.input, output: BufWriter::new(connection.output) };
     let mut adapter = Adapter::new(process);
     let stub = GdbStub::builder(wire).packet_buffer_size(0x10000).build().map_err(Error::other)?;
     match stub.run_blocking::<Events>(&mut adapter) {
         Ok(DisconnectReason::Disconnect) => run_detached(adapter.process.as_mut()).map(drop),
-        Ok(DisconnectReason::Kill) => adapter.process.kill(),
+        Ok(DisconnectReason::Kill) => {
+            // The crate leaves `vKill` unanswered, which GDB takes for an error. After `k`, nobody need be reading.
+            _ = output.write_all(&frame::encode(b"OK"));
+            adapter.process.kill()
+        }
         Ok(_) => Ok(()),
         Err(error) if error.is_connection_error() => adapter.process.kill(),
         Err(error) => Err(Error::other(error)),

@@ -2,7 +2,8 @@
 
 use lanewise_simulator::{FlatAddress, LaneId, Motion, Space, Watch};
 
-use super::gpu::{Gpu, narrow};
+use super::gpu::Gpu;
+use super::memory::narrow;
 use crate::process::{
     Access, AddressSpace, AddressSpaces, Breakpoints, Error, Libraries, Library, Result, Reverse,
     SpaceId, ThreadId, Watchpoint, Watchpoints,

@@ -6,42 +6,16 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use lanewise_simulator::{
-    Config, FlatAddress, LaneId, LaneMask, Lanes, Motion, Report, ReportKind, SLICE, Status, Stop,
-    StopReason as Cause, Watch,
+    Config, FlatAddress, LaneId, LaneMask, Lanes, Motion, SLICE, Status, Stop, StopReason as Cause,
+    Watch,
 };
 use nix::sys::signal::Signal;
 
 use super::gpu::Gpu;
+use super::halt::{Halt, explained, reported};
 use super::step_off::StepOff;
 use super::workload::Turn;
 use crate::process::{Access, Exit, Progress, Result, Resume, StopReason};
-
-/// The latest stop.
-#[derive(Clone, Debug)]
-pub(super) struct Halt {
-    /// The lane to show first, or `None` when the device is idle.
-    pub(super) focus: Option<LaneId>,
-    /// The lanes that have the reason.
-    pub(super) lanes: Vec<Lanes>,
-    pub(super) reason: StopReason,
-}
-
-impl Halt {
-    pub(super) fn idle(reason: StopReason) -> Self {
-        Self::of(Vec::new(), reason)
-    }
-
-    fn of(lanes: Vec<Lanes>, reason: StopReason) -> Self {
-        Self { focus: lanes.first().and_then(|lanes| lanes.iter().next()), lanes, reason }
-    }
-
-    pub(super) fn reason_of(&self, lane: LaneId) -> Option<StopReason> {
-        let has = |it: &Lanes| {
-            it.block == lane.block && it.warp == lane.warp() && it.mask.contains(lane.lane())
-        };
-        self.lanes.iter().any(has).then(|| self.reason.clone())
-    }
-}
 
 /// The state of a resume.
 #[derive(Debug, Default)]
@@ -72,21 +46,6 @@ impl Control {
     }
 }
 
-fn explained(description: impl Into<String>) -> StopReason {
-    StopReason::Exception { signal: Signal::SIGTRAP as u8, description: description.into() }
-}
-
-fn reported(report: &Report) -> StopReason {
-    let signal = match report.kind {
-        ReportKind::Misaligned => Signal::SIGBUS,
-        ReportKind::IllegalInstruction => Signal::SIGILL,
-        ReportKind::Assertion | ReportKind::Trap | ReportKind::Deadlock => Signal::SIGABRT,
-        ReportKind::Race | ReportKind::Uninitialised => Signal::SIGTRAP,
-        _ => Signal::SIGSEGV,
-    };
-    StopReason::Exception { signal: signal as u8, description: report.to_string() }
-}
-
 impl Gpu {
     pub(super) fn start(&mut self, plan: &Resume) -> Result<()> {
         let steps = |step| {
@@ -105,7 +64,8 @@ impl Gpu {
         if self.report_hold() {
             return Ok(());
         }
-        if let (&[lanes], None, []) = (&by_warp(&stepping)[..], plan.others, &continuing[..])
+        let mut to_step = VecDeque::from(by_warp(&stepping));
+        if let (&mut [lanes], None, []) = (to_step.make_contiguous(), plan.others, &continuing[..])
             && let Some((rest, is_taken)) = step_off.and_then(|it| it.after(lanes))
         {
             self.control.step_off = Some(rest);
@@ -121,7 +81,6 @@ impl Gpu {
                 Some(Halt::idle(explained("the kernel was abandoned after its fault")));
             return Ok(());
         }
-        let mut to_step = VecDeque::from(by_warp(&stepping));
         let motion = match (to_step.pop_front(), &continuing[..]) {
             (Some(warp), _) => Motion::Step(warp),
             (None, _) if is_step => {

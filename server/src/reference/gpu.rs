@@ -1,4 +1,4 @@
-//! The simulated GPU as a process: its lanes as threads, their registers and its memory.
+//! The simulated GPU as a process: its lanes as threads, and their registers.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -7,24 +7,21 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 
 use lanewise_simulator::{
-    Config, Device, Dim3, Filter, FlatAddress, IDLE_PC, KernelInfo, LaneId, LaneState, Lanes,
-    Register,
+    Config, Device, Dim3, Filter, IDLE_PC, KernelInfo, LaneId, LaneState, Lanes, Register,
 };
 
-use super::control::{Control, Halt};
+use super::control::Control;
 use super::coordinates;
+use super::halt::Halt;
 use super::link::{Doorway, Link};
 use super::numbering::{Numbering, PLACEHOLDER};
 use super::registers::{self, Source};
 use super::service::Service;
 use super::workload::{LoneKernel, Workload};
 use crate::process::{
-    AddressSpaces, Breakpoints, Description, Error, Exit, Lane, Libraries, Memory, Monitor,
-    Process, Progress, Result, Resume, Reverse, StopReason, Thread, ThreadId, Watchpoints,
-    run_detached,
+    AddressSpaces, Breakpoints, Description, Error, Exit, Lane, Libraries, Monitor, Process,
+    Progress, Result, Resume, Reverse, StopReason, Thread, ThreadId, Watchpoints, run_detached,
 };
-
-const LLDB_CACHE_LINE: u32 = 512;
 
 /// Which lanes a debugger sees as threads.
 #[derive(Clone, Copy, Debug)]
@@ -157,12 +154,6 @@ impl Gpu {
         Some(thread)
     }
 
-    /// Reads flat addresses as a lane of `block` would, and returns how many bytes there were.
-    pub(super) fn peek(&self, block: Option<u64>, address: u32, buffer: &mut [u8]) -> usize {
-        let read = self.device.read_memory(block, FlatAddress(address), buffer);
-        read.unwrap_or_else(|_| self.read_coordinates(address, buffer))
-    }
-
     pub(super) fn register(&self, lane: Option<LaneId>, number: usize) -> Result<u32> {
         let source = registers::source(number).ok_or_else(|| no_register(number))?;
         Ok(match (source, lane) {
@@ -189,38 +180,6 @@ pub(super) fn lane_name(kernel: &KernelInfo, lane: LaneId) -> String {
 
 fn no_register(number: usize) -> Error {
     Error::other(format!("there is no register {number}"))
-}
-
-pub(super) fn narrow(address: u64) -> Result<u32> {
-    address.try_into().map_err(|_| Error::BadAddress(address))
-}
-
-impl Memory for Gpu {
-    /// LLDB reads whole cache lines, and fails a variable whose line is cut short. So a mapping's last line ends in zeros.
-    fn read_memory(&mut self, address: u64, buffer: &mut [u8]) -> Result<usize> {
-        let read = |address, buffer: &mut _| self.peek(self.focus_block(), address, buffer);
-        let start = narrow(address)?;
-        let length = read(start, buffer);
-        let end = start.saturating_add(length as u32);
-        let padding = match end % LLDB_CACHE_LINE {
-            used @ 1.. if read(end - used, &mut [0]) > 0 => {
-                (buffer.len() - length).min((LLDB_CACHE_LINE - used) as usize)
-            }
-            _ => 0,
-        };
-        buffer[length..length + padding].fill(0);
-        if length + padding == 0 && !buffer.is_empty() {
-            Err(Error::BadAddress(address))
-        } else {
-            Ok(length + padding)
-        }
-    }
-
-    fn write_memory(&mut self, address: u64, data: &[u8]) -> Result<()> {
-        self.device.write_memory(self.focus_block(), FlatAddress(narrow(address)?), data)?;
-        self.control.forget_fault();
-        Ok(())
-    }
 }
 
 impl Process for Gpu {

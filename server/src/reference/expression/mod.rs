@@ -7,7 +7,7 @@ mod types;
 mod value;
 mod variables;
 
-use lanewise_simulator::{FlatAddress, LaneId};
+use lanewise_simulator::LaneId;
 
 use super::gpu::Gpu;
 use crate::process::{Error, Process, Result};
