@@ -104,10 +104,12 @@ scenarios:
   - id: host-stops-with-device
     title: A running host stops when the device hits a breakpoint
     clauses: [DEVICE-28]
-    plan: load kernels; launch kernels spin 1 4; mark; sync
+    # Requests on two connections may overtake each other, so it is the launch that shows the host to be running.
+    plan: load kernels; mark; launch kernels walk 1 4; sync
     steps:
-      - do: stop_both()
-      - do: release()
+      - do: reach_mark()
+      - do: halt()
+        clause: DEVICE-10
       - do: break(symbol('second'))
       - do: go()
         on: host
