@@ -98,6 +98,8 @@ fn monitor_print_reads_structures_and_registers_across_the_warp() {
         2-3 1
         (gdb) monitor print $threadIdx_x << 2 | total
         3 12
+        (gdb) monitor print threadIdx.x + blockDim.x
+        3 7
         (gdb) monitor print 1 / 0
         error: division by zero
         (gdb) monitor print nothing
@@ -119,6 +121,22 @@ fn a_fault_is_explained() {
         Thread 2 received signal SIGSEGV, Segmentation fault.
         (gdb) continue
         [Inferior 1 (process 1) exited with code 01]",
+    );
+}
+
+/// The stack pointer, by which debug info finds them, now leads to a neighbour's.
+#[test]
+fn after_a_stack_overflow_only_registers_give_coordinates() {
+    check_session(
+        &Project::programs(&["kernels.cu"]),
+        "kernels.elf --kernel bottomless --block 2 --arg out:values.bin:4",
+        "(gdb) continue
+        stack overflow in kernel `bottomless` ...
+        (gdb) thread 3
+        (gdb) print threadIdx.x
+        Cannot access memory at address ...
+        (gdb) print $threadIdx_x
+        $1 = 1",
     );
 }
 

@@ -72,6 +72,28 @@ fn a_step_follows_its_lane_over_a_barrier_and_through_a_branch(
 }
 
 #[test]
+fn listings_show_who_waits_for_whom() {
+    Project::programs(&["kernels.cu"]).check_session(
+        Lldb::V23,
+        SPACES,
+        "(lldb) gpu break in thread 32-63
+        (lldb) b kernels.cu:6
+        (lldb) run
+        (lldb) gpu barriers
+        0 0-31 wait at a barrier kernels.cu:7
+        0 32-63 have not arrived kernels.cu:6
+        (lldb) gpu warps
+        0 0x00000000 at a barrier kernels.cu:7
+        * 1 0xffffffff active kernels.cu:6
+        (lldb) gpu lanes
+        0-31 at a barrier kernels.cu:7
+        * 32-63 active kernels.cu:6
+        (lldb) gpu blocks
+        * 0 32 at a barrier, 32 active",
+    );
+}
+
+#[test]
 fn a_step_gets_round_a_spin_loop_and_off_the_end() {
     let project = Project::programs(&["kernels.cu"]);
     project.check_session(

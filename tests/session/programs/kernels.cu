@@ -72,3 +72,9 @@ __global__ void spin(int *values) {
     while (*flag == 0) {}
     values[1] = 7;
 }
+
+__global__ void bottomless(int *values) {
+    int padding[200];
+    padding[threadIdx.x] = 1;
+    bottomless(padding);
+}
