@@ -28,9 +28,7 @@ class Session:
         return str(result.GetOutput() or "") + str(result.GetError() or "")
 
     def attach(self) -> str:
-        self.spawned = subprocess.Popen(
-            [os.environ["HOST"], "spin"], stdout=subprocess.PIPE
-        )
+        self.spawned = subprocess.Popen([os.environ["HOST"], "spin"], stdout=subprocess.PIPE)
         assert self.spawned.stdout and self.spawned.stdout.readline() == b"ready\n"
         self.command(f"process attach --pid {self.spawned.pid}")
         return self.state()
