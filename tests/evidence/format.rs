@@ -1,11 +1,15 @@
 //! The transcript format.
 
+use std::fs::File;
+use std::process::Command;
+
 use lanewise_conformance::lint::lint;
-use lanewise_conformance::transcript::Transcript;
+use lanewise_conformance::transcript::{MAX_BYTES, Transcript};
+use lanewise_testkit::run;
 use proptest::prelude::*;
 use rstest::rstest;
 
-use crate::support::{events, payload, seeded};
+use crate::support::{LANEWISE, events, payload, seeded};
 
 const SAMPLE: &str = include_str!("samples/version-1.transcript");
 
@@ -38,6 +42,17 @@ fn a_file_as_people_save_it_means_the_same() {
 fn a_mistake_is_named_with_its_line(#[case] text: &str, #[case] message: &str) {
     let error = Transcript::parse(text).unwrap_err().to_string();
     assert!(error.starts_with(message), "{error}");
+}
+
+#[rstest]
+fn a_file_over_the_limit_is_refused_unread(
+    #[values("lint report.json", "replay report.json", "verify .")] arguments: &str,
+) {
+    let folder = tempfile::tempdir().unwrap();
+    File::create(folder.path().join("report.json")).unwrap().set_len(MAX_BYTES + 1).unwrap();
+    let capped = format!("ulimit -t 5; ulimit -d 100000; exec \"$0\" {arguments}");
+    let said = run(Command::new("sh").current_dir(&folder).args(["-c", &capped, LANEWISE]));
+    assert!(said.exits(2).stderr.contains("report.json is over the limit of 256 MiB"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -77,9 +78,9 @@ impl Report {
         let jobs = Job::all(suite).into_iter().map(|job| (job.header().id, job)).collect();
         let mut run = self.run.clone();
         let mut problems = Vec::from_iter(self.file(RESULTS).err());
-        for (index, case) in run.cases.iter_mut().enumerate() {
-            problems.extend(self.check_case(index, case, suite, &jobs).err());
-        }
+        let cases = run.cases.par_iter_mut().enumerate();
+        problems
+            .par_extend(cases.filter_map(|(at, it)| self.check_case(at, it, suite, &jobs).err()));
         problems.extend(omissions(&run, suite));
         let earned = run.earned_verdict();
         if run.verdict != earned {
