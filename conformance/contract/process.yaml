@@ -6,7 +6,7 @@ clauses:
     title: Registers are described
     text: >-
       A target describes its registers, by `target.xml` or `qRegisterInfo`. Each has its own name and number,
-      and a size. The program counter is among them, and no two have one generic role.
+      and a size. The program counter is among them, and no two have one generic role or DWARF number.
     source: "GDB manual: Target Descriptions. LLDB, GDB Remote Protocol Extensions: `qRegisterInfo`."
     symptom: LLDB shows no frame and no registers.
 

@@ -268,3 +268,15 @@ scenarios:
       - do: finishes(42)
       - send: "?"
         expect: [<exit>, <error>, OK, <closed>]
+
+  - id: own-stop-is-the-stop
+    title: "`qThreadStopInfo` gives the thread that stopped the reason and name of its stop"
+    clauses: [PROCESS-18]
+    steps:
+      - do: run_to('ready')
+      - send: qThreadStopInfo{threads()[0]}
+        optional: true
+        expect: <stop>
+      - let: own = parse_stop(reply)
+      - check: own.reason == stop.reason
+      - check: own.name == stop.name or not (own.name and stop.name)

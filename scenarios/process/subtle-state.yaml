@@ -251,3 +251,23 @@ scenarios:
       - do: raises('alarm', 14)
       - check: number(hex(xfer('siginfo')[:4])) == 14
         says: the information is of an earlier signal
+
+  - id: dwarf-numbers-differ
+    title: No two registers of one size have one DWARF number
+    clauses: [PROCESS-01]
+    also: plugin
+    steps:
+      - let: numbered = [[it.dwarf_regnum, it.bitsize] for it in all_elements(description_files(), ['reg']) if it.dwarf_regnum and not it.value_regnums]
+      - check: sorted(numbered) == set(numbered)
+        says: variables and frames would be read from the wrong register
+
+  - id: dynamic-sections
+    title: Each shared library's `l_ld` is the one in its `link_map`
+    clauses: [PROCESS-14]
+    steps:
+      - needs: supports('qXfer:libraries-svr4:read') and executable().interpreter
+        says: the server lists no shared libraries
+      - do: run_to('ready')
+      - for: library in elements(xfer('libraries-svr4'), 'library')
+        steps:
+          - check: xml_number(library.l_ld) == number(read(xml_number(library.lm) + 2 * pointer_size(), pointer_size()))

@@ -60,6 +60,11 @@ fn threads() -> Vec<Fault> {
             "^T00(.*)",
             "T05${1}reason:breakpoint;",
         ),
+        host("thread-query-gives-another-reason", "PROCESS-18").edit(
+            "qThreadStopInfo",
+            "reason:breakpoint",
+            "reason:signal",
+        ),
         host("thread-json-gives-all-one-reason", "PROCESS-18")
             .json("jThreadsInfo", |all| each(all, |thread| thread["reason"] = json!("breakpoint"))),
         host("thread-json-gives-all-the-same-registers", "PROCESS-18").json(

@@ -202,6 +202,8 @@ fn state() -> Vec<Fault> {
         ),
         device("expedited-stack-pointer-is-wrong", "DEVICE-23")
             .on(RESUME, |it| it.edit_with(";02:([0-9a-f]+)", |sp| plus(sp, 16))),
+        device("register-offset-is-wrong", "DEVICE-23")
+            .on("qXfer:features", |it| it.edit_document(" offset=\"128\"", " offset=\"124\"")),
         device("register-write-has-no-effect", "DEVICE-24").answer("P", "OK"),
         device("pc-write-has-no-effect", "DEVICE-24").answer("P20=", "OK"),
         device("float-register-write-has-no-effect", "DEVICE-24").answer("P(2[1-9a-f]|3.)=", "OK"),

@@ -76,6 +76,19 @@ fn views() -> Vec<Fault> {
                 vec![pcs.split(',').next().unwrap(); pcs.split(',').count()].join(",")
             });
         }),
+        device("thread-query-is-cached", "LANES-05").on("qThreadStopInfo", Tap::answer_from_cache),
+        device("thread-json-has-another-signal", "LANES-05").edit(
+            "jThreadsInfo",
+            "\"signal\":5",
+            "\"signal\":2",
+        ),
+        device("thread-xml-has-other-names", "LANES-05")
+            .on("qXfer:threads", |it| it.edit_document("z=0", "z=1")),
+        device("stop-names-no-lane", "ALWAYS-18").seen_in("lanes/current-and-alive").edit(
+            CONTINUE,
+            "^(T..)thread:[^;]*;",
+            "$1",
+        ),
         device("current-thread-is-the-placeholder", "LANES-05").answer("qC$", "QC1"),
         device("live-lanes-are-called-dead", "LANES-05").answer("T", "E01"),
         device("thread-xml-has-only-one-lane", "LANES-05")

@@ -181,6 +181,12 @@ fn descriptions() -> Vec<Fault> {
             .answer("qXfer:features", ""),
         described("registers-share-a-name", "PROCESS-01", "name=\"rbx\"", "name=\"rax\""),
         described("registers-share-a-number", "PROCESS-01", " regnum=\"1\"", " regnum=\"0\""),
+        described(
+            "registers-share-a-dwarf-number",
+            "PROCESS-01",
+            "dwarf_regnum=\"7\"",
+            "dwarf_regnum=\"6\"",
+        ),
         described("register-has-no-size", "PROCESS-01", "(name=\"rbx\"[^>]*) bitsize=\"64\"", "$1"),
         described(
             "register-size-is-in-bytes",
@@ -241,6 +247,8 @@ fn facts() -> Vec<Fault> {
             .on("qXfer:siginfo", Tap::answer_from_cache),
         host("host-libraries-are-not-listed", "PROCESS-14")
             .on("qXfer:libraries-svr4", |it| it.edit_document("<library [^>]*>", "")),
+        host("dynamic-sections-are-at-zero", "PROCESS-14")
+            .on("qXfer:libraries-svr4", |it| it.edit_document("l_ld=\"[^\"]*", "l_ld=\"0x0")),
         host("host-libraries-are-at-zero", "PROCESS-14")
             .on("qXfer:libraries-svr4", |it| it.edit_document("l_addr=\"[^\"]*", "l_addr=\"0x0")),
         host("thread-json-has-hex-register-numbers", "PROCESS-18").json("jThreadsInfo", |all| {
