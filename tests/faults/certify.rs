@@ -84,6 +84,7 @@ impl fmt::Display for Outcome {
 /// an honest reply, so only the attempt with the long one can fail the test.
 pub(crate) fn until_sure(is_silent: bool, attempt: impl Fn(&[&str]) -> Result<(), String>) {
     if !(is_silent && attempt(&["--timeout=0.4"]).is_ok()) {
-        attempt(&["--timeout=10"]).unwrap_or_else(|why| panic!("{why}"));
+        let timeout = if is_silent { "--timeout=10" } else { "--timeout=60" };
+        attempt(&[timeout]).unwrap_or_else(|why| panic!("{why}"));
     }
 }

@@ -31,7 +31,7 @@ fn other_spellings(server: Fault) -> Fault {
     server
         .greeting(|it| it.write_size = 61)
         .on("[mpg]", |it| it.edit_with("^([0-9a-f]+)$", str::to_uppercase))
-        .on("qfThreadInfo|qsThreadInfo", in_pages_of_three)
+        .on("q[fs]ThreadInfo$", in_pages_of_three)
         .on("qXfer", |it| {
             let length = it.range().1.min(0x7ff);
             it.rewrite(",[0-9a-f]+$", &format!(",{length:x}"));
@@ -91,6 +91,6 @@ fn few_packets(server: Fault) -> Fault {
     server
         .answer(LACKED, "")
         .on("qSupported", |it| it.edit(&format!(";({LACKED})[+]"), ""))
-        .on(STOP, |it| it.edit("([0-9a-f]{2}:[0-9a-f]+;){2,}", ""))
+        .on(STOP, |it| it.edit(";([0-9a-f]{2}:[0-9a-f]+;)+", ";"))
         .edit("[mMpP]", "^E..$", "E.it cannot be done")
 }

@@ -109,6 +109,8 @@ impl Link {
         self.adrift |= self.exotic
             || matches!(&*request.name, "" | "k" | "R" | "r" | "F")
             || (request.kind == Kind::Malformed && request.name == "vCont");
+        // A server need not take a checksum in upper case.
+        self.adrift |= packet.checksum.iter().any(u8::is_ascii_uppercase);
         if self.adrift {
             return;
         }

@@ -84,7 +84,7 @@ fn views() -> Vec<Fault> {
         ),
         device("thread-xml-has-other-names", "LANES-05")
             .on("qXfer:threads", |it| it.edit_document("z=0", "z=1")),
-        device("stop-names-no-lane", "ALWAYS-18").seen_in("lanes/current-and-alive").edit(
+        device("stop-names-no-lane", "ALWAYS-18").seen_in("lanes/ids-last-between-stops").edit(
             CONTINUE,
             "^(T..)thread:[^;]*;",
             "$1",
@@ -111,15 +111,17 @@ fn views() -> Vec<Fault> {
 
 fn motion() -> Vec<Fault> {
     vec![
-        device("breakpoint-stops-only-the-first-warp", "LANES-08").on(CONTINUE, |it| {
-            while it.reply().contains("reason:breakpoint")
-                && number(&it.stopped_thread()) >= FIRST_LANE + 32
-            {
-                it.step_over_trap();
-                let next = it.ask("vCont;c");
-                it.answer(next);
-            }
-        }),
+        device("breakpoint-stops-only-the-first-warp", "LANES-08")
+            .seen_in("lanes/breakpoint-in-each-warp")
+            .on(CONTINUE, |it| {
+                while it.reply().contains("reason:breakpoint")
+                    && number(&it.stopped_thread()) >= FIRST_LANE + 32
+                {
+                    it.step_over_trap();
+                    let next = it.ask("vCont;c");
+                    it.answer(next);
+                }
+            }),
         device("each-named-lane-steps-the-warp", "LANES-10").on("vCont;s:[0-9a-f]+;s:", |it| {
             it.ask(&find(&it.request, "^(vCont;s:[0-9a-f]+)").unwrap());
         }),

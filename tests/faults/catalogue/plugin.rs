@@ -118,7 +118,7 @@ fn connection() -> Vec<Fault> {
             .seen_in("plugin/modes-are-separate")
             .greeting(|it| it.acknowledging = false),
         device("no-ack-mode-spreads-to-the-host", "PLUGIN-16")
-            .seen_in("plugin/modes-are-separate")
+            .seen_in("plugin/host-keeps-its-acks")
             .on("QStartNoAckMode", |_| ACKS_ARE_OFF.store(true, Ordering::Relaxed))
             .and(Side::Host)
             .hearing(|it, frame| {

@@ -59,10 +59,13 @@ fn reads() -> Vec<Fault> {
                 let suffix = it.earlier(READ).next().and_then(|last| find(&last.0, "(;.*)"));
                 it.request += &suffix.unwrap_or_default();
             }),
-        device("reads-are-cached-by-address", "SPACES-04").on(READ, |it| {
-            let same = it.earlier(&find(&it.request, "^([^;]*;)").unwrap()).last().cloned();
-            same.into_iter().for_each(|(_, reply)| it.answer(reply));
-        }),
+        device("reads-are-cached-by-address", "SPACES-04").seen_in("spaces/shared-by-block").on(
+            READ,
+            |it| {
+                let same = it.earlier(&find(&it.request, "^([^;]*;)").unwrap()).last().cloned();
+                same.into_iter().for_each(|(_, reply)| it.answer(reply));
+            },
+        ),
         device("private-memory-is-the-next-lanes", "SPACES-03").on(PRIVATE, |it| it.aim_further(1)),
         device("private-memory-is-the-stopped-lanes", "SPACES-03").on(PRIVATE, aim_at_stopped_lane),
         device("private-read-is-aligned-down", "SPACES-03")
