@@ -39,10 +39,13 @@ class Session:
 
     def interrupt(self) -> str:
         """Resumes, waits until the program says that it is ready, and stops it."""
-        self.debugger.SetAsync(True)
-        self.process.Continue()
         event, output = lldb.SBEvent(), ""
         listener = self.debugger.GetListener()
+        # The launch left a stop in the queue.
+        while listener.GetNextEvent(event):
+            pass
+        self.debugger.SetAsync(True)
+        self.process.Continue()
         while "ready" not in output and listener.WaitForEvent(100, event):
             output += self.process.GetSTDOUT(100) or ""
         self.process.SendAsyncInterrupt()

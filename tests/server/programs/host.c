@@ -20,6 +20,7 @@ volatile char bytes[16] __attribute__((aligned(8)));
 __thread int local = 7;
 char *page;
 static pthread_barrier_t barrier;
+static pthread_t threads[1024];
 
 void mark(long value) {
   __asm__ volatile("" ::"r"(value) : "memory");
@@ -49,6 +50,13 @@ static void *idle(void *unused) {
   return unused;
 }
 
+static void *await_go(void *unused) {
+  pthread_barrier_wait(&barrier);
+  while (!go)
+    usleep(1000);
+  return unused;
+}
+
 static void *named(void *unused) {
   pthread_setname_np(pthread_self(), "a-worker");
   local = 9;
@@ -69,7 +77,6 @@ static void *exec_again(void *path) {
 }
 
 static void run_threads(int count, void *(*body)(void *), void *argument, int join) {
-  static pthread_t threads[1024];
   pthread_attr_t small;
   pthread_attr_init(&small);
   pthread_attr_setstacksize(&small, 1 << 16);
@@ -116,12 +123,13 @@ int main(int argc, char **argv) {
   MODE("spin") {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     pthread_barrier_init(&barrier, NULL, 3);
-    run_threads(2, idle, NULL, 0);
+    run_threads(2, await_go, NULL, 0);
     pthread_barrier_wait(&barrier);
     puts("ready");
     fflush(stdout);
-    while (!go)
-      usleep(1000);
+    /* lldb-server sometimes dies when a process exits with threads alive. */
+    for (int i = 0; i < 2; i++)
+      pthread_join(threads[i], NULL);
     mark(3);
     return 5;
   }
