@@ -39,17 +39,16 @@ class Session:
 
     def interrupt(self) -> str:
         """Resumes, waits until the program says that it is ready, and stops it."""
-        event, output = lldb.SBEvent(), ""
-        listener = self.debugger.GetListener()
-        # The launch left a stop in the queue.
-        while listener.GetNextEvent(event):
-            pass
         self.debugger.SetAsync(True)
         self.process.Continue()
+        event, output = lldb.SBEvent(), ""
+        listener = self.debugger.GetListener()
         while "ready" not in output and listener.WaitForEvent(100, event):
             output += self.process.GetSTDOUT(100) or ""
         self.process.SendAsyncInterrupt()
-        while listener.WaitForEvent(100, event):
+        # An output event carries a state too, which can be the one from before the resume.
+        sender, change = self.process.GetBroadcaster(), lldb.SBProcess.eBroadcastBitStateChanged
+        while listener.WaitForEventForBroadcasterWithType(100, sender, change, event):
             if lldb.SBProcess.GetStateFromEvent(event) == lldb.eStateStopped:
                 break
         self.debugger.SetAsync(False)
