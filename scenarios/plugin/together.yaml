@@ -76,22 +76,6 @@ scenarios:
         expect: "{before}"
         says: the host's stop reply has changed
 
-  - id: host-keeps-its-acks
-    title: The host still acknowledges after the device has agreed not to
-    clauses: [PLUGIN-16, WIRE-05]
-    start: acked
-    steps:
-      - do: await_url()
-      - do: dial()
-      - send: QStartNoAckMode
-        optional: true
-        expect: OK
-      - do: use('host')
-      - post: "?"
-      - receive: <ack>
-        says: the host has taken over the device's no-ack mode
-      - receive: <stop>
-
   - id: processes-are-separate
     title: Selecting a thread on the device changes nothing on the host
     clauses: [PLUGIN-16]

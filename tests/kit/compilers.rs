@@ -24,7 +24,7 @@ fn the_exported_kit_builds_and_certifies() {
     for built in ["device", "kernels.elf", "extra.elf", "basic", "threads"] {
         assert!(kit.join(built).exists(), "{built} was not built");
     }
-    Run::of(json!({"fixtures": kit, "profiles": ["loader"]}), &[]).is_clean("certified");
+    Run::of(json!({"fixtures": kit, "profiles": ["loader"]}), &[]).ends_clean("certified");
 }
 
 /// Nothing about this code is where the built-in kit has it. The shim is still the built-in one.
@@ -34,7 +34,7 @@ fn optimised_kernels_from_another_clang_certify() {
     let mut make = make(&kit);
     make.env("LANEWISE_CLANG", tool("clang-22"));
     run(make.args(["KERNEL_FLAGS=-O2", "kernels.elf", "extra.elf"])).exits(0);
-    Run::of(json!({"fixtures": kit}), &[]).is_clean("certified");
+    Run::of(json!({"fixtures": kit}), &[]).ends_clean("certified");
 }
 
 #[rstest]

@@ -8,7 +8,7 @@ use crate::support::Run;
 #[test]
 fn one_address_has_different_bytes_in_each_space_and_lane() {
     Run::of(json!({}), &["--only=spaces/one-address"])
-        .is_clean("partial")
+        .ends_clean("partial")
         .applied(&["spaces/one-address"]);
 }
 
@@ -16,7 +16,7 @@ fn one_address_has_different_bytes_in_each_space_and_lane() {
 fn the_forks_dialect_certifies() {
     let profiles = ["plugin", "device", "lanes", "loader", "spaces"];
     Run::of(json!({"env": {"LANEWISE_DIALECT": "fork"}, "profiles": profiles}), &[])
-        .is_clean("certified")
+        .ends_clean("certified")
         .applied(&["lanes/lane-and-simd-keys", "lanes/inactive-key", "loader/changes-hold-unload"]);
 }
 
@@ -24,7 +24,7 @@ fn the_forks_dialect_certifies() {
 fn a_device_that_lists_every_resident_lane_certifies() {
     let profiles = ["device", "lanes", "spaces"];
     Run::of(json!({"env": {"LANEWISE_LANES": "all"}, "profiles": profiles}), &[])
-        .is_clean("certified")
+        .ends_clean("certified")
         .applied(&["spaces/shared-of-other-block"]);
 }
 
@@ -43,7 +43,7 @@ fn a_bare_stub_runs_the_kits_kernels(#[values("--lldb", "--gdb")] protocol: &str
         ["device/breakpoint-in-loop", "device/three-steps", "lanes/whole-and-partial-warps"];
     let options = cases.map(|id| format!("--only={id}"));
     Run::of(bare_stub(protocol, "{kernel}"), &options.each_ref().map(String::as_str))
-        .is_clean("partial")
+        .ends_clean("partial")
         .applied(&cases);
 }
 

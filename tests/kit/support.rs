@@ -54,7 +54,7 @@ impl Run {
 
     /// Asserts the verdict, and that no case failed, warned or was skipped.
     #[track_caller]
-    pub(crate) fn is_clean(self, verdict: &str) -> Self {
+    pub(crate) fn ends_clean(self, verdict: &str) -> Self {
         let troubled: Vec<_> = self.cases().filter(|it| it["status"] != "passed").collect();
         assert!(troubled.is_empty(), "{:#}", json!(troubled));
         assert_eq!(self.0["verdict"], verdict);

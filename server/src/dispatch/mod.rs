@@ -74,7 +74,7 @@ impl Side<'_> {
     }
 
     fn host(&mut self) -> Outcome<&mut dyn Host> {
-        Ok(self.host_side()?.process.as_deref_mut().ok_or(Refusal::NoProcess)?)
+        Ok(self.host_side()?.process.as_mut().ok_or(Refusal::NoProcess)?.as_mut())
     }
 
     fn host_side(&mut self) -> Outcome<&mut HostSide> {

@@ -57,7 +57,7 @@ impl DeviceSide {
 
     /// The process, unless it has ended or was detached.
     pub(crate) fn debugged(&mut self) -> Option<&mut dyn Process> {
-        Some(self.process.as_deref_mut().filter(|_| !self.free)?)
+        Some(self.process.as_mut().filter(|_| !self.free)?.as_mut())
     }
 
     pub(crate) fn wake_source(&self, running: bool) -> Option<BorrowedFd<'_>> {

@@ -29,7 +29,7 @@ enum Plan {
     Asked(Motion),
     Continue,
     Follow(Lanes, Option<Step>),
-    Search(Search),
+    Search(Box<Search>),
 }
 
 /// What a debugged kernel keeps between slices.
@@ -186,8 +186,8 @@ impl<'a> Session<'a> {
                     }),
                 )
             }
-            Motion::StepBack(lane) => Plan::Search(Search::new(self, Some(lane))),
-            Motion::ContinueBack => Plan::Search(Search::new(self, None)),
+            Motion::StepBack(lane) => Plan::Search(Search::new(self, Some(lane)).into()),
+            Motion::ContinueBack => Plan::Search(Search::new(self, None).into()),
         }
     }
 

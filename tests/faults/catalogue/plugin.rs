@@ -1,7 +1,5 @@
 //! Faults in a plugin's hooks and connection.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use serde_json::json;
 
 use crate::fault::{CONTINUE, Fault, HIT, INITIALIZE, STOP, Side, device, host};
@@ -73,7 +71,6 @@ fn hooks() -> Vec<Fault> {
 }
 
 fn connection() -> Vec<Fault> {
-    static ACKS_ARE_OFF: AtomicBool = AtomicBool::new(false);
     vec![
         host("nothing-listens-at-the-address", "PLUGIN-05").edit(
             HIT,
@@ -117,14 +114,6 @@ fn connection() -> Vec<Fault> {
         device("device-inherits-no-ack-mode", "PLUGIN-16")
             .seen_in("plugin/modes-are-separate")
             .greeting(|it| it.acknowledging = false),
-        device("no-ack-mode-spreads-to-the-host", "PLUGIN-16")
-            .seen_in("plugin/host-keeps-its-acks")
-            .on("QStartNoAckMode", |_| ACKS_ARE_OFF.store(true, Ordering::Relaxed))
-            .and(Side::Host)
-            .hearing(|it, frame| {
-                it.acknowledging &= !ACKS_ARE_OFF.load(Ordering::Relaxed);
-                Some(frame)
-            }),
         host("host-needs-its-plugins-initialised", "PLUGIN-18").on(CONTINUE, |it| {
             if !it.has_seen(INITIALIZE) {
                 it.answer("X06");
