@@ -32,8 +32,16 @@ pub(crate) fn steps() -> Contender {
     Box::new(move || seconds(|| (0..STEPS).for_each(|_| step())))
 }
 
-/// Another thread steps for each byte that it is sent, and sends the byte back.
 pub(crate) fn relayed_steps() -> Contender {
+    relayed(stepper)
+}
+
+pub(crate) fn round_trips() -> Contender {
+    relayed(|| || ())
+}
+
+/// Another thread steps for each byte that it is sent, and sends the byte back.
+fn relayed<Step: FnMut()>(stepper: impl FnOnce() -> Step + Send + 'static) -> Contender {
     let (mut ours, mut theirs) = UnixStream::pair().unwrap();
     std::thread::spawn(move || {
         let mut step = stepper();

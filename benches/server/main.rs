@@ -94,9 +94,11 @@ fn memory() {
 }
 
 fn device() {
-    let [qemu, warp, block] = race([device::qemu(), device::lanewise(32), device::lanewise(256)]);
+    let [qemu, warp, block, bare] =
+        race([device::qemu(), device::lanewise(32), device::lanewise(256), floor::round_trips()]);
     row("device steps a second, beside QEMU: one warp", "2", [warp, qemu], steps_a_second);
     row("  one warp of a block of 256 lanes", "", [block, qemu], steps_a_second);
+    row("  floor: a socket's round trip", "", [bare, qemu], steps_a_second);
 }
 
 fn main() {

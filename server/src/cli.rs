@@ -62,7 +62,8 @@ pub struct Options {
     /// Load a plugin file, which starts a GDB stub as a further target. Repeat it, or separate files with `:`
     #[arg(long = "plugin", value_name = "FILE", env = "LANEWISE_PLUGINS", value_delimiter = ':')]
     plugin_files: Vec<OsString>,
-    /// Leave the plugins out of qSupported, so that a script in the debugger can drive them instead
+    /// Leave the plugins out of qSupported, so that a script in the debugger can drive them instead.
+    /// Unless it has initialised them, a launched program's first resume stops at once
     #[arg(long, env = "LANEWISE_SCRIPTED_PLUGINS")]
     scripted_plugins: bool,
 }

@@ -77,8 +77,12 @@ class Session:
             self.drop_devices()
             self._start_stub(self._stub_command)
             return
+        # This server stops the program at its entry unasked. One that LLDB starts for another program must not.
         os.environ.update(LANEWISE_SCRIPTED_PLUGINS="true", LANEWISE_DIALECT="upstream")
-        output = commands.run(self.host, ["process", "launch", "--stop-at-entry", *options])
+        try:
+            output = commands.run(self.host, ["process", "launch", *options])
+        finally:
+            del os.environ["LANEWISE_SCRIPTED_PLUGINS"]
         commands.say(self.debugger, "".join(line for line in output.splitlines(True) if " launched: " in line))
         self.drop_devices()
         self._plugins = Plugins(self.host, self._adopt)

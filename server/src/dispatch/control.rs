@@ -23,6 +23,9 @@ impl Dispatcher<'_> {
             {
                 return self.last_stop_reply().map(Some);
             }
+            Control::Resume(_) | Control::ResumeSelected(_) if self.stops_for_script() => {
+                return self.last_stop_reply().map(Some);
+            }
             Control::Resume(actions) => self.resume(&actions)?,
             Control::ResumeSelected(action) => {
                 let mut actions =
@@ -59,6 +62,11 @@ impl Dispatcher<'_> {
             self.note_exit(exit, None);
         }
         matches!(self.state, State::Ended(..))
+    }
+
+    /// A script could ask LLDB to stop at entry instead, but LLDB then waits two seconds for a resume that never comes.
+    fn stops_for_script(&mut self) -> bool {
+        self.side.host_side().is_ok_and(|side| std::mem::take(&mut side.plugins.owes_script_a_stop))
     }
 
     fn resume(&mut self, actions: &[(Action, ThreadRef)]) -> Outcome<()> {

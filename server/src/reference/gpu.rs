@@ -112,9 +112,10 @@ impl Gpu {
         }
         let lane =
             self.device.current_kernel().and_then(|kernel| self.numbering.lane(kernel, thread));
-        lane.filter(|&lane| self.device.lane(lane).is_ok())
-            .map(Some)
-            .ok_or(Error::NoSuchThread(thread))
+        match lane {
+            Some(lane) if self.device.lane(lane).is_ok() => Ok(Some(lane)),
+            _ => Err(Error::NoSuchThread(thread)),
+        }
     }
 
     /// The block whose shared memory a plain address means.
@@ -157,10 +158,9 @@ impl Gpu {
     pub(super) fn register(&self, lane: Option<LaneId>, number: usize) -> Result<u32> {
         let source = registers::source(number).ok_or_else(|| no_register(number))?;
         Ok(match (source, lane) {
-            (Source::Machine(Register::Pc), Some(lane))
-                if self.device.lane(lane)?.state == LaneState::Exited =>
-            {
-                IDLE_PC.0
+            (Source::Machine(Register::Pc), Some(lane)) => {
+                let lane = self.device.lane(lane)?;
+                if lane.state == LaneState::Exited { IDLE_PC.0 } else { lane.pc.0 }
             }
             (Source::Machine(Register::Pc), None) => IDLE_PC.0,
             (_, None) => 0,
@@ -172,10 +172,18 @@ impl Gpu {
     }
 }
 
+/// Every step names every lane, and `format!` would take a quarter of its time.
 pub(super) fn lane_name(kernel: &KernelInfo, lane: LaneId) -> String {
-    let Dim3 { x: bx, y: by, z: bz } = kernel.grid.coordinates(lane.block);
-    let Dim3 { x, y, z } = kernel.block.coordinates(lane.thread.into());
-    format!("blockIdx(x={bx} y={by} z={bz}) threadIdx(x={x} y={y} z={z})")
+    let mut name = String::with_capacity(64);
+    for (start, Dim3 { x, y, z }) in [
+        ("blockIdx(x=", kernel.grid.coordinates(lane.block)),
+        (") threadIdx(x=", kernel.block.coordinates(lane.thread.into())),
+    ] {
+        for (label, value) in [(start, x), (" y=", y), (" z=", z)] {
+            name.extend([label, itoa::Buffer::new().format(value)]);
+        }
+    }
+    name + ")"
 }
 
 fn no_register(number: usize) -> Error {

@@ -66,6 +66,7 @@ impl HostSide {
         let (prepared, terminal) = self.settings.prepare(&command)?;
         self.adopt(host::launch(prepared, !self.settings.randomise)?);
         (self.terminal, self.last_command) = (terminal, command);
+        self.plugins.owes_script_a_stop = !self.plugins.announced;
         Ok(())
     }
 

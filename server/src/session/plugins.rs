@@ -22,6 +22,8 @@ use crate::transport::{Connection, Listener};
 pub(crate) struct Plugins {
     /// Whether `qSupported` mentions them. Their packets work either way.
     pub(crate) announced: bool,
+    /// Whether the next resume must stop at once, so that a script can initialise them.
+    pub(crate) owes_script_a_stop: bool,
     slots: Vec<Slot>,
     dialect: Dialect,
     public_address: Option<IpAddr>,
@@ -61,6 +63,7 @@ impl Plugins {
         let line = HostLine::new()?;
         Ok(Self {
             announced: true,
+            owes_script_a_stop: false,
             slots,
             dialect,
             public_address: None,
@@ -79,6 +82,7 @@ impl Plugins {
 
     /// The first actions of each plugin that works. Asked again, a plugin has nothing to add.
     pub(crate) fn initialize(&mut self) -> Vec<wire::Actions> {
+        self.owes_script_a_stop = false;
         let indices = 0..self.slots.len();
         let initialize = |index: usize| {
             let repeated = std::mem::replace(&mut self.slots[index].initialized, true);
