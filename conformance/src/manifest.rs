@@ -162,6 +162,9 @@ impl Manifest {
     }
 
     fn check_server(&self, source: &Source) -> Result<(), LoadError> {
+        if self.name.trim().is_empty() {
+            return Err(source.mistake("name", "give the server a name, for its reports", None));
+        }
         if self.server.is_empty() == self.connect.is_none() {
             return Err(source.mistake("server", "give either `server` or `connect`", None));
         }

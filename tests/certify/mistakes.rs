@@ -29,10 +29,19 @@ fn an_unknown_key_shows_the_line_a_caret_and_the_nearest_key() {
 #[case("server: [a]\nwaivers: [{case: wire/a, reason: ' '}]", "needs a `reason`")]
 #[case("server: [a]\nwaivers: [{case: 'wire/[', reason: Why}]", "unclosed")]
 #[case("server: [a]\nname: again", "duplicate field `name`")]
+#[case("server: [a]\nenv:\n\tA: b", "has a tab")]
+#[case("server: [a]\nenv:\n  A:\u{a0}b", "has a no-break space")]
 #[case("server: [a", "did not find expected")]
 fn a_bad_manifest_is_refused(#[case] keys: &str, #[case] cause: &str) {
     let message = refusal(&Project::new(keys, &[]));
     assert!(message.contains(cause) && message.contains("acme.yaml"), "{message}");
+}
+
+#[test]
+fn a_manifest_needs_a_name() {
+    let project = Project::empty();
+    project.write("acme.yaml", "name:\nserver: [a]\nprofiles: [wire]");
+    assert!(refusal(&project).contains("give the server a name"));
 }
 
 #[rstest]

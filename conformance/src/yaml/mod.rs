@@ -98,9 +98,10 @@ impl Source {
         serde_yaml::from_str(&self.text).map_err(|error| {
             self.newer_version().unwrap_or_else(|| {
                 let message = error.to_string();
-                let help = suggestion_for(&message);
+                let at = error.location().map(|at| at.index());
+                let help = suggestion_for(&message).or_else(|| self.false_space_after(at?));
                 let message = message.split(" at line ").next().unwrap_or_default();
-                self.mistake_at(error.location().map(|at| at.index()), message, help)
+                self.mistake_at(at, message, help)
             })
         })
     }
@@ -124,6 +125,17 @@ impl Source {
         });
         let text = NamedSource::new(&self.name, self.text.clone());
         LoadError::Invalid(Box::new(Mistake { message: why.to_string(), text, span, help }))
+    }
+
+    /// A character in the rest of the line that looks like a space, and is none to YAML.
+    fn false_space_after(&self, at: usize) -> Option<String> {
+        let line = self.text.get(at..)?.lines().next()?;
+        let name = if line.starts_with('\t') {
+            "a tab"
+        } else {
+            line.contains('\u{a0}').then_some("a no-break space")?
+        };
+        Some(format!("this line has {name}, where YAML needs plain spaces"))
     }
 
     fn over_limit(&self, limit: String) -> LoadError {
