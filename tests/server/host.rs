@@ -155,6 +155,22 @@ fn a_request_while_running_is_refused_and_an_interrupt_while_stopped_is_dropped(
 }
 
 #[test]
+fn a_script_gets_one_stop_in_which_to_initialise_the_plugins() {
+    let launch = || {
+        let arguments = ["--scripted-plugins", "--", FIXED_HOST.to_str().unwrap(), "count"];
+        let (server, client) = serve(&mut Command::new(LANEWISE), &arguments);
+        (server, client.greet())
+    };
+    let (_server, mut late) = launch();
+    assert_eq!(late.ask("?"), late.ask("c"));
+    assert!(late.ask("c").starts_with('W'));
+
+    let (_server, mut early) = launch();
+    early.ask("jAcceleratorPluginInitialize");
+    assert!(early.ask("c").starts_with('W'));
+}
+
+#[test]
 fn packets_are_acknowledged_refused_and_sent_again() {
     let (_server, mut client) = serve(&mut Command::new(LANEWISE), &[]);
     let limit = 1 << 20;
