@@ -241,7 +241,7 @@ impl fmt::Display for Transcript {
         writeln!(f, "{MAGIC} {VERSION}")?;
         for (key, value) in self.header.clone().fields() {
             if let Some(value) = value {
-                writeln!(f, "{key}: {}", value.replace(char::is_control, " "))?;
+                writeln!(f, "{key}: {}", value.replace(char::is_control, " ").trim())?;
             }
         }
         for (index, line) in self.lines.iter().enumerate() {
