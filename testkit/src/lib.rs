@@ -21,42 +21,78 @@ pub fn tool(name: &str) -> PathBuf {
     which::which(name).unwrap_or_else(|_| panic!("{name} is missing: run scripts/install-tools"))
 }
 
-/// Finds a program in the Python environment that `scripts/install-tools` makes.
-pub fn python_tool(name: &str) -> PathBuf {
+/// Finds a program in a folder of the cache that `scripts/install-tools` fills.
+fn cached_tool(folder: &str, name: &str) -> PathBuf {
     let home = env::home_dir().expect("a home folder");
-    let path = home.join(".cache/lanewise/tools/bin").join(name);
+    let path = home.join(".cache/lanewise").join(folder).join("bin").join(name);
     assert!(path.exists(), "{} is missing: run scripts/install-tools", path.display());
     path
+}
+
+/// Finds a program in the Python environment that `scripts/install-tools` makes.
+pub fn python_tool(name: &str) -> PathBuf {
+    cached_tool("tools", name)
+}
+
+/// Finds one of the debuggers that are too new for Debian 12, such as `gdb-18`.
+pub fn new_debugger(name: &str) -> PathBuf {
+    cached_tool("debuggers", name)
 }
 
 /// A release of LLDB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lldb {
-    /// What distributions ship. It has no accelerator packets.
+    /// Debian 12's. It has no accelerator packets.
     V22,
     /// The first release with accelerator packets.
     V23,
+    /// A snapshot, with target groups and address spaces.
+    V24,
 }
 
 impl Lldb {
     /// The `lldb` program.
     pub fn client(self) -> PathBuf {
-        match self {
-            Self::V22 => tool("lldb-22"),
-            Self::V23 => env::var_os("LANEWISE_LLDB")
-                .map(PathBuf::from)
-                .or_else(|| which::which("lldb-23").ok())
-                .unwrap_or_else(|| python_tool("lldb")),
-        }
+        self.program("lldb")
     }
 
     /// The `lldb-server` program.
     pub fn server(self) -> PathBuf {
+        self.program("lldb-server")
+    }
+
+    fn program(self, name: &str) -> PathBuf {
         match self {
-            Self::V22 => tool("lldb-server-22"),
-            Self::V23 => {
-                which::which("lldb-server-23").unwrap_or_else(|_| python_tool("lldb-server"))
-            }
+            Self::V22 => tool(&format!("{name}-22")),
+            Self::V23 => new_debugger(&format!("{name}-23")),
+            Self::V24 => new_debugger(&format!("{name}-24")),
+        }
+    }
+}
+
+/// A release of GDB.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gdb {
+    /// Debian 12's.
+    V13,
+    /// The newest.
+    V18,
+}
+
+impl Gdb {
+    /// The `gdb` program, for every architecture.
+    pub fn client(self) -> PathBuf {
+        match self {
+            Self::V13 => tool("gdb-multiarch"),
+            Self::V18 => new_debugger("gdb-18"),
+        }
+    }
+
+    /// The `gdbserver` program.
+    pub fn server(self) -> PathBuf {
+        match self {
+            Self::V13 => tool("gdbserver"),
+            Self::V18 => new_debugger("gdbserver-18"),
         }
     }
 }

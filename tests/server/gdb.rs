@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use lanewise_testkit::{run, tool};
+use lanewise_testkit::{Gdb, run};
 use rstest::rstest;
 
 use crate::support::{HOST, LANEWISE};
@@ -19,10 +19,16 @@ use crate::support::{HOST, LANEWISE};
 #[case::fork("fork", "b in_child; b mark; c; c", &["Detaching after fork", "mark (value=1024)", "exited with code 04"])]
 #[case::follow_child("vfork", "set follow-fork-mode child; b in_child; c; c", &["in_child ()", "exited with code 04"])]
 #[case::exec("exec", "b mark; c; kill", &["is executing new program", "mark (value=1)", "killed"])]
-fn gdb_debugs(#[case] mode: &str, #[case] commands: &str, #[case] sights: &[&str]) {
+fn gdb_debugs(
+    #[case] mode: &str,
+    #[case] commands: &str,
+    #[case] sights: &[&str],
+    #[values(Gdb::V13, Gdb::V18)] gdb: Gdb,
+) {
     let target = format!("target remote | '{LANEWISE}' gdbserver - -- '{}' {mode}", HOST.display());
-    let mut gdb = Command::new(tool("gdb"));
-    gdb.args(["-nx", "-batch", "-ex", "set sysroot /", "-ex", &target]).arg(&*HOST);
+    let mut gdb = Command::new(gdb.client());
+    gdb.args(["-nx", "-batch", "-ex", "set sysroot /", "-ex", "set auto-load off", "-ex", &target])
+        .arg(&*HOST);
     let finished = run(gdb.args(commands.split("; ").flat_map(|it| ["-ex", it]))).exits(0);
     for sight in sights {
         assert!(finished.stdout.contains(sight), "{sight:?} is missing from {finished:#?}");

@@ -28,7 +28,7 @@ fn observe(lldb: Lldb, session: &Path) -> [String; 2] {
 #[rstest]
 fn lldb_sees_the_same(
     #[files("tests/server/sessions/*.lldb")] session: PathBuf,
-    #[values(Lldb::V22, Lldb::V23)] lldb: Lldb,
+    #[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb,
 ) {
     let [ours, theirs] = observe(lldb, &session);
     // Two failures could be the same, so each session says what it must show.

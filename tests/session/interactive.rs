@@ -9,7 +9,7 @@ use crate::terminal::Terminal;
 const PLAIN: [&str; 3] = ["--no-use-colors", "-O", "settings set auto-confirm true"];
 
 #[rstest]
-fn ctrl_c_stops_host_and_device(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
+fn ctrl_c_stops_host_and_device(#[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb) {
     let project = Project::programs(&["kernels.cu", "launcher.c"]);
     let mut terminal = Terminal::start(project.debugger(lldb, "./launcher").args(PLAIN));
     terminal.shows("Current executable set");

@@ -39,7 +39,7 @@ fn one_address_holds_different_bytes_in_each_space_block_and_lane() {
 
 #[rstest]
 fn a_step_follows_its_lane_over_a_barrier_and_through_a_branch(
-    #[values(Lldb::V22, Lldb::V23)] lldb: Lldb,
+    #[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb,
 ) {
     Project::programs(&["kernels.cu"]).check_session(
         lldb,
@@ -115,7 +115,9 @@ fn a_step_gets_round_a_spin_loop_and_off_the_end() {
 }
 
 #[rstest]
-fn watchpoints_fire_in_each_space_and_both_directions(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
+fn watchpoints_fire_in_each_space_and_both_directions(
+    #[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb,
+) {
     Project::programs(&["kernels.cu"]).check_session(
         lldb,
         SPACES,

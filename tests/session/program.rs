@@ -7,7 +7,7 @@ use crate::support::{LANEWISE, Project, SPACES, assert_shows, typed};
 use crate::terminal::Terminal;
 
 #[rstest]
-fn a_session_from_launch_to_exit(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
+fn a_session_from_launch_to_exit(#[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb) {
     let output = Project::hello().check_session(
         lldb,
         "./app",
@@ -51,7 +51,9 @@ fn a_session_from_launch_to_exit(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
 }
 
 #[rstest]
-fn a_condition_holds_through_reruns_kill_and_detach(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
+fn a_condition_holds_through_reruns_kill_and_detach(
+    #[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb,
+) {
     Project::hello().check_session(
         lldb,
         "./app",
@@ -74,7 +76,7 @@ fn a_condition_holds_through_reruns_kill_and_detach(#[values(Lldb::V22, Lldb::V2
 
 /// LLDB 22 steps each of the 32 lanes off a breakpoint in turn.
 #[rstest]
-fn no_hit_is_missed_in_a_tight_loop(#[values(Lldb::V22, Lldb::V23)] lldb: Lldb) {
+fn no_hit_is_missed_in_a_tight_loop(#[values(Lldb::V22, Lldb::V23, Lldb::V24)] lldb: Lldb) {
     Project::programs(&["kernels.cu"]).check_session(
         lldb,
         "kernels.elf --kernel tight --block 32 --arg out:values.bin:128",
