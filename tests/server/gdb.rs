@@ -34,6 +34,12 @@ fn gdb_debugs(
         assert!(finished.stdout.contains(sight), "{sight:?} is missing from {finished:#?}");
     }
     // With no file transfer, GDB cannot read the program's mappings, and does without them.
+    // GDB 18 also warns of the C library's sources.
+    let harmless = ["unable to open /proc file", "linux-vdso", ".c: No such file"];
     let mut warnings = finished.stderr.lines().filter(|line| line.contains("warning"));
-    assert!(warnings.all(|it| it.contains("unable to open /proc file")), "{}", finished.stderr);
+    assert!(
+        warnings.all(|line| harmless.iter().any(|it| line.contains(it))),
+        "{}",
+        finished.stderr
+    );
 }

@@ -20,8 +20,10 @@ fn observe(lldb: Lldb, session: &Path) -> [String; 2] {
     command.env("PYTHONDONTWRITEBYTECODE", "1").env("PWD", folder.path()).current_dir(&folder);
     let finished = run(&mut command).exits(0);
     assert!(!finished.stderr.contains("Traceback"), "{}", finished.stderr);
-    let parts: Vec<_> =
-        finished.stdout.split("=== next server").skip(1).map(String::from).collect();
+    // LLDB 24 adds a line of elements under a vector register that has a type, which GDB needs.
+    let lines = finished.stdout.split_inclusive('\n');
+    let printed: String = lines.filter(|it| !it.trim_start().starts_with("= ([0] = ")).collect();
+    let parts: Vec<_> = printed.split("=== next server").skip(1).map(String::from).collect();
     parts.try_into().unwrap()
 }
 

@@ -2,19 +2,26 @@
 
 use std::fs;
 
-use lanewise_testkit::{run, tool};
+use lanewise_testkit::{Gdb, run};
 
 use crate::support::{LANEWISE, Project, SPACES, assert_shows, repository, typed};
 
 /// Gives GDB the `(gdb)` lines of a session, and expects the other lines.
 #[track_caller]
 fn check_session(project: &Project, program: &str, session: &str) {
+    for gdb in [Gdb::V13, Gdb::V18] {
+        check_session_in(gdb, project, program, session);
+    }
+}
+
+#[track_caller]
+fn check_session_in(release: Gdb, project: &Project, program: &str, session: &str) {
     let connect = format!("target remote | '{LANEWISE}' run {program} --gdb -");
     let echoed = typed(session, "(gdb) ").flat_map(|it| [format!("echo (gdb) {it}\\n"), it.into()]);
     let commands = [connect, "set breakpoint pending on".into()].into_iter().chain(echoed);
     // GDB prints what the device says on standard error.
     let mut gdb = project.command("sh");
-    gdb.args(["-c", "exec \"$0\" \"$@\" 2>&1"]).arg(tool("gdb-multiarch")).args(["-nx", "-batch"]);
+    gdb.args(["-c", "exec \"$0\" \"$@\" 2>&1"]).arg(release.client()).args(["-nx", "-batch"]);
     let finished = run(gdb.args(commands.flat_map(|it| ["-ex".into(), it]))).exits(0);
     assert_shows(&finished.stdout, session);
 }
@@ -76,7 +83,7 @@ fn the_focus_moves_to_another_block() {
         $2 = 1128
         (gdb) delete
         (gdb) reverse-continue
-        No more reverse-execution history.
+        ...history...
         (gdb) monitor focus block 1 thread 2
         (gdb) info threads
         ...(blockIdx(x=1 y=0 z=0) threadIdx(x=2 y=0 z=0))...",

@@ -22,7 +22,12 @@ impl Dispatcher<'_> {
             Threads::Info => return self.threads_info(),
             Threads::First => {
                 let ids: Vec<_> = self.all_threads().into_iter().map(|(id, _)| id).collect();
-                let list = if ids.is_empty() { "l".into() } else { format!("m{}", ids.join(",")) };
+                let list = match ids.is_empty() {
+                    false => format!("m{}", ids.join(",")),
+                    true if self.client.is_gdb() => "l".into(),
+                    // LLDB takes an empty list for a bare machine, whose process has the id 1.
+                    true => "OK".into(),
+                };
                 return Ok(Reply::text(&list));
             }
             Threads::Next => return Ok(Reply::text("l")),

@@ -68,9 +68,11 @@ impl Dispatcher<'_> {
             xml += &format!(" main-lm=\"{:#x}\"", program.link_map);
         }
         xml += ">";
-        // GDB requires the loader's namespace, and LLDB has no notion of one.
-        let namespace = if self.client.is_gdb() { " lmid=\"0x0\"" } else { "" };
         for object in objects.iter().skip(1).filter(|object| !object.name.is_empty()) {
+            // GDB requires the loader's namespace, and LLDB has no notion of one.
+            let namespace =
+                self.client.is_gdb().then(|| format!(" lmid=\"{:#x}\"", object.namespace));
+            let namespace = namespace.unwrap_or_default();
             xml += &format!(
                 "<library name=\"{}\" lm=\"{:#x}\" l_addr=\"{:#x}\" l_ld=\"{:#x}\"{namespace}/>",
                 xml_text(&object.name),

@@ -102,4 +102,6 @@ pub(crate) struct SharedObject {
     pub(crate) link_map: u64,
     pub(crate) slide: u64,
     pub(crate) dynamic_section: u64,
+    /// The address of the `r_debug` that lists it, by which GDB knows the loader's namespace.
+    pub(crate) namespace: u64,
 }

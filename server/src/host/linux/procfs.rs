@@ -69,7 +69,13 @@ pub(super) fn shared_objects(memory: &mut dyn Memory, auxv: &[u8]) -> Result<Vec
         let length = memory.read_memory(name, &mut text).unwrap_or(0);
         let name = text[..length].split(|&byte| byte == 0).next().unwrap_or_default();
         let name = String::from_utf8_lossy(name).into();
-        objects.push(SharedObject { name, link_map, slide, dynamic_section });
+        objects.push(SharedObject {
+            name,
+            link_map,
+            slide,
+            dynamic_section,
+            namespace: rendezvous,
+        });
         link_map = next;
     }
     Ok(objects)
