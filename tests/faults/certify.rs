@@ -23,10 +23,14 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(crate) fn new(fault: &Fault) -> Self {
+        Self::named(&fault.name)
+    }
+
+    pub(crate) fn named(fault: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let manifest = json!({
             "name": "proxy",
-            "server": [env::current_exe().unwrap(), "proxy", fault.name, "{socket}", "{program}"],
+            "server": [env::current_exe().unwrap(), "proxy", fault, "{socket}", "{program}"],
             "profiles": Profile::ALL,
             "scenarios": ["scenarios"],
         });

@@ -1,8 +1,9 @@
 //! Proves that `lanewise certify` catches real bugs, and only those.
 //!
 //! Each test runs the real harness against the real reference server, with a proxy between them
-//! that spoils one thing. The proxy is this same executable, run as `proxy NAME SOCKET PROGRAM`.
+//! that spoils one thing. The proxy is this same executable, run as `proxy NAME SOCKET [PROGRAM]`.
 
+mod calibration;
 mod catalogue;
 mod certify;
 mod fault;
@@ -31,17 +32,23 @@ static LEGAL: LazyLock<Vec<Fault>> = LazyLock::new(legal::servers);
 static VENDOR: LazyLock<Fault> = LazyLock::new(vendor::server);
 
 fn main() -> ExitCode {
-    if let [_, command, name, socket, program] = &env::args().collect::<Vec<_>>()[..]
-        && command == "proxy"
-    {
-        let legal = LEGAL.iter().chain([&*VENDOR]);
-        let mut all = FAULTS.iter().chain(legal).chain(HOSTILE.iter().map(|it| &it.fault));
-        let fault = all.find(|it| it.name == *name).expect("a fault of that name");
-        eprintln!("{}", proxy::serve(fault, socket, program).expect_err("it serves for ever"));
-        return ExitCode::FAILURE;
+    match &env::args().collect::<Vec<_>>()[1..] {
+        [command, name, socket, program @ ..] if command == "proxy" => {
+            let ended = proxy::serve(fault_named(name), socket, program.first());
+            eprintln!("{}", ended.expect_err("it serves for ever"));
+            return ExitCode::FAILURE;
+        }
+        [command, folder, judges @ ..] if command == "calibrate" => {
+            return calibration::calibrate(folder.as_ref(), judges);
+        }
+        _ => {}
     }
 
     let mut tests = vec![test("each_clause_has_a_fault", each_clause_has_a_fault)];
+    tests.extend(calibration::Client::ALL.map(|client| {
+        let name = format!("each_request_has_a_case::{client}");
+        test(&name, move || calibration::each_request_has_a_case(client))
+    }));
     tests.extend(LEGAL.iter().map(|it| test(&it.name, || legal::is_certified(it))));
     tests.push(test(&VENDOR.name, || vendor::is_certified(&VENDOR)));
     tests.extend(HOSTILE.iter().map(|it| test(&it.fault.name, || it.costs_one_case())));
@@ -52,6 +59,15 @@ fn main() -> ExitCode {
     let cores = thread::available_parallelism().map_or(1, usize::from);
     arguments.test_threads.get_or_insert(2 * cores);
     libtest_mimic::run(&arguments, tests).exit_code()
+}
+
+fn fault_named(name: &str) -> &'static Fault {
+    if let Some(mutant) = calibration::Mutant::parse(name) {
+        return Box::leak(Box::new(mutant.fault("")));
+    }
+    let legal = LEGAL.iter().chain([&*VENDOR]);
+    let mut all = FAULTS.iter().chain(legal).chain(HOSTILE.iter().map(|it| &it.fault));
+    all.find(|it| it.name == name).expect("a fault of that name")
 }
 
 fn test(name: &str, body: impl FnOnce() + Send + 'static) -> Trial {

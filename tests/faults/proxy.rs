@@ -11,15 +11,22 @@ use crate::tap::{Tap, announce};
 use crate::text::find;
 
 /// Gives each client a real server of its own, until the harness kills us.
-pub(crate) fn serve(fault: &'static Fault, socket: &str, program: &str) -> io::Result<()> {
+pub(crate) fn serve(
+    fault: &'static Fault,
+    socket: &str,
+    program: Option<&String>,
+) -> io::Result<()> {
     if fault.is_stillborn {
         announce();
         return Err(io::Error::other("no licence was found"));
     }
-    for (earlier_clients, client) in UnixListener::bind(socket)?.incoming().enumerate() {
+    let listener = UnixListener::bind(socket)?;
+    println!();
+    for (earlier_clients, client) in listener.incoming().enumerate() {
         let (client, (ours, theirs)) = (client?, UnixStream::pair()?);
         let mut server = Command::new(LANEWISE)
-            .args(["gdbserver", "-", "--", program])
+            .args(["gdbserver", "-", "--"])
+            .args(program)
             .envs(fault.environment.iter().copied())
             .stdin(OwnedFd::from(theirs.try_clone()?))
             .stdout(OwnedFd::from(theirs))

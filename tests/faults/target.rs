@@ -33,9 +33,13 @@ impl Tap {
 
     /// Answers a `qXfer` read from a changed document, so that its pages still fit together.
     pub(crate) fn edit_document(&mut self, pattern: &str, with: &str) {
+        self.map_document(|it| regex(pattern).replace_all(it, with).into_owned());
+    }
+
+    pub(crate) fn map_document(&mut self, change: impl FnOnce(&str) -> String) {
         let Some(object) = find(&self.request, "^(.*:)[0-9a-f]+,[0-9a-f]+$") else { return };
         if let Some(whole) = self.ask(&format!("{object}0,fffff")).strip_prefix('l') {
-            let document = bytes(&regex(pattern).replace_all(&unescaped(whole), with));
+            let document = bytes(&change(&unescaped(whole)));
             let (offset, length) = self.range();
             self.answer(text(Reply::slice(&document, offset as usize, length as usize).payload()));
         }
