@@ -6,6 +6,7 @@ compile_error!(
 );
 
 pub mod contract;
+mod dialect;
 mod engine;
 mod image;
 pub mod launch;
@@ -16,6 +17,7 @@ pub mod report;
 pub mod rules;
 pub mod runner;
 pub mod scenario;
+mod stop;
 pub mod traffic;
 pub mod transcript;
 pub mod wire;

@@ -82,6 +82,7 @@ impl fmt::Display for Channel {
 
 impl Side {
     /// The other end.
+    #[deprecated(note = "nothing uses it: match on the side instead")]
     pub fn opposite(self) -> Self {
         match self {
             Self::Client => Self::Server,

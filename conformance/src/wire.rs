@@ -50,6 +50,12 @@ pub trait Wire {
         deadline: Instant,
     ) -> Result<(Channel, Frame), WireError>;
 
+    /// Returns once whatever in the server is ready to run has had time on a processor.
+    ///
+    /// A case calls this before it says that something stood still, which on a busy machine is
+    /// also true of what has merely not had its turn.
+    fn let_run(&mut self, _deadline: Instant) {}
+
     /// Closes a connection.
     fn close(&mut self, channel: Channel);
 }

@@ -1,25 +1,22 @@
 //! Plays the debugger for one case.
 //!
 //! The engine reaches the world only through a [`Wire`] and a [`FactBook`], so the same traffic
-//! and facts always give the same result.
+//! and facts always give the same result. Each layer owns its state, and uses only those below it:
+//!
+//! | Layer | Knows |
+//! |---|---|
+//! | `language` | The scenario's variables |
+//! | `accelerator` | Which connection is the device's; the plugins' actions and hooks; code objects |
+//! | `client` | Each target's registers and byte order; the host's symbols |
+//! | `connections` | Acknowledgements, features, who is running, and the record of all traffic |
 
-mod answers;
-mod control;
+mod accelerator;
+mod client;
+mod connections;
+mod ending;
 mod facts;
-mod functions;
-mod halt;
-mod interpreter;
-mod lanes;
-mod modules;
-mod operators;
-mod plugin;
+mod language;
 mod postmortem;
-mod queries;
-mod registers;
-mod session;
-mod spaces;
-mod stop;
-mod symbols;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -30,12 +27,14 @@ use crate::rules::Watcher;
 use crate::scenario::{Case, Kernel, Start, Suite};
 use crate::transcript::Golden;
 use crate::wire::{Endpoint, Wire};
+use accelerator::Accelerator;
+use client::{Client, queries};
+use connections::Connections;
+use ending::{Blame, Ending, Outcome, clause};
 use facts::PROGRAM;
 pub(crate) use facts::{FactBook, Files};
-pub(crate) use functions::{function, functions};
-use halt::{Blame, Halt, Outcome, clause};
-use interpreter::Interpreter;
-use session::Session;
+use language::Interpreter;
+pub(crate) use language::{function, functions};
 
 /// The variables that the engine sets.
 pub(crate) const VARIABLES: [&str; 5] = ["reply", "body", "heard", "stop", "it"];
@@ -47,22 +46,22 @@ pub(crate) fn judge<'w>(
     facts: FactBook<'w>,
     timeout: Duration,
 ) -> CaseResult {
-    let mut interpreter = Interpreter::new(case, Session::new(wire, facts, timeout));
-    let end =
-        start(&mut interpreter.session, case).and_then(|()| interpreter.run(&case.scenario.steps));
-    let mut session = interpreter.session;
+    let mut debugger = Accelerator::new(Client::new(Connections::new(wire, timeout), facts));
+    let end = start(&mut debugger, case)
+        .and_then(|()| Interpreter::new(case, &mut debugger).run(&case.scenario.steps));
+    let Client { mut connections, facts, .. } = debugger.client;
 
     let mut result = case.header();
     let mut watcher = Watcher::default();
     let mut broken = BTreeSet::new();
-    for breach in session.events.iter().flat_map(|event| watcher.observe(event)) {
+    for breach in connections.events().iter().flat_map(|event| watcher.observe(event)) {
         if broken.insert(breach.clause) {
             result.add(breach.into());
         }
     }
     match end {
         Ok(()) => {}
-        Err(Halt::Broken(failure)) => {
+        Err(Ending::Broken(failure)) => {
             let clause = failure.clause.unwrap_or_else(|| case.scenario.clauses[0].clone());
             result.add(Finding {
                 level: suite.clause(&clause).map_or(Level::Must, |it| it.level),
@@ -71,14 +70,14 @@ pub(crate) fn judge<'w>(
                 place: failure.place.or_else(|| Some(case.place(None))),
                 expected: failure.expected,
                 actual: failure.actual,
-                events: session.events.len(),
+                events: connections.events().len(),
             });
             if result.status == Status::Failed && !broken.contains(clause::UNASKED) {
-                session.explain_by_a_spare_reply(&mut result);
+                postmortem::explain_by_a_spare_reply(&mut connections, &mut result);
             }
         }
-        Err(Halt::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
-        Err(Halt::Skipped(why)) => {
+        Err(Ending::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
+        Err(Ending::Skipped(why)) => {
             result.note = Some(why);
             if result.status != Status::Failed {
                 result.status = Status::Skipped;
@@ -86,7 +85,7 @@ pub(crate) fn judge<'w>(
         }
     }
     result.watched = watcher.exercised().collect();
-    (result.events, result.facts) = (session.events, session.facts.known);
+    (result.events, result.facts) = (connections.into_events(), facts.known);
     result
 }
 
@@ -98,8 +97,8 @@ pub(crate) fn judge_golden(
 ) -> CaseResult {
     let mut result = golden.header();
     match check_fit(&mut facts, result.profile, false).err().filter(|_| golden.names_fixture()) {
-        Some(Halt::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
-        Some(Halt::Skipped(why)) => (result.status, result.note) = (Status::Skipped, Some(why)),
+        Some(Ending::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
+        Some(Ending::Skipped(why)) => (result.status, result.note) = (Status::Skipped, Some(why)),
         _ => result = golden.play(wire, timeout, |name| facts.symbol(PROGRAM, name)),
     }
     CaseResult { facts: facts.known, ..result }
@@ -111,9 +110,9 @@ fn check_fit(facts: &mut FactBook, profile: Profile, needs_host: bool) -> Outcom
     let bare = manifest["bare"] == true;
     let needs_fixture = !matches!(profile, Profile::Wire | Profile::Plugin);
     if bare && (needs_host || profile == Profile::Process) {
-        return Err(Halt::NotApplicable("a bare stub has no host".to_owned()));
+        return Err(Ending::no_host());
     } else if needs_fixture && !bare && manifest["runs_fixtures"] != true {
-        return Err(Halt::Skipped(
+        return Err(Ending::Skipped(
             "the server's command has no {program}, so it cannot run the fixtures".to_owned(),
         ));
     }
@@ -121,35 +120,39 @@ fn check_fit(facts: &mut FactBook, profile: Profile, needs_host: bool) -> Outcom
 }
 
 /// Brings the session to where the scenario's first step expects it.
-fn start(session: &mut Session, case: &Case) -> Outcome<()> {
-    let manifest = session.facts.manifest();
+fn start(debugger: &mut Accelerator, case: &Case) -> Outcome<()> {
+    let manifest = debugger.client.facts.manifest();
     let (bare, kernel) = (manifest["bare"] == true, case.kernel());
-    check_fit(&mut session.facts, case.profile, case.scenario.plan.is_some())?;
+    check_fit(&mut debugger.client.facts, case.profile, case.scenario.plan.is_some())?;
     if bare && kernel.is_some() && manifest["runs_kernels"] != true {
-        return Err(Halt::Skipped(
+        return Err(Ending::Skipped(
             "the stub's command has no {kernel}, so it cannot run the kit's kernels".to_owned(),
         ));
     }
-    session.connect(Endpoint::Server)?;
+    debugger.connect(Endpoint::Server)?;
     let plan =
         case.scenario.plan.clone().or(kernel.as_ref().map(|Kernel { name, blocks, lanes }| {
             format!("load kernels; launch kernels {name} {blocks} {lanes}; sync; mark")
         }));
     if !bare && (case.mirrored || plan.is_some()) {
-        session.greet(false)?;
+        debugger.greet(false)?;
         if let Some(plan) = plan {
-            let address = session
+            let address = debugger
                 .fixture_address("symbol `plan`", |it, file| it.facts.symbol(file, "plan"))?;
-            session
-                .write(address, &[plan.as_bytes(), &[0]].concat(), "")
-                .blame(clause::MEMORY_WRITTEN)?;
+            queries::write(
+                &mut debugger.client.connections,
+                address,
+                &[plan.as_bytes(), &[0]].concat(),
+                "",
+            )
+            .blame(clause::MEMORY_WRITTEN)?;
         }
-        session.dial_device()?;
+        debugger.dial_device()?;
     }
     if case.scenario.start != Start::Connected {
-        session.greet(case.scenario.start == Start::Acked)?;
+        debugger.greet(case.scenario.start == Start::Acked)?;
         if kernel.is_some() {
-            session.await_module("kernels")?;
+            debugger.await_module("kernels")?;
         }
     }
     Ok(())

@@ -11,7 +11,8 @@ use super::link::Reply;
 use super::peer::Peer;
 use super::request::Kind;
 use super::shape::{self, items};
-use super::text::{Pairs, quote};
+use super::text::quote;
+use crate::stop::StopReply;
 
 #[derive(Debug, Default)]
 pub(super) struct Plugins {
@@ -103,10 +104,9 @@ impl Plugins {
     }
 
     fn stop(&mut self, reply: &Reply, found: &mut Findings) {
-        let keys = reply.text.strip_prefix('T').and_then(|rest| Pairs::parse(rest.get(2..)?).ok());
-        for (key, value) in keys.into_iter().flat_map(|pairs| pairs.0) {
-            if let Some(dialect) = Dialect::ALL.into_iter().find(|it| it.stop_actions_key() == key)
-                && let Some(json) = reply.check(Rule::ActionsShape, shape::from_hex(value), found)
+        let stop = StopReply::parse(&reply.data).filter(|it| it.defect.is_none());
+        for (dialect, key) in stop.iter().flat_map(StopReply::actions) {
+            if let Some(json) = reply.check(Rule::ActionsShape, shape::from_hex(&key.value), found)
             {
                 self.actions(reply, &json, dialect, found);
             }

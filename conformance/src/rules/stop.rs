@@ -5,20 +5,21 @@ use super::link::Reply;
 use super::peer::Peer;
 use super::request::Kind;
 use super::shape;
-use super::text::{Pairs, hex_number, is_hex, is_hex_bytes, quote, thread_id, thread_ids};
+use super::text::{hex_number, is_hex, is_hex_bytes, quote, thread_id, thread_ids};
+use crate::stop::{Key, StopReply};
 
 /// What a stop reply says about threads.
 #[derive(Default)]
-struct Stop {
+struct Threads {
     thread: Option<u64>,
     threads: Option<Vec<u64>>,
     ends_step: bool,
 }
 
 pub(super) fn judge(reply: &Reply, peer: &mut Peer, found: &mut Findings) {
-    let Some(stop) = reply.check(Rule::StopReply, parse(&reply.text), found) else { return };
+    let Some(stop) = reply.check(Rule::StopReply, parse(reply), found) else { return };
     peer.has_process = stop.is_some();
-    let Some(Stop { thread, threads, ends_step }) = stop else { return };
+    let Some(Threads { thread, threads, ends_step }) = stop else { return };
     if let Some(threads) = &threads {
         peer.threads = threads.iter().copied().collect();
     }
@@ -51,29 +52,20 @@ pub(super) fn judge(reply: &Reply, peer: &mut Peer, found: &mut Findings) {
     }
 }
 
-/// Checks the grammar. An exit is no [`Stop`].
-fn parse(text: &str) -> Check<Option<Stop>> {
-    let no_stop = || format!("{} is no stop reply", quote(text));
-    let (letter, rest) = text.split_at_checked(1).ok_or_else(no_stop)?;
-    match letter {
-        "W" | "X" => {
-            let status = rest.split(';').next().and_then(hex_number);
-            status.map(|_| None).ok_or_else(|| format!("{} has no status in hex", quote(text)))
-        }
-        "S" | "T" => {
-            let signal = rest.split_at_checked(2).filter(|(signal, _)| is_hex(signal));
-            let (_, pairs) = signal.ok_or("the signal is not two hex digits")?;
-            require!(letter == "T" || pairs.is_empty(), "only `T` may carry keys, not `S`");
-            keys(&Pairs::parse(pairs)?).map(Some)
-        }
-        "N" | "w" => Ok(Some(Stop::default())),
-        _ => Err(no_stop()),
-    }
+/// Checks the grammar. An exit has no [`Threads`].
+fn parse(reply: &Reply) -> Check<Option<Threads>> {
+    let Some(stop) = StopReply::parse(&reply.data) else {
+        // These say that no thread was resumed, or that one has exited.
+        require!(reply.text.starts_with(['N', 'w']), "{} is no stop reply", quote(&reply.text));
+        return Ok(Some(Threads::default()));
+    };
+    stop.defect.map_or(Ok(()), |defect| Err(format!("{defect}: {}", quote(&reply.text))))?;
+    (!stop.is_exit()).then(|| keys(&stop)).transpose()
 }
 
-fn keys(pairs: &Pairs<'_>) -> Check<Stop> {
-    for &(key, value) in &pairs.0 {
-        let (valid, expected) = match key {
+fn keys(stop: &StopReply) -> Check<Threads> {
+    for Key { name: key, value, .. } in &stop.keys {
+        let (valid, expected) = match key.as_str() {
             "thread" => (thread_id(value).is_some(), "one thread's id"),
             "hexname" | "description" | "jstopinfo" => (is_hex_bytes(value), "text in hex"),
             "watch" | "rwatch" | "awatch" => (hex_number(value).is_some(), "an address in hex"),
@@ -87,17 +79,17 @@ fn keys(pairs: &Pairs<'_>) -> Check<Stop> {
         };
         require!(valid, "{} holds {}, not {expected}", quote(key), quote(value));
     }
-    if let Some(json) = pairs.get("jstopinfo") {
+    if let Some(json) = stop.key("jstopinfo") {
         shape::threads(&shape::from_hex(json)?).map_err(|why| format!("in `jstopinfo`, {why}"))?;
     }
-    let thread = pairs.get("thread").and_then(thread_id);
-    let threads = pairs.get("threads").map(thread_ids).transpose()?;
+    let thread = stop.key("thread").and_then(thread_id);
+    let threads = stop.key("threads").map(thread_ids).transpose()?;
     if let (Some(thread), Some(threads)) = (thread, &threads) {
         require!(threads.contains(&thread), "`threads` lacks the stopped thread {thread:x}");
     }
-    if let (Some(pcs), Some(threads)) = (pairs.get("thread-pcs"), &threads) {
+    if let (Some(pcs), Some(threads)) = (stop.key("thread-pcs"), &threads) {
         let (pcs, threads) = (pcs.split_terminator(',').count(), threads.len());
         require!(pcs == threads, "`thread-pcs` has {pcs} entries for {threads} threads");
     }
-    Ok(Stop { thread, threads, ends_step: pairs.get("reason") == Some("trace") })
+    Ok(Threads { thread, threads, ends_step: stop.key("reason") == Some("trace") })
 }

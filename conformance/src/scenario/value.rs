@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde_json::Value as Json;
 
+use crate::stop::{StopReply, parse_hex};
 use crate::traffic::excerpt;
 
 /// How many items of a list or a map a message shows.
@@ -154,5 +155,32 @@ impl<T: Into<Self>> From<Option<T>> for Value {
 impl<T: Into<Self>> FromIterator<T> for Value {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+/// A scenario's variable `stop`.
+impl From<&StopReply> for Value {
+    fn from(stop: &StopReply) -> Self {
+        let text = |key| stop.key(key).and_then(|it| hex::decode(it).ok());
+        let kind = match stop.letter {
+            b'W' => "exited",
+            b'X' => "killed",
+            _ if stop.is_for_libraries() => "library",
+            _ => "stopped",
+        };
+        let registers = stop.keys.iter().filter_map(|it| {
+            let (number, value) = (parse_hex(&it.name)?, it.value.to_lowercase());
+            Some(Self::map([("number", number.into()), ("value", value.into())]))
+        });
+        Self::map([
+            ("kind", kind.into()),
+            (if stop.letter == b'W' { "status" } else { "signal" }, stop.code.into()),
+            ("thread", stop.thread().into()),
+            ("reason", stop.key("reason").into()),
+            ("description", text("description").into()),
+            ("name", text("hexname").or(stop.key("name").map(Vec::from)).into()),
+            ("registers", registers.collect()),
+            ("keys", Self::map(stop.keys.iter().map(|it| (&it.name, it.value.as_str().into())))),
+        ])
     }
 }

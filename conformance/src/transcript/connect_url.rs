@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use crate::stop::StopReply;
 use crate::traffic::{Event, pattern};
 
 /// A `connect_url` in a decoded payload.
@@ -31,14 +32,13 @@ pub(crate) fn offers_connection(event: &Event) -> bool {
 
 /// The offers in a server's packet, in order.
 pub(super) fn offers(data: &[u8]) -> Vec<Offer> {
-    static ACTIONS: LazyLock<Regex> = LazyLock::new(|| pattern(r"-actions:([[:xdigit:]]+)"));
-    match data.first() {
-        Some(b'[' | b'{') => in_json(data).collect(),
-        Some(b'T') => {
-            let values = ACTIONS.captures_iter(data).filter_map(|it| it.get(1));
-            let offers = values.flat_map(|value| {
-                let json = hex::decode(value.as_bytes()).unwrap_or_default();
-                let doubled = |at: usize| value.start() + 2 * at;
+    match StopReply::parse(data) {
+        None if matches!(data, [b'[' | b'{', ..]) => in_json(data).collect(),
+        None => Vec::new(),
+        Some(stop) => {
+            let offers = stop.actions().flat_map(|(_, key)| {
+                let json = hex::decode(&key.value).unwrap_or_default();
+                let doubled = |at: usize| key.offset + 2 * at;
                 let in_hex = |it: Offer| Offer {
                     span: doubled(it.span.start)..doubled(it.span.end),
                     in_hex: true,
@@ -48,7 +48,6 @@ pub(super) fn offers(data: &[u8]) -> Vec<Offer> {
             });
             offers.collect()
         }
-        _ => Vec::new(),
     }
 }
 

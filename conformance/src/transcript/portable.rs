@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::{data, is_output};
+use crate::stop::StopReply;
 use crate::traffic::{Act, Channel, Event, Side, pattern};
 
 /// Keeps the requests that `keep` picks, each with its replies, and every event that is no packet.
@@ -81,7 +82,6 @@ pub(super) fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<E
 
 /// Drops each stop at a dropped breakpoint, such as the dynamic linker's, through the next continue.
 fn skip_stops_at(addresses: &[Vec<u8>], events: &mut Vec<Event>) {
-    static PC: LazyLock<Regex> = LazyLock::new(|| pattern(r"^T05.*;thread-pcs:0*(\w+)"));
     static CONTINUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(c|vCont;c)"));
     let mut skipping = false;
     events.retain(|event| {
@@ -91,8 +91,10 @@ fn skip_stops_at(addresses: &[Vec<u8>], events: &mut Vec<Event>) {
         let was_skipping = skipping;
         skipping = match event.side {
             Side::Server => {
-                skipping
-                    || PC.captures(&data).is_some_and(|pc| addresses.iter().any(|it| *it == pc[1]))
+                let stop = StopReply::parse(&data).filter(|it| it.code == 5);
+                let pcs = stop.as_ref().and_then(|it| it.key("thread-pcs"));
+                let pc = pcs.and_then(|it| it.trim_start_matches('0').split(',').next());
+                skipping || pc.is_some_and(|pc| addresses.iter().any(|it| it == pc.as_bytes()))
             }
             Side::Client => skipping && !CONTINUE.is_match(&data),
         };

@@ -3,10 +3,10 @@
 use crate::outcome::Place;
 use crate::traffic::excerpt;
 
-pub(crate) type Outcome<T> = Result<T, Halt>;
+pub(crate) type Outcome<T> = Result<T, Ending>;
 
 #[derive(Debug)]
-pub(crate) enum Halt {
+pub(crate) enum Ending {
     Broken(Box<Failure>),
     /// The case is about something optional that this server lacks.
     NotApplicable(String),
@@ -23,7 +23,11 @@ pub(crate) struct Failure {
     pub(crate) place: Option<Place>,
 }
 
-impl Halt {
+impl Ending {
+    pub(crate) fn no_host() -> Self {
+        Self::NotApplicable("a bare stub has no host".to_owned())
+    }
+
     pub(crate) fn mismatch(
         message: impl Into<String>,
         expected: Vec<String>,
@@ -38,7 +42,7 @@ impl Halt {
         Self::mismatch(message, vec![expected.to_owned()], describe_reply(reply))
     }
 
-    /// Adds to a failure, and leaves the other halts as they are.
+    /// Adds to a failure, and leaves the other endings as they are.
     pub(crate) fn amend(mut self, amend: impl FnOnce(&mut Failure)) -> Self {
         if let Self::Broken(failure) = &mut self {
             amend(failure);
@@ -47,13 +51,13 @@ impl Halt {
     }
 }
 
-impl From<String> for Halt {
+impl From<String> for Ending {
     fn from(message: String) -> Self {
         Self::Broken(Box::new(Failure { message, ..Failure::default() }))
     }
 }
 
-impl From<&str> for Halt {
+impl From<&str> for Ending {
     fn from(message: &str) -> Self {
         message.to_owned().into()
     }
@@ -70,7 +74,9 @@ pub(crate) trait Blame {
 
 impl<T> Blame for Outcome<T> {
     fn blame(self, clause: &str) -> Self {
-        self.map_err(|halt| halt.amend(|it| _ = it.clause.get_or_insert_with(|| clause.to_owned())))
+        self.map_err(|ending| {
+            ending.amend(|it| _ = it.clause.get_or_insert_with(|| clause.to_owned()))
+        })
     }
 }
 

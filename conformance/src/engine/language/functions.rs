@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 
 use lanewise_protocol::frame;
 
-use super::control::Until;
-use super::halt::Outcome;
 use super::operators::{self, MAX_LENGTH};
-use super::registers::parse_xml;
-use super::session::{Session, fields, is_error, parse_json};
-use super::spaces;
-use super::stop::{Stop, parse_thread};
+use crate::engine::accelerator::{Accelerator, Until, loader, spaces};
+use crate::engine::client::{queries, symbols};
+use crate::engine::connections::{fields, is_error, parse_json};
+use crate::engine::ending::Outcome;
+use crate::engine::facts::PROGRAM;
 use crate::scenario::Value;
+use crate::stop::{StopReply, parse_thread};
 use crate::wire::Endpoint;
 
 pub(crate) struct Function {
     /// Its name and arguments. One that ends with `?` may be left out.
     pub(crate) signature: &'static str,
-    pub(super) call: fn(&mut Session, &Arguments) -> Outcome<Value>,
+    pub(super) call: fn(&mut Accelerator, &Arguments) -> Outcome<Value>,
 }
 
 impl Function {
@@ -107,8 +107,8 @@ const PURE: &[Function] = table! { s, a;
     "unescape(text)" => frame::unescape(&a.bytes(0)).map_err(|error| error.to_string())?,
     "frame(payload)" => frame::encode(&a.bytes(0)),
     "is_error(reply)" => is_error(&a.bytes(0)),
-    "fields(reply)" => Value::map(fields(&a.bytes(0)).into_iter().map(|(key, it)| (key, it.into()))),
-    "parse_stop(reply)" => Stop::parse(&a.bytes(0)).map(|it| it.to_value()),
+    "fields(reply)" => Value::map(fields(&a.bytes(0)).map(|(key, it)| (key, it.into()))),
+    "parse_stop(reply)" => StopReply::parse(&a.bytes(0)).as_ref(),
     "parse_json(reply)" => parse_json(&a.bytes(0)).as_ref(),
     "object(pairs)" => Value::map(a.list(0)?.filter_map(|it| Some((it.list().ok()?.first()?.string(), it.list().ok()?.get(1)?.clone())))),
     "pairs(object)" => a.get(0).to_json().as_object().into_iter().flatten().map(|(key, it)| Value::List(vec![key.as_str().into(), it.into()])).collect::<Value>(),
@@ -116,55 +116,56 @@ const PURE: &[Function] = table! { s, a;
 };
 
 const CONNECTION: &[Function] = table! { s, a;
-    "ask(packet)" => s.ask(a.bytes(0))?,
+    "ask(packet)" => s.client.connections.ask(a.bytes(0))?,
     "handshake()" => s.greet(false)?,
-    "supports(feature)" => s.supports(&a.text(0)),
-    "feature(name)" => s.feature(&a.text(0)),
-    "acks()" => !s.peer().no_ack,
-    "withhold_ack()" => s.peer().withholds_ack = true,
-    "has_thread_suffix()" => s.peer().thread_suffix,
-    "manifest()" => &s.facts.manifest(),
-    "use(name)" => s.current = s.channel_named(&a.text(0))?,
-    "on_device()" => s.device == Some(s.current),
-    "disconnect()" => s.close(),
+    "supports(feature)" => s.client.connections.current().supports(&a.text(0)),
+    "feature(name)" => s.client.connections.current().feature(&a.text(0)),
+    "acks()" => !s.client.connections.current().no_ack,
+    "withhold_ack()" => s.client.connections.withhold_ack(),
+    "has_thread_suffix()" => s.client.connections.current().thread_suffix,
+    "manifest()" => &s.client.facts.manifest(),
+    "use(name)" => { s.client.connections.switch_to(s.channel_named(&a.text(0))?); },
+    "on_device()" => s.is_on_device(),
+    "disconnect()" => s.client.connections.close(),
     "new_session()" => s.connect(Endpoint::Server)?,
     "reconnect()" => s.connect(Endpoint::Again).is_ok(),
 };
 
 const INSPECTION: &[Function] = table! { s, a;
-    "threads()" => s.threads()?.into_iter().collect::<Value>(),
-    "select(thread?)" => s.select(a.maybe(0)?)?,
-    "registers()" => s.registers()?.iter().map(|it| it.to_value()).collect::<Value>(),
-    "register(name)" => s.register(&a.text(0))?.map(|it| it.to_value()),
-    "read_register(name, thread?)" => hex::encode(s.read_register(&a.text(0), a.maybe(1)?)?),
-    "write_register(name, value, thread?)" => s.write_register(&a.text(0), a.number(1)?, a.maybe(2)?)?,
-    "try_register(name, thread?)" => s.try_register_value(&a.text(0), a.maybe(1)?)?,
-    "pc(thread?)" => s.register_value("pc", a.maybe(0)?)?,
-    "sp(thread?)" => s.register_value("sp", a.maybe(0)?)?,
-    "number(digits)" => s.number(a.unhex(0)?)?,
-    "digits(number, size)" => hex::encode(s.bytes_of(a.number(0)?, a.size(1)?)?),
-    "read(address, size, suffix?)" => hex::encode(s.read(a.number(0)?, a.size(1)?, &a.text(2))?),
-    "try_read(address, size, suffix?)" => s.try_read(a.number(0)?, a.size(1)?, &a.text(2))?.map(hex::encode),
-    "peek(address, suffix?)" => s.read_number(a.number(0)?, 4, &a.text(1))?,
-    "write(address, digits, suffix?)" => s.write(a.number(0)?, &a.unhex(1)?, &a.text(2))?,
-    "xfer(object, annex?, page?)" => s.xfer(&a.text(0), &a.text(1), a.maybe(2)?)?,
-    "executable()" => &s.facts.image(super::PROGRAM),
-    "auxv(key)" => s.auxv(a.number(0)?)?,
-    "symbol(name)" => s.fixture_address(&format!("symbol {}", a.get(0)), |s, file| s.facts.symbol(file, &a.text(0)))?,
-    "line(place)" => s.fixture_address(&format!("line {}", a.get(0)), |s, file| s.facts.line(file, &a.text(0)))?,
-    "code(symbol, size)" => s.fixture_code(&a.text(0), a.number(1)?),
-    "instruction(address)" => { let slide = s.host_slide()?; Value::from(&s.facts.instruction(a.number(0)?.wrapping_sub(slide))) },
+    "threads()" => queries::threads(&mut s.client.connections)?.into_iter().collect::<Value>(),
+    "select(thread?)" => queries::select(&mut s.client.connections, a.maybe(0)?)?,
+    "registers()" => s.client.registers()?.iter().map(|it| it.to_value()).collect::<Value>(),
+    "register(name)" => s.client.register(&a.text(0))?.map(|it| it.to_value()),
+    "read_register(name, thread?)" => hex::encode(s.client.read_register(&a.text(0), a.maybe(1)?)?),
+    "write_register(name, value, thread?)" => s.client.write_register(&a.text(0), a.number(1)?, a.maybe(2)?)?,
+    "try_register(name, thread?)" => s.client.try_register_value(&a.text(0), a.maybe(1)?)?,
+    "pc(thread?)" => s.client.register_value("pc", a.maybe(0)?)?,
+    "sp(thread?)" => s.client.register_value("sp", a.maybe(0)?)?,
+    "number(digits)" => s.client.number(a.unhex(0)?)?,
+    "digits(number, size)" => hex::encode(s.client.bytes_of(a.number(0)?, a.size(1)?)?),
+    "read(address, size, suffix?)" => hex::encode(queries::read(&mut s.client.connections, a.number(0)?, a.size(1)?, &a.text(2))?),
+    "try_read(address, size, suffix?)" => queries::try_read(&mut s.client.connections, a.number(0)?, a.size(1)?, &a.text(2))?.map(hex::encode),
+    "peek(address, suffix?)" => s.client.read_number(a.number(0)?, 4, &a.text(1))?,
+    "write(address, digits, suffix?)" => queries::write(&mut s.client.connections, a.number(0)?, &a.unhex(1)?, &a.text(2))?,
+    "xfer(object, annex?, page?)" => queries::xfer(&mut s.client.connections, &a.text(0), &a.text(1), a.maybe(2)?)?,
+    "executable()" => &s.client.facts.image(PROGRAM),
+    "auxv(key)" => symbols::auxv(&mut s.client, a.number(0)?)?,
+    "symbol(name)" => s.fixture_address(&format!("symbol {}", a.get(0)), |it, file| it.facts.symbol(file, &a.text(0)))?,
+    "line(place)" => s.fixture_address(&format!("line {}", a.get(0)), |it, file| it.facts.line(file, &a.text(0)))?,
+    "code(symbol, size)" => fixture_code(s, &a.text(0), a.number(1)?),
+    "instruction(address)" => &instruction(s, a.number(0)?)?,
 };
 
 const CONTROL: &[Function] = table! { s, a;
-    "kind()" => s.breakpoint_kind()?,
-    "break(address)" => s.set_breakpoint(a.number(0)?, true)?,
-    "unbreak(address)" => s.set_breakpoint(a.number(0)?, false)?,
+    "kind()" => s.client.breakpoint_kind()?,
+    "break(address)" => s.client.set_breakpoint(a.number(0)?, true)?,
+    "unbreak(address)" => s.client.set_breakpoint(a.number(0)?, false)?,
     "go()" => s.go()?,
-    "halt()" => s.halt()?,
-    "resume()" => s.resume(Until::Stop)?.to_value(),
-    "resume_either()" => s.resume_either()?,
-    "step(thread?)" => s.step(a.maybe(0)?)?.to_value(),
+    "halt()" => s.client.connections.interrupt()?,
+    "resume()" => &s.resume(Until::Stop)?,
+    "resume_either()" => resume_either(s)?,
+    "step(thread?)" => &s.client.step(a.maybe(0)?)?,
+    "let_run()" => s.client.connections.let_run(),
 };
 
 const ACCELERATOR: &[Function] = table! { s, a;
@@ -176,21 +177,46 @@ const ACCELERATOR: &[Function] = table! { s, a;
     "await_url()" => s.await_url()?,
     "dial()" => s.dial_device()?,
     "activate()" => s.activate()?,
-    "actions()" => s.plugins.actions.iter().flatten().collect::<Value>(),
-    "hits()" => s.plugins.hits.iter().collect::<Value>(),
+    "actions()" => s.actions().iter().collect::<Value>(),
+    "hits()" => s.hits().iter().collect::<Value>(),
     "hook_address(breakpoint)" => s.hook_address(&a.get(0).to_json())?,
-    "settings()" => &s.settings()?,
-    "has_loader(mechanism)" => s.has_loader(&a.text(0))?,
-    "libraries(mechanism)" => s.list_libraries(&a.text(0))?.iter().collect::<Value>(),
-    "library_changes()" => s.library_infos(false)?.iter().collect::<Value>(),
+    "settings()" => &s.loader().and_then(|(it, client)| it.settings(client))?,
+    "has_loader(mechanism)" => s.loader().and_then(|(it, client)| it.offers(client, &a.text(0)))?,
+    "libraries(mechanism)" => s.loader().and_then(|(it, client)| it.list(client, &a.text(0)))?.iter().collect::<Value>(),
+    "library_changes()" => s.loader().and_then(|(it, client)| it.library_infos(client, false))?.iter().collect::<Value>(),
     "locate(libraries, object, symbol)" => locate(s, a)?,
-    "is_copy(path, object)" => s.is_copy(&a.text(0), &a.text(1)),
+    "is_copy(path, object)" => loader::is_copy(&mut s.client.facts, &a.text(0), &a.text(1)),
     "await_module(object)" => s.await_module(&a.text(0))?,
-    "resume_to_libraries()" => s.resume(Until::Libraries)?.to_value(),
+    "resume_to_libraries()" => &s.resume(Until::Libraries)?,
     "lane(thread)" => s.lane(a.number(0)?)?,
-    "find_space(role, pointer, thread)" => s.find_space(&a.text(0), a.number(1)?, a.number(2)?)?,
+    "find_space(role, pointer, thread)" => spaces::find_space(&mut s.client, &a.text(0), a.number(1)?, a.number(2)?)?,
     "suffix(space, thread)" => spaces::suffix(&a.get(0).to_json(), a.number(1)?),
 };
+
+/// The code that the fixture's file has at a symbol, in hex.
+fn fixture_code(debugger: &mut Accelerator, name: &str, size: u64) -> Option<String> {
+    let files =
+        if debugger.is_on_device() { &["kernels.elf", "extra.elf"][..] } else { &[PROGRAM] };
+    let facts = &mut debugger.client.facts;
+    files.iter().find_map(|file| facts.symbol(file, name).and_then(|it| facts.code(file, it, size)))
+}
+
+fn instruction(debugger: &mut Accelerator, address: u64) -> Outcome<serde_json::Value> {
+    let (symbols, client) = debugger.symbols();
+    let slide = symbols.slide(client)?;
+    Ok(client.facts.instruction(address.wrapping_sub(slide)))
+}
+
+/// The next stop or exit of either target. A connection that closes instead has the kind `closed`.
+fn resume_either(debugger: &mut Accelerator) -> Outcome<Value> {
+    let stop = debugger.resume(Until::Either);
+    let is_gone = debugger.client.connections.current().gone;
+    match stop {
+        Ok(stop) if stop.is_exit() || !is_gone => Ok((&stop).into()),
+        Err(ending) if !is_gone => Err(ending),
+        _ => Ok(Value::map([("kind", "closed".into())])),
+    }
+}
 
 /// The attributes of each element with this tag.
 fn elements(xml: &str, tag: &str) -> Outcome<Value> {
@@ -198,20 +224,21 @@ fn elements(xml: &str, tag: &str) -> Outcome<Value> {
     let attributes = |node: roxmltree::Node| {
         Value::map(node.attributes().map(|it| (it.name(), it.value().into())))
     };
-    Ok(parse_xml(xml.trim_end_matches('\0'))?
+    Ok(queries::parse_xml(xml.trim_end_matches('\0'))?
         .descendants()
         .filter(|it| it.has_tag_name(tag))
         .map(attributes)
         .collect())
 }
 
-fn locate(session: &mut Session, arguments: &Arguments) -> Outcome<Option<u64>> {
+fn locate(debugger: &mut Accelerator, arguments: &Arguments) -> Outcome<Option<u64>> {
     let libraries: Vec<_> = arguments.list(0)?.map(Value::to_json).collect();
     let object = arguments.text(1);
-    let Some(address) = session.facts.symbol(&format!("{object}.elf"), &arguments.text(2)) else {
+    let Some(address) = debugger.client.facts.symbol(&format!("{object}.elf"), &arguments.text(2))
+    else {
         return Ok(None);
     };
-    session.place(&libraries, &object, address)
+    loader::place(&mut debugger.client, &libraries, &object, address)
 }
 
 #[cfg(test)]

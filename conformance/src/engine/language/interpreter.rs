@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::answers;
 use super::functions::{Arguments, function};
-use super::halt::{Blame, Halt, Outcome};
 use super::operators;
-use super::session::Session;
-use super::stop::Stop;
-use crate::scenario::{Action, Case, Expr, Step, Value};
+use crate::engine::accelerator::Accelerator;
+use crate::engine::connections::Connections;
+use crate::engine::ending::{Blame, Ending, Outcome};
+use crate::scenario::{Action, Answer, Case, Expr, Pattern, Step, Value};
 
 /// How many steps and expressions one case may evaluate.
 const MAX_WORK: usize = 2_000_000;
@@ -16,9 +17,9 @@ const MAX_DEPTH: usize = 200;
 /// The most that one value may weigh, in bytes.
 const MAX_WEIGHT: usize = 32 << 20;
 
-pub(super) struct Interpreter<'a, 'w> {
-    pub(super) session: Session<'w>,
-    pub(super) variables: HashMap<String, Value>,
+pub(in crate::engine) struct Interpreter<'a, 'w> {
+    debugger: &'a mut Accelerator<'w>,
+    variables: HashMap<String, Value>,
     case: &'a Case,
     work: usize,
     depth: usize,
@@ -40,19 +41,19 @@ impl Items {
 }
 
 impl<'a, 'w> Interpreter<'a, 'w> {
-    pub(super) fn new(case: &'a Case, session: Session<'w>) -> Self {
+    pub(in crate::engine) fn new(case: &'a Case, debugger: &'a mut Accelerator<'w>) -> Self {
         let variables = HashMap::from([("it".to_owned(), case.it.clone())]);
-        Self { session, variables, case, work: 0, depth: 0 }
+        Self { debugger, variables, case, work: 0, depth: 0 }
     }
 
-    pub(super) fn run(&mut self, steps: &[Step]) -> Outcome<()> {
+    pub(in crate::engine) fn run(&mut self, steps: &[Step]) -> Outcome<()> {
         steps.iter().try_for_each(|step| {
             let mut result = self.run_step(step);
             if let Some(clause) = &step.clause {
                 result = result.blame(clause);
             }
-            result.map_err(|halt| {
-                halt.amend(|failure| {
+            result.map_err(|ending| {
+                ending.amend(|failure| {
                     // Inside a verb, the step to show is the scenario's own, which called it.
                     if self.depth == 0 && failure.place.is_none() {
                         failure.place = Some(self.case.place(Some(step)));
@@ -63,38 +64,68 @@ impl<'a, 'w> Interpreter<'a, 'w> {
     }
 
     fn run_step(&mut self, step: &Step) -> Outcome<()> {
-        let before = self.session.current;
+        let before = self.connections().channel();
         if let Some(name) = &step.on {
-            self.session.current = self.session.channel_named(name)?;
+            let channel = self.debugger.channel_named(name)?;
+            self.connections().switch_to(channel);
         }
         let wanted = step.condition.as_ref().map_or(Ok(Value::Bool(true)), |it| self.eval(it));
         let result = wanted.and_then(|it| if it.is_true() { self.act(step) } else { Ok(()) });
         if step.on.is_some() {
-            self.session.current = before;
+            self.connections().switch_to(before);
         }
-        result
+        result.and_then(|()| self.debugger.handle_stops())
+    }
+
+    fn connections(&mut self) -> &mut Connections<'w> {
+        &mut self.debugger.client.connections
+    }
+
+    /// Waits for the server, and matches what it says. The patterns may use what it said.
+    fn await_answer(
+        &mut self,
+        answer: &Answer,
+        request: Option<&[u8]>,
+        says: Option<&str>,
+    ) -> Outcome<()> {
+        let received = answers::receive(self.connections(), answer, request)?;
+        self.variables.extend(received.variables());
+        let mut unmet = Vec::new();
+        for pattern in &answer.patterns {
+            match pattern {
+                Pattern::Form(form) => unmet.extend(received.unless_form(*form)),
+                Pattern::Exact(expr) => {
+                    unmet.extend(received.unless_text(&self.eval(expr)?.spelled()))
+                }
+                Pattern::Regex(text, regex) => match received.captures(regex) {
+                    Some(groups) => self.variables.extend(groups),
+                    None => unmet.push(text.clone()),
+                },
+            }
+        }
+        received.conclude(answer, unmet, says)
     }
 
     fn act(&mut self, step: &Step) -> Outcome<()> {
         match &step.action {
             Action::Send { packet, answer } => {
                 let packet = self.eval(packet)?.spelled();
-                self.session.post(&packet)?;
+                self.connections().post(&packet)?;
                 self.await_answer(answer, Some(&packet), step.says.as_deref())?;
             }
             Action::Receive(answer) => self.await_answer(answer, None, step.says.as_deref())?,
             Action::Post(packet) => {
-                self.eval(packet).and_then(|it| self.session.post(&it.spelled()))?
+                self.eval(packet).and_then(|it| self.connections().post(&it.spelled()))?
             }
             Action::Raw(bytes) => {
-                self.eval(bytes).map(|it| self.session.send_raw(&it.spelled()))?
+                self.eval(bytes).map(|it| self.connections().send_raw(&it.spelled()))?
             }
             Action::Check(expr) => {
                 self.check(expr, step.says.as_deref().unwrap_or("a check does not hold"))?
             }
             Action::Needs(expr) => {
                 if !self.eval(expr)?.is_true() {
-                    return Err(Halt::NotApplicable(
+                    return Err(Ending::NotApplicable(
                         step.says.as_ref().unwrap_or(&step.summary).clone(),
                     ));
                 }
@@ -117,7 +148,7 @@ impl<'a, 'w> Interpreter<'a, 'w> {
         Ok(())
     }
 
-    pub(super) fn set(&mut self, name: &str, value: Value) {
+    fn set(&mut self, name: &str, value: Value) {
         self.variables.insert(name.to_owned(), value);
     }
 
@@ -146,10 +177,10 @@ impl<'a, 'w> Interpreter<'a, 'w> {
                 value => ("true".to_owned(), value),
             },
         };
-        Err(Halt::mismatch(message, vec![expected], actual.to_string()))
+        Err(Ending::mismatch(message, vec![expected], actual.to_string()))
     }
 
-    pub(super) fn eval(&mut self, expr: &Expr) -> Outcome<Value> {
+    fn eval(&mut self, expr: &Expr) -> Outcome<Value> {
         self.work += 1;
         if self.work > MAX_WORK || self.depth > MAX_DEPTH {
             return Err("the scenario loops without end".into());
@@ -177,7 +208,7 @@ impl<'a, 'w> Interpreter<'a, 'w> {
                 .concat()
                 .into(),
             Expr::Variable(name) if name == "stop" => {
-                self.session.peer().stop.as_ref().map(Stop::to_value).into()
+                self.connections().current().stop.as_ref().into()
             }
             Expr::Variable(name) => self.variables.get(name).cloned().unwrap_or_default(),
             Expr::List(items) => Value::List(self.eval_all(items)?),
@@ -220,7 +251,7 @@ impl<'a, 'w> Interpreter<'a, 'w> {
         let Some(verb) = self.case.origin.verbs.get(name) else {
             let function =
                 function(name).ok_or_else(|| format!("there is no function `{name}`"))?;
-            return (function.call)(&mut self.session, &Arguments(arguments));
+            return (function.call)(self.debugger, &Arguments(arguments));
         };
         let own = verb.takes.iter().cloned().zip(arguments).collect();
         let callers = std::mem::replace(&mut self.variables, own);
