@@ -1,6 +1,7 @@
 name: device
 about: >-
   The device's breakpoints, steps, interrupts, faults, memory and registers, and host and device together.
+core: [DEVICE-01, DEVICE-02, DEVICE-03, DEVICE-08, DEVICE-10, DEVICE-12, DEVICE-14, DEVICE-19, DEVICE-20, DEVICE-23]
 clauses:
   - id: DEVICE-01
     level: MUST

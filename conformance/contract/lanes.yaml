@@ -2,6 +2,7 @@ name: lanes
 about: >-
   Lanes as threads: identity, lockstep, divergence and barriers. A device may have any warp size, and may list
   every resident lane or only some.
+core: [LANES-01, LANES-02, LANES-04, LANES-08, LANES-10, LANES-12, LANES-14, LANES-17]
 clauses:
   - id: LANES-01
     level: MUST
@@ -155,3 +156,10 @@ clauses:
     text: When one warp stops, every warp has stopped by the time of the stop reply.
     source: "GDB manual: All-Stop Mode. LLDB reads each thread once for each stop."
     symptom: Other lanes' pcs and variables change from one command to the next.
+
+  - id: LANES-17
+    level: MUST
+    title: The lanes of a warp run in lockstep
+    text: Lanes of one warp that take the same path reach a breakpoint together, and are all listed there at that stop.
+    source: Our own design. It is what this profile is about, and a device of independent cores claims `device` without it.
+    symptom: A breakpoint stops once for each lane, and no stop shows a whole warp.

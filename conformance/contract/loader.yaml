@@ -2,6 +2,7 @@ name: loader
 about: >-
   Code objects loading and unloading. A device offers `qXfer:libraries:read`, which LLDB 23 uses, or the
   dynamic-loader packet of later releases and of the fork, or both.
+core: [LOADER-01, LOADER-02, LOADER-03, LOADER-05]
 clauses:
   - id: LOADER-01
     level: MUST

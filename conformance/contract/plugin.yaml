@@ -2,6 +2,7 @@ name: plugin
 about: >-
   Initialising, hooks, actions, the second connection, and a stopped device with a thread. The device need not
   execute anything. Packets are named in LLDB's own dialect, and the fork's are judged alike.
+core: [PLUGIN-01, PLUGIN-02, PLUGIN-04, PLUGIN-05, PLUGIN-06, PLUGIN-07, PLUGIN-08]
 clauses:
   - id: PLUGIN-01
     level: MUST
@@ -181,3 +182,12 @@ clauses:
       a `load_address` written as a negative number.
     source: LLDB 23 echoes an address of 2^63 or more as a negative number. The rest come from scripts that drive plugins.
     symptom: A hook at a high address never works, or the session ends.
+
+  - id: PLUGIN-22
+    level: MUST
+    title: LLDB knows the device's architecture
+    text: >-
+      In LLDB's own dialect, `triple` is empty or starts with an architecture that LLDB knows. A vendor whose own
+      LLDB knows another one claims `client`, and that LLDB then decides.
+    source: Observed with LLDB 23 and 24, whose `help arch` lists the architectures.
+    symptom: LLDB prints an error, and no second target appears.

@@ -1,5 +1,7 @@
 name: process
 about: The host's registers, memory, threads, breakpoints, run control, signals and exit.
+core: [PROCESS-01, PROCESS-02, PROCESS-03, PROCESS-09, PROCESS-10, PROCESS-16, PROCESS-20, PROCESS-21, PROCESS-29,
+  PROCESS-31, PROCESS-32, PROCESS-33]
 clauses:
   - id: PROCESS-01
     level: MUST
@@ -235,7 +237,7 @@ clauses:
     title: Watchpoints work
     text: >-
       A watchpoint that gets `OK` stops any thread that makes its kind of access to its bytes, until it is
-      removed. The stop gives an address in the watched range.
+      removed. The stop gives an address in the watched range: to GDB, under `watch`, `rwatch` or `awatch`.
     source: >-
       GDB manual, Remote Protocol: Packets, `Z2` to `Z4`; Stop Reply Packets. LLDB, GDB Remote Protocol
       Extensions: Stop reply packet extensions.
@@ -260,7 +262,9 @@ clauses:
   - id: PROCESS-30
     level: MUST
     title: "`vCont` moves the threads that it names"
-    text: Each thread takes the leftmost action that matches it. A thread that none matches stays stopped.
+    text: >-
+      Each thread takes the leftmost action that matches it, and `pPID.-1` matches each thread of that process.
+      A thread that none matches stays stopped.
     source: "GDB manual, Remote Protocol: Packets, `vCont`."
     symptom: Other threads run past a breakpoint while the debugger has it lifted.
 
@@ -316,8 +320,8 @@ clauses:
 
   - id: PROCESS-37
     level: MUST
-    title: Detaching is confirmed
-    text: "`D` gets `OK` before the server shuts down, and the program is then no longer shown as stopped."
+    title: A detached program runs on
+    text: "`D` gets `OK` before the server shuts down, and the program then runs on with no debugger."
     source: "GDB manual, Remote Protocol: Packets, `D`."
     symptom: Detaching gives an error, or leaves the program frozen.
 
@@ -335,7 +339,10 @@ clauses:
   - id: PROCESS-39
     level: MUST
     title: Agreed fork events are reported
-    text: Once both sides have said `fork-events+`, a fork stops the parent with the child's id, and the child can be detached.
+    text: >-
+      Once both sides have said `fork-events+`, a fork stops the parent with the child's id. Breakpoints can be
+      taken out of the child, and it can be detached. With `vfork-events+` the same holds for a vfork, whose end is
+      reported by `vforkdone`.
     source: "GDB manual, Remote Protocol: Stop Reply Packets, `fork`; Packets, `D`."
     symptom: The child inherits the parent's breakpoints, and dies at the first.
 
@@ -345,3 +352,37 @@ clauses:
     text: "`Hc-1` gets `OK`."
     source: "GDB manual, Remote Protocol: Packets, on thread ids. GDB 13 sends it as it connects, and ignores an error."
     symptom: A client without `vCont` cannot resume every thread.
+
+  - id: PROCESS-41
+    level: SHOULD
+    title: "`vCont` takes any thread"
+    text: An action for the thread 0 is carried out, for a thread of the server's choosing.
+    source: "GDB manual, Remote Protocol: Packets, on thread ids. Neither GDB 18 nor LLDB 24 sends it."
+    symptom: A client that names no particular thread cannot continue.
+
+  - id: PROCESS-42
+    level: MUST
+    title: A launch starts what was asked for
+    text: >-
+      `vRun` starts the named program, stopped, with the given arguments, and with the variables that
+      `QEnvironment` or `QEnvironmentHexEncoded` confirmed.
+    source: "GDB manual, Remote Protocol: `vRun`, `QEnvironmentHexEncoded`. LLDB, GDB Remote Protocol Extensions: `QEnvironment`."
+    symptom: "`run` fails, or the program gets other arguments or variables."
+
+  - id: PROCESS-43
+    level: MUST
+    title: An attach stops the whole process
+    text: "`vAttach` stops each thread of the named process, and gets a stop reply. The process can then be debugged."
+    source: "GDB manual, Remote Protocol: Packets, `vAttach`."
+    symptom: Attaching fails, or shows only some of the threads.
+
+  - id: PROCESS-44
+    level: MUST
+    title: An exec is reported
+    text: >-
+      An exec stops the program with SIGTRAP. Once both sides have said `exec-events+`, the stop has the new path
+      under `exec`. A server that gives LLDB reasons gives it `reason:exec`. The new program can then be debugged.
+    source: >-
+      GDB manual, Remote Protocol: Stop Reply Packets, `exec`. LLDB, GDB Remote Protocol Extensions: Stop reply
+      packet extensions.
+    symptom: Breakpoints are lost after an exec, or the session ends there.

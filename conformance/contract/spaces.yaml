@@ -2,6 +2,7 @@ name: spaces
 about: >-
   Address spaces. The harness finds the global, shared and private ones by the marks that a kernel leaves in
   them, unless the manifest names them. A manifest says `none` for a role that the device lacks.
+core: [SPACES-01, SPACES-02, SPACES-06]
 clauses:
   - id: SPACES-01
     level: MUST

@@ -2,6 +2,7 @@ name: wire
 about: >-
   Framing, acknowledgements, escaping, negotiation and bad packets. These bind the device's connection as they
   do the host's.
+core: [WIRE-02, WIRE-04, WIRE-05, WIRE-06, WIRE-08, WIRE-10]
 clauses:
   - id: WIRE-01
     level: MUST

@@ -7,9 +7,13 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::released;
 use crate::yaml::{Source, did_you_mean};
 
-const FILES: [&str; 9] = [
+/// The revision of the contract. It goes up in each release that changes a clause or a case.
+pub const REVISION: u32 = 2;
+
+const SECTIONS: [&str; 11] = [
     include_str!("../contract/always.yaml"),
     include_str!("../contract/wire.yaml"),
     include_str!("../contract/process.yaml"),
@@ -18,8 +22,12 @@ const FILES: [&str; 9] = [
     include_str!("../contract/lanes.yaml"),
     include_str!("../contract/loader.yaml"),
     include_str!("../contract/spaces.yaml"),
+    include_str!("../contract/client.yaml"),
     include_str!("../contract/golden.yaml"),
+    include_str!("../contract/claims.yaml"),
 ];
+const BASICS: &str = include_str!("../contract/basics.yaml");
+const ABILITIES: &str = include_str!("../contract/abilities.yaml");
 
 /// A part of the contract that a server can claim.
 #[derive(
@@ -42,10 +50,24 @@ pub enum Profile {
     Loader,
     /// Address spaces.
     Spaces,
+    /// A session with a real LLDB.
+    Client,
 }
 
 impl Profile {
     /// Every profile, in the order that they run.
+    pub const KNOWN: &[Self] = &[
+        Self::Wire,
+        Self::Process,
+        Self::Plugin,
+        Self::Device,
+        Self::Lanes,
+        Self::Loader,
+        Self::Spaces,
+        Self::Client,
+    ];
+
+    /// The profiles that need no debugger on the machine: all but [`Self::Client`].
     pub const ALL: [Self; 7] = [
         Self::Wire,
         Self::Process,
@@ -66,6 +88,7 @@ impl Profile {
             Self::Lanes => "lanes",
             Self::Loader => "loader",
             Self::Spaces => "spaces",
+            Self::Client => "client",
         }
     }
 }
@@ -80,10 +103,10 @@ impl FromStr for Profile {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL
-            .into_iter()
-            .find(|it| it.name() == name)
-            .ok_or_else(|| format!("the profiles are {}", Self::ALL.map(Self::name).join(", ")))
+        Self::KNOWN.iter().copied().find(|it| it.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::KNOWN.iter().map(|it| it.name()).collect();
+            format!("the profiles are {}", names.join(", "))
+        })
     }
 }
 
@@ -136,8 +159,102 @@ pub struct Section {
     pub name: String,
     /// What the section covers.
     pub about: String,
+    /// The clauses that a run must really exercise to earn the profile.
+    #[serde(default)]
+    pub core: Vec<String>,
     /// Its clauses, in order.
     pub clauses: Vec<Clause>,
+}
+
+/// Something optional that a manifest can declare.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Ability {
+    /// Its name under `abilities`.
+    pub name: String,
+    /// What it is.
+    pub about: String,
+    /// The cases that must then apply.
+    pub cases: Vec<String>,
+}
+
+/// A clause that other cases rest on. `contract/basics.yaml` explains the fields.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Basic {
+    pub(crate) clause: String,
+    pub(crate) case: Option<String>,
+    #[serde(default)]
+    pub(crate) on: Connection,
+    #[serde(default)]
+    pub(crate) packets: String,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Connection {
+    #[default]
+    Host,
+    Device,
+}
+
+/// One revision of the contract.
+#[derive(Debug)]
+pub(crate) struct Contract {
+    pub(crate) revision: u32,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) basics: Vec<Basic>,
+    pub(crate) abilities: Vec<Ability>,
+    /// The texts that a suite's digest covers.
+    pub(crate) texts: Vec<&'static str>,
+}
+
+fn parse<T: serde::de::DeserializeOwned>(text: &str) -> T {
+    Source::new("contract", text).parse().expect("the contract is valid")
+}
+
+impl Contract {
+    pub(crate) fn current() -> &'static Self {
+        static CURRENT: LazyLock<Contract> = LazyLock::new(|| Contract {
+            revision: REVISION,
+            sections: SECTIONS.map(parse).into(),
+            basics: parse(BASICS),
+            abilities: parse(ABILITIES),
+            texts: SECTIONS.into_iter().chain([BASICS, ABILITIES]).collect(),
+        });
+        &CURRENT
+    }
+
+    /// Revision 1, which had no floor and no causes, and which its digest did not cover.
+    pub(crate) fn first() -> &'static Self {
+        static FIRST: LazyLock<Contract> = LazyLock::new(|| {
+            let names =
+                ["always"].into_iter().chain(Profile::ALL.map(Profile::name)).chain(["golden"]);
+            let section =
+                |name| parse(released::file(&format!("conformance/contract/{name}.yaml")));
+            let (basics, abilities, texts) = Default::default();
+            Contract {
+                revision: 1,
+                sections: names.map(section).collect(),
+                basics,
+                abilities,
+                texts,
+            }
+        });
+        &FIRST
+    }
+
+    pub(crate) fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.sections.iter().flat_map(|section| &section.clauses)
+    }
+
+    /// How basic a clause is, from 0. The basics come first, and then the rest in the contract's order.
+    pub(crate) fn rank(&self, clause: &str) -> usize {
+        let mut ids =
+            self.basics.iter().map(|it| &it.clause).chain(self.clauses().map(|it| &it.id));
+        ids.position(|it| it == clause).unwrap_or(usize::MAX)
+    }
 }
 
 /// A clause id that the contract lacks.
@@ -151,15 +268,17 @@ pub struct UnknownClause {
 
 /// The contract's sections, in order.
 pub fn sections() -> &'static [Section] {
-    static SECTIONS: LazyLock<[Section; FILES.len()]> = LazyLock::new(|| {
-        FILES.map(|text| Source::new("contract", text).parse().expect("the contract is valid"))
-    });
-    &*SECTIONS
+    &Contract::current().sections
 }
 
 /// Every clause, in order.
 pub fn clauses() -> impl Iterator<Item = &'static Clause> {
-    sections().iter().flat_map(|section| &section.clauses)
+    Contract::current().clauses()
+}
+
+/// What a manifest can declare under `abilities`.
+pub fn abilities() -> &'static [Ability] {
+    &Contract::current().abilities
 }
 
 /// Looks a clause up by its id, in either case.
@@ -172,15 +291,24 @@ pub fn clause(id: &str) -> Result<&'static Clause, UnknownClause> {
 
 /// The contract as a Markdown page.
 pub fn markdown() -> String {
-    let mut page = String::from(
+    let mut page = format!(
         "# The contract\n\n\
-         Generated from `conformance/contract/` by `lanewise explain --markdown`.\n\n\
-         A **MUST** is something that a document requires, or whose breach breaks a real client. \
+         Revision {REVISION}. Generated from `conformance/contract/` by `lanewise explain --markdown`.\n\n\
+         A **MUST** is something that a document plainly requires, or whose breach breaks a real client. \
          A **SHOULD** is something on which good servers differ: its breach is a warning. \
-         A clause about an optional packet binds only the servers that implement it.\n",
+         A clause about an optional packet binds only the servers that implement it. \
+         A profile is earned only by a run that really exercises each of its **core** clauses.\n\n\
+         ## Abilities\n\nA manifest can declare these under `abilities`. Their cases must then apply.\n\n\
+         | Ability | Is | Cases |\n|---|---|---|\n",
     );
-    for Section { name, about, clauses } in sections() {
-        write!(page, "\n## `{name}`\n\n{about}\n").expect("a string takes any text");
+    for Ability { name, about, cases } in abilities() {
+        page += &format!("| `{name}` | {about} | `{}` |\n", cases.join("`, `"));
+    }
+    for Section { name, about, core, clauses } in sections() {
+        page += &format!("\n## `{name}`\n\n{about}\n");
+        if !core.is_empty() {
+            page += &format!("\nCore: {}.\n", core.join(", "));
+        }
         for Clause { id, level, title, text, source, symptom } in clauses {
             write!(
                 page,

@@ -8,11 +8,14 @@ compile_error!(
 pub mod contract;
 mod dialect;
 mod engine;
+pub mod head;
 mod image;
 pub mod launch;
 pub mod lint;
+pub mod lldb;
 pub mod manifest;
 pub mod outcome;
+mod released;
 pub mod report;
 pub mod rules;
 pub mod runner;

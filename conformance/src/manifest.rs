@@ -9,12 +9,22 @@ use globset::{Glob, GlobMatcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::contract::Profile;
+use crate::contract::{self, Profile};
 use crate::yaml::{LoadError, Source, Version, did_you_mean, parse_scalar};
 
 /// What may stand between braces in `server` and `env`.
 const PLACEHOLDERS: [&str; 9] =
     ["port", "fd", "socket", "program", "fixtures", "lanewise", "kernel", "blocks", "lanes"];
+
+/// The abilities that the reference does not declare. Whether the first three work depends on the machine.
+const REFERENCE_LACKS: [&str; 6] = [
+    "attach",
+    "hardware-breakpoints",
+    "watchpoints",
+    "device-hardware-breakpoints",
+    "device-memory-map",
+    "device-memory-regions",
+];
 
 /// A server, and the profiles that it claims. Relative paths start at the manifest's folder.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -32,12 +42,21 @@ pub struct Manifest {
     /// `{fixtures}` the kit's folder, and `{lanewise}` the running executable.
     #[serde(default)]
     pub server: Vec<String>,
+    /// The command that starts the server with no program, for the cases that launch or attach.
+    /// The default is `server` without a last word `{program}`, and without the `--` before it.
+    #[serde(default)]
+    pub server_without_program: Vec<String>,
+    /// What you call this build of the server. Reports show it.
+    pub server_version: Option<String>,
     /// In place of `server`: the address of one that gives each connection a fresh session.
     pub connect: Option<String>,
     /// A host program that activates the plugin. The default is the fixture kit's shim.
     pub program: Option<PathBuf>,
     /// The profiles to certify.
     pub profiles: Vec<Profile>,
+    /// Optional abilities that the server has. A run fails if one is missing.
+    #[serde(default)]
+    pub abilities: Vec<String>,
     /// The server is a device stub with no host: its first connection is the device. To run the
     /// kit, it starts stopped with `{kernel}` of `kernels.elf` queued, as `{blocks}` of `{lanes}`.
     #[serde(default)]
@@ -57,6 +76,9 @@ pub struct Manifest {
     /// Folders of your own golden transcripts.
     #[serde(default)]
     pub goldens: Vec<PathBuf>,
+    /// Also runs the goldens of Lanewise's own reference plugin.
+    #[serde(default)]
+    pub reference_goldens: bool,
     /// Known failures.
     #[serde(default)]
     pub waivers: Vec<Waiver>,
@@ -133,6 +155,7 @@ impl Manifest {
             .map_err(|cause| LoadError::Unreadable { path: path.to_owned(), cause })?;
         manifest.folder = absolute.parent().unwrap_or(&absolute).to_owned();
         manifest.check_server(&source)?;
+        manifest.check_abilities(&source)?;
         manifest.check_waivers(&source)?;
         manifest.anchor_paths(&source)?;
         Ok(manifest)
@@ -141,10 +164,14 @@ impl Manifest {
     /// The manifest of the reference plugin.
     pub fn reference() -> Self {
         let server = ["{lanewise}", "gdbserver", "127.0.0.1:{port}", "--", "{program}"];
+        let abilities = contract::abilities().iter().map(|it| it.name.clone());
         Self {
             name: "lanewise reference plugin".to_owned(),
             server: server.map(str::to_owned).to_vec(),
             profiles: Profile::ALL.to_vec(),
+            server_version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+            abilities: abilities.filter(|it| !REFERENCE_LACKS.contains(&it.as_str())).collect(),
+            reference_goldens: true,
             folder: PathBuf::from("/"),
             ..Self::default()
         }
@@ -159,6 +186,42 @@ impl Manifest {
     pub(crate) fn mentions(&self, name: &str) -> bool {
         let placeholder = format!("{{{name}}}");
         self.server.iter().chain(self.env.values()).any(|word| word.contains(&placeholder))
+    }
+
+    /// The command that starts the server with no program, if there is one to try.
+    pub(crate) fn empty_server(&self) -> Option<&[String]> {
+        match &self.server[..] {
+            _ if !self.server_without_program.is_empty() => Some(&self.server_without_program[..]),
+            [start @ .., dashes, last] if last == "{program}" && dashes == "--" => Some(start),
+            [start @ .., last] if last == "{program}" => Some(start),
+            _ => None,
+        }
+        .filter(|it| !it.is_empty() && !self.server.is_empty())
+    }
+
+    fn check_abilities(&self, source: &Source) -> Result<(), LoadError> {
+        for name in &self.abilities {
+            let Some(ability) = contract::abilities().iter().find(|it| it.name == *name) else {
+                let names = || contract::abilities().iter().map(|it| it.name.as_str());
+                let all =
+                    || format!("the abilities are {}", names().collect::<Vec<_>>().join(", "));
+                let help = did_you_mean(name, names()).unwrap_or_else(all);
+                return Err(source.mistake(
+                    name,
+                    format!("there is no ability `{name}`"),
+                    Some(help),
+                ));
+            };
+            let mut profiles = ability.cases.iter().filter_map(|it| it.split('/').next());
+            if let Some(profile) =
+                profiles.find(|it| self.profiles.iter().all(|own| own.name() != *it))
+            {
+                let message =
+                    format!("`{name}` is shown by the profile `{profile}`, which is not claimed");
+                return Err(source.mistake(name, message, None));
+            }
+        }
+        Ok(())
     }
 
     fn check_server(&self, source: &Source) -> Result<(), LoadError> {

@@ -6,7 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::{Level, Profile};
-use crate::traffic::Event;
+use crate::head::Head;
+use crate::rules::Watcher;
+use crate::traffic::{Channel, Event};
+use crate::transcript::offers_connection;
 
 /// What a case looked up away from the wire, such as a fixture's symbols, by question.
 /// With these and its traffic, a case can be judged again anywhere.
@@ -20,7 +23,7 @@ pub enum Verdict {
     Certified,
     /// A case failed, or a waiver is stale.
     NotConforming,
-    /// Nothing failed, but the run was filtered or a MUST was skipped.
+    /// Nothing failed, but the run was filtered, a case was skipped, or a core clause was not exercised.
     Partial,
 }
 
@@ -109,6 +112,31 @@ pub struct Finding {
     pub actual: Option<String>,
     /// How many of the case's events had happened by then.
     pub events: usize,
+    /// The clause that the step named, if the failure was then traced to a more basic one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub noticed_as: Option<String>,
+}
+
+impl Finding {
+    /// A finding with only a message.
+    pub(crate) fn new(clause: &str, level: Level, message: String, events: usize) -> Self {
+        let (place, expected, actual, noticed_as) = Default::default();
+        Self {
+            clause: clause.to_owned(),
+            level,
+            message,
+            place,
+            expected,
+            actual,
+            events,
+            noticed_as,
+        }
+    }
+
+    /// Whether it ended its case. The others are breaches of the rules that always hold.
+    pub(crate) fn is_from_a_step(&self) -> bool {
+        self.place.is_some() || !self.clause.starts_with("ALWAYS-")
+    }
 }
 
 /// The result of one scenario or golden transcript.
@@ -139,6 +167,18 @@ pub struct CaseResult {
     /// How the server ended, and the last of what it printed, when the case found something.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server_output: Option<String>,
+    /// The last of what LLDB printed, when a case of the `client` profile failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_output: Option<String>,
+    /// The more basic clause whose breach kept the case from its own subject.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked_by: Option<String>,
+    /// What went wrong with the harness or the machine, if that is why the case was skipped.
+    #[serde(skip)]
+    pub could_not_run: Option<String>,
+    /// How many of `clauses` it is about.
+    #[serde(skip)]
+    pub(crate) own_clauses: usize,
     /// Wall time.
     #[serde(skip)]
     pub seconds: f64,
@@ -164,6 +204,10 @@ impl CaseResult {
             applies: true,
             watched: Vec::new(),
             server_output: None,
+            client_output: None,
+            blocked_by: None,
+            could_not_run: None,
+            own_clauses: clauses.len(),
             seconds: 0.0,
             facts: Facts::new(),
             events: Vec::new(),
@@ -178,6 +222,94 @@ impl CaseResult {
         self.findings.push(finding);
         self.status = Status::earned_by(&self.findings);
     }
+
+    /// Adds the first breach of each rule that the events break.
+    pub(crate) fn add_breaches(&mut self, watcher: &mut Watcher, events: &[Event]) {
+        for breach in events.iter().flat_map(|event| watcher.observe(event)) {
+            if !self.findings.iter().any(|it| it.clause == breach.clause) {
+                self.add(breach.into());
+            }
+        }
+        self.watched = watcher.exercised().collect();
+    }
+
+    /// The clauses that it is about.
+    pub(crate) fn subject(&self) -> &[String] {
+        &self.clauses[..self.own_clauses.min(self.clauses.len())]
+    }
+
+    /// Brings `clauses` into line with the findings.
+    pub(crate) fn name_broken_clauses(&mut self) {
+        self.clauses.truncate(self.own_clauses);
+        for finding in &self.findings {
+            if !self.clauses.contains(&finding.clause) {
+                self.clauses.push(finding.clause.clone());
+            }
+        }
+    }
+
+    /// The failure that ended it, if one did.
+    pub(crate) fn step_finding(&self) -> Option<&Finding> {
+        self.findings.iter().find(|it| it.is_from_a_step())
+    }
+
+    /// The first connection that is a device's. One before it may be a second session with the host.
+    pub(crate) fn first_device(&self) -> Option<Channel> {
+        if self.facts.get("manifest").is_some_and(|manifest| manifest["bare"] == true) {
+            return Some(Channel::HOST);
+        }
+        let offer = self.events.iter().position(offers_connection)?;
+        let newest = self.events[..offer].iter().map(|it| it.channel).max()?;
+        Some(Channel(newest.0 + 1))
+    }
+
+    /// How it ended, as summaries count it.
+    pub fn label(&self) -> &'static str {
+        match self.status {
+            Status::Passed if !self.applies => LABELS[1],
+            Status::Passed => LABELS[0],
+            Status::Failed | Status::Warned if self.blocked_by.is_some() => LABELS[3],
+            Status::Failed => LABELS[2],
+            Status::Warned => LABELS[4],
+            Status::Skipped => LABELS[5],
+            Status::Waived => LABELS[6],
+        }
+    }
+}
+
+/// Every [`CaseResult::label`], in the order that summaries give them.
+pub const LABELS: &[&str] =
+    &["passed", "not applicable", "failed", "blocked", "warned", "skipped", "waived"];
+
+/// Such as `40 passed, 3 not applicable, 1 failed`.
+pub fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> String {
+    let part = |label: &&str| {
+        let count = cases.clone().filter(|it| it.label() == *label).count();
+        (count > 0).then(|| format!("{count} {label}"))
+    };
+    LABELS.iter().filter_map(part).collect::<Vec<_>>().join(", ")
+}
+
+/// A broken clause, and the cases that fail because of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The clause's id.
+    pub clause: String,
+    /// The ids of the cases. The one that shows it best is first.
+    pub cases: Vec<String>,
+}
+
+/// A core clause of a claimed profile that no case put to the test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unexercised {
+    /// The profile that is not earned.
+    pub profile: Profile,
+    /// The clause's id.
+    pub clause: String,
+    /// Why its first case did not reach it.
+    pub reason: String,
 }
 
 /// The result of one `certify`.
@@ -196,10 +328,19 @@ pub struct Run {
     pub filtered: bool,
     /// Waivers that matched nothing, or whose cases passed. Each fails the run.
     pub stale_waivers: Vec<String>,
-    /// SHA-256 of the scenarios and transcripts, in hex.
+    /// SHA-256 of the contract, the scenarios and the transcripts, in hex.
     pub suite_digest: String,
     /// SHA-256 of the server's executable, in hex, when the harness started it.
     pub server_digest: Option<String>,
+    /// What was judged, and by what. A report of revision 1 has none.
+    #[serde(flatten)]
+    pub head: Option<Head>,
+    /// Why cases failed, the most basic cause first.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
+    /// The core clauses that were not exercised. Each keeps the run from certifying.
+    #[serde(default)]
+    pub unexercised: Vec<Unexercised>,
     /// The cases, in the suite's order.
     pub cases: Vec<CaseResult>,
 }
@@ -213,11 +354,36 @@ impl Run {
         self.cases.iter().filter(|case| case.status == status).count()
     }
 
+    /// A sentence for each profile whose core clauses were not all exercised.
+    pub fn shortfalls(&self) -> Vec<String> {
+        let groups =
+            self.unexercised.chunk_by(|a, b| (a.profile, &a.reason) == (b.profile, &b.reason));
+        let sentence = |group: &[Unexercised]| {
+            let clauses: Vec<_> = group.iter().map(|it| it.clause.as_str()).collect();
+            let Unexercised { profile, reason, .. } = &group[0];
+            format!(
+                "`{profile}` is not earned: nothing exercised {}, as {reason}.",
+                clauses.join(", ")
+            )
+        };
+        groups.map(sentence).collect()
+    }
+
+    /// What a reader of the verdict has to know: which debugger was tried, and what became of the fixtures.
+    pub fn caveats(&self) -> Vec<String> {
+        let Some(head) = &self.head else { return Vec::new() };
+        let debugger = match &head.lldb_version {
+            Some(version) => format!("LLDB {} was tried as the client.", version.escape_debug()),
+            None => "No real debugger was tried: the profile `client` does that.".to_owned(),
+        };
+        head.changes_to_the_kit().into_iter().chain([debugger]).collect()
+    }
+
     /// The verdict that the cases, the filter and the waivers earn.
     pub fn earned_verdict(&self) -> Verdict {
         if self.count(Status::Failed) > 0 || !self.stale_waivers.is_empty() {
             Verdict::NotConforming
-        } else if self.filtered || self.count(Status::Skipped) > 0 {
+        } else if self.filtered || self.count(Status::Skipped) > 0 || !self.unexercised.is_empty() {
             Verdict::Partial
         } else {
             Verdict::Certified

@@ -2,4 +2,4 @@
 name: qemu-riscv32
 server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", --no-simulator, --plugin, plugin.yaml, "--", "{program}"]
 program: ./app
-profiles: [wire, process, plugin]
+profiles: [wire, process, plugin, client]

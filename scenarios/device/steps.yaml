@@ -1,6 +1,13 @@
 version: 1
 profile: device
 scenarios:
+  - id: one-step
+    title: A step moves a lane, and is reported as a step
+    clauses: [DEVICE-08]
+    kernel: walk 1 1
+    steps:
+      - do: step_lane(reach('first'))
+
   - id: three-steps
     title: Each of three steps in a row moves the lane, and is reported as a step
     clauses: [DEVICE-08]

@@ -12,12 +12,20 @@ verbs:
     steps:
       - let: counts = results(count)
       - let: pcs = every_pc()
+      - do: let_run()
       - check: every_pc() == pcs
         says: lanes moved while the device was stopped
       - check: results(count) == counts
         says: lanes went on counting while the device was stopped
 
 scenarios:
+  - id: lockstep
+    title: The lanes of a warp reach a breakpoint together
+    clauses: [LANES-17]
+    kernel: walk 1 4
+    steps:
+      - do: warp_at('first')
+
   - id: breakpoint-in-each-warp
     title: Each of many warps stops at a breakpoint
     clauses: [LANES-08]
@@ -156,6 +164,18 @@ scenarios:
       - send: vCont;c:{thread}
         expect: <stop>
       - check: pc(thread) == symbol('second')
+
+  - id: continue-by-c
+    title: A plain `c` takes every lane to its next breakpoint
+    clauses: [LANES-11]
+    kernel: meet 1 67
+    steps:
+      - do: reach('first')
+      - do: threads()
+      - do: break(symbol('second'))
+      - send: c
+        expect: <stop>
+      - check: pc() == symbol('second')
 
   - id: continue-each-lane-by-name
     title: Continuing with every thread named runs the block through a barrier

@@ -88,8 +88,9 @@ verbs:
     steps:
       - do: reach(waypoint)
       - let: found = lanes_at(symbol(waypoint))
-      - needs: len(found) > 1
-        says: the device's lanes do not run in lockstep
+      - check: len(found) > 1
+        clause: LANES-17
+        says: only one lane is at the breakpoint, so the lanes do not run in lockstep
     gives: found
 
   every_pc:

@@ -66,6 +66,7 @@ scenarios:
         steps:
           - do: halt()
           - do: go()
+          - do: let_run()
           - do: halt()
       - check: results(1) == [0]
       - do: break(symbol('loop'))

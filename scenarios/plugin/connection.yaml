@@ -5,6 +5,17 @@ verbs:
   connections:
     gives: "[it.connect_info for it in actions() if it.connect_info]"
 
+  # What `help arch` lists in LLDB 23 and 24.
+  architectures:
+    gives: >-
+      split('amd64 amdgpu arc arm arm64 arm64_32 arm64e arm64e.x1 aarch64 armv4 armv4t armv5 armv5e armv5t armv6 armv6m
+      armv7 armv7a armv7em armv7f armv7k armv7l armv7m armv7s armv8 armv8.1m.main armv8a armv8l armv8m.base armv8m.main
+      avr hexagon hexagonv4 hexagonv5 i386 i486 i486sx i686 loongarch32 loongarch64 mips mips64 mips64el mips64r2
+      mips64r2el mips64r3 mips64r3el mips64r5 mips64r5el mips64r6 mips64r6el mipsel mipsr2 mipsr2el mipsr3 mipsr3el
+      mipsr5 mipsr5el mipsr6 mipsr6el msp430 powerpc powerpc64 powerpc64le ppc601 ppc602 ppc603 ppc603e ppc603ev ppc604
+      ppc604e ppc620 ppc7400 ppc7450 ppc750 ppc970 r600 riscv32 riscv64 s390x sparc sparcv9 thumb thumbv4t thumbv5
+      thumbv5e thumbv6 thumbv6m thumbv7 thumbv7em thumbv7f thumbv7k thumbv7m thumbv7s wasm32 x86_64 x86_64h xscale', ' ')
+
 scenarios:
   - id: device-opening
     title: The device answers each packet of LLDB's opening, while the host is stopped
@@ -18,7 +29,7 @@ scenarios:
       - send: QStartNoAckMode
         expect: [OK, <empty>]
       - send: qSupported:xmlRegisters=i386,arm,mips,arc;multiprocess+;fork-events+;vfork-events+;swbreak+;hwbreak+
-      - for: request in ['QThreadSuffixSupported', 'QListThreadsInStopReply', 'qHostInfo', 'vCont?', 'qVAttachOrWaitSupported', 'QEnableErrorStrings', 'qProcessInfo']
+      - for: request in ['QThreadSuffixSupported', 'QListThreadsInStopReply', 'qHostInfo', 'vCont?', 'qVAttachOrWaitSupported', 'QEnableErrorStrings', 'qProcessInfo', 'jAddressSpacesInfo']
         steps:
           - send: "{request}"
       - send: "?"
@@ -38,6 +49,7 @@ scenarios:
       - if: not manifest().bare
         do: step()
         on: host
+      - do: let_run()
       - do: still_answers()
       - check: "[stop.signal, stop.thread, pc()] == before"
         says: the device moved, though nothing resumed it
@@ -129,7 +141,7 @@ scenarios:
     clauses: [PLUGIN-20, ALWAYS-11]
     steps:
       - do: activate()
-      - for: probe in ['qOffsets', 'qShlibInfoAddr', 'qSymbol::', 'qWatchpointSupportInfo:', 'qGDBServerVersion', 'x0,0', 'jLLDBSettings', 'jAddressSpacesInfo']
+      - for: probe in ['qOffsets', 'qShlibInfoAddr', 'qSymbol::', 'qWatchpointSupportInfo:', 'qGDBServerVersion', 'x0,0', 'jLLDBSettings', 'jAddressSpacesInfo', 'jThreadExtendedInfo:']
         steps:
           - send: "{probe}"
       - do: nothing_pending()
@@ -176,3 +188,17 @@ scenarios:
       - if: not given and not reported
         check: elements(target_description(), 'architecture')
         says: nothing tells LLDB the device's architecture
+
+  - id: architecture-is-known
+    title: LLDB knows the architecture of the triple
+    clauses: [PLUGIN-22]
+    steps:
+      - do: await_url()
+      - needs: dialect() == 'upstream'
+        says: the fork's client knows other architectures
+      - needs: "'client' not in manifest().profiles"
+        says: the real LLDB of the profile `client` decides this
+      - let: architecture = (split(connections()[0].triple, '-') or [null])[0]
+      - if: architecture
+        check: architecture in architectures()
+        says: LLDB 23 and 24 refuse this architecture, and create no second target

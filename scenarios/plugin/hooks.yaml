@@ -71,6 +71,7 @@ scenarios:
     steps:
       - let: before = [pc(), sp(), threads()]
       - do: initialize()
+      - do: let_run()
       - check: "[pc(), sp(), threads()] == before"
         says: initialising changed the host's pc, stack pointer or threads
 
@@ -99,6 +100,7 @@ scenarios:
       - let: request = run_to_hook()
       - let: before = [pc(), sp()]
       - do: report_hit(request)
+      - do: let_run()
       - do: still_answers()
       - check: "[pc(), sp()] == before"
         says: the host moved while its hit was answered

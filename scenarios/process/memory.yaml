@@ -130,6 +130,14 @@ scenarios:
       - check: read_binary(pointer('edge') - 5, 16) == '5a' * 5
         says: the readable part was not returned
 
+  - id: write-and-read-back
+    title: A word that is written reads back
+    clauses: [PROCESS-02]
+    steps:
+      - do: write(symbol('word'), '0a1b2c3d')
+      - check: read(symbol('word'), 4) == '0a1b2c3d'
+        says: the write did not change the memory
+
   - id: write-any-alignment
     title: A write of any length and alignment leaves its neighbours alone
     clauses: [PROCESS-02]

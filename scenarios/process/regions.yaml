@@ -101,6 +101,7 @@ scenarios:
       - do: run_to('ready')
       - let: first = allocate(0x2100, 'rw')
       - let: second = allocate(0x10, 'rwx')
+      - do: read(allocate(0x10, 'r'), 0x10)
       - check: second >= first + 0x2100 or second + 0x10 <= first
         says: two allocations overlap
       - for: address in [first, first + 0x20fc, second]

@@ -56,6 +56,22 @@ scenarios:
       - check: len(set([it.number for it in registers()])) == len(registers())
         says: two registers have one number
 
+  - id: pc-agrees
+    title: "`p`, `g` and the stop reply give the same pc"
+    clauses: [PROCESS-09]
+    steps:
+      - let: value = read_register('pc')
+      - let: others = [it.value for it in stop.registers if it.number == register('pc').number]
+      - let: all = lower(ask('g{select()}'))
+      - if: all and not is_error(all)
+        let: others = others + [part_of(all, register('pc'))]
+      - needs: others
+        says: the server has only one way to give the pc
+      - for: other in others
+        steps:
+          - check: value == other
+            says: "`p` gives another pc than `g` or the stop reply does"
+
   - id: descriptions-agree
     title: "`qRegisterInfo` and `target.xml` describe the same pc"
     clauses: [PROCESS-01]

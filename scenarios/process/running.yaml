@@ -85,6 +85,13 @@ scenarios:
       - check: pc() == second
         says: the range step did not end just after its range
 
+  - id: runs-to-its-end
+    title: A program that is continued runs to its end
+    clauses: [PROCESS-31]
+    steps:
+      - check: resume().kind == 'exited'
+        says: the program stopped, though nothing should stop it
+
   - id: step-then-continue
     title: A continue after a step runs freely
     clauses: [PROCESS-31]

@@ -18,6 +18,19 @@ verbs:
       - do: unbreak(symbol('beat'))
     gives: "[main, worker]"
 
+  # Stops the program while its main thread sleeps in a system call, and gives that thread.
+  blocked_main_thread:
+    steps:
+      - do: needs_new_kit()
+      - do: task('block')
+      - do: run_to('gathered')
+      - let: main = stop.thread
+      - do: go()
+      - do: let_run()
+      - do: halt()
+        clause: PROCESS-33
+    gives: main
+
 scenarios:
   - id: all-threads-stop
     title: While one thread is at a breakpoint, the others do not run
@@ -26,10 +39,9 @@ scenarios:
     steps:
       - do: run_to('gathered')
       - let: before = read(symbol('beats'), 12)
-      - for: round in range(30)
-        steps:
-          - check: read(symbol('beats'), 12) == before
-            says: memory changes while the program is stopped
+      - do: let_run()
+      - check: set([read(symbol('beats'), 12) for round in range(30)]) == [before]
+        says: memory changes while the program is stopped
 
   - id: interrupt-stops-all-threads
     title: An interrupt stops every thread, with one reply
@@ -41,7 +53,9 @@ scenarios:
       - do: go()
       - do: halt()
       - do: nothing_pending()
-      - check: len(set([read(symbol('beats'), 12) for round in range(30)])) == 1
+      - let: before = read(symbol('beats'), 12)
+      - do: let_run()
+      - check: read(symbol('beats'), 12) == before
         clause: PROCESS-19
         says: memory changes while the program is stopped
       - do: task('')
@@ -69,9 +83,30 @@ scenarios:
     clauses: [PROCESS-30]
     program: threads
     steps:
-      - let: pair = two_threads_at_rest()
-      - check: pc(pair[0]) == symbol('gathered')
+      - do: has_vcont()
+      - do: run_to('gathered')
+      - let: main = stop.thread
+      - post: vCont;c:{workers()[0]}
+      - do: let_run()
+      - do: halt()
+        clause: PROCESS-33
+      - check: pc(main) == symbol('gathered')
         says: the main thread ran, though only a worker was continued
+
+  - id: step-moves-no-other-thread
+    title: While one thread takes a step that blocks, the others stay where they are
+    clauses: [PROCESS-30]
+    program: threads
+    steps:
+      - do: has_vcont()
+      - let: main = blocked_main_thread()
+      - let: before = read(symbol('beats'), 12)
+      - post: vCont;s:{main}
+      - do: let_run()
+      - do: halt()
+        clause: PROCESS-33
+      - check: read(symbol('beats'), 12) == before
+        says: the workers ran, though only the main thread was stepped
 
   - id: step-another-thread
     title: "`vCont;s` steps the thread that it names, and not the one that stopped last"

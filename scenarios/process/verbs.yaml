@@ -77,6 +77,12 @@ verbs:
     takes: [name]
     gives: number(read(symbol(name), pointer_size()))
 
+  # A kit that a vendor built from older sources lacks some tasks.
+  needs_new_kit:
+    steps:
+      - needs: has_symbol('notices')
+        says: the fixture was built from an older kit
+
   has_vcont:
     steps:
       - needs: "'s' in split(ask('vCont?'), ';')"

@@ -3,7 +3,11 @@ version: 1
 verbs:
   # The roles that the device has.
   roles:
-    gives: "[role for role in ['global', 'shared', 'private'] if manifest().spaces[role] != 'none']"
+    steps:
+      - let: found = [role for role in ['global', 'shared', 'private'] if manifest().spaces[role] != 'none']
+      - needs: found
+        says: the manifest says that the device has none of the three spaces
+    gives: found
 
   # The marks of a role's owner: 0 for global memory, or a block's or a lane's number.
   marks:

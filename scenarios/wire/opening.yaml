@@ -62,6 +62,7 @@ scenarios:
     start: connected
     also: plugin
     steps:
+      - do: let_run()
       - do: nothing_pending()
       - do: nothing_pending()
 

@@ -1,8 +1,10 @@
 //! `certify` and the commands round it, as a vendor uses them.
 
+mod client;
 mod commands;
 mod endings;
 mod files;
+mod floor;
 mod language;
 mod limits;
 mod mistakes;

@@ -5,17 +5,31 @@ use std::fs;
 
 use lanewise_conformance::contract::{self, Profile};
 
-use crate::support::{Project, ROOT, column, json};
+use crate::support::{LANEWISE, Project, ROOT, column, json};
 
 #[test]
 fn the_reference_plugin_is_certified_and_nothing_is_left_behind() {
     let project = Project::empty();
-    let run = json(&project.lanewise("certify --format json").exits(0));
+    // With nothing on PATH, there is no LLDB either.
+    let mut certify = project.command(LANEWISE);
+    certify.args(["certify", "--format=json"]).env("PATH", "").env_remove("LANEWISE_LLDB");
+    let run = json(&lanewise_testkit::run(&mut certify).exits(0));
     assert_eq!((&run["version"], &run["verdict"]), (&1.into(), &"certified".into()));
     assert_eq!(BTreeSet::from_iter(column(&run, "status")), ["passed"].into());
     assert_eq!(
         BTreeSet::from_iter(column(&run, "profile")),
         Profile::ALL.map(Profile::name).into()
+    );
+
+    let idle = run["cases"].as_array().unwrap().iter().filter(|it| it["applies"] == false);
+    // A machine need not have debug registers, or let a debugger attach.
+    let depends_on_the_machine =
+        |note: &str| note.contains("no hardware for") || note.contains("this machine");
+    let idle = idle
+        .map(|it| format!("{}: {}\n", it["id"].as_str().unwrap(), it["note"].as_str().unwrap()));
+    insta::assert_snapshot!(
+        "not_applicable",
+        idle.filter(|it| !depends_on_the_machine(it)).collect::<String>()
     );
 
     let (goldens, scenarios): (Vec<_>, Vec<_>) =
@@ -32,7 +46,10 @@ fn the_reference_plugin_is_certified_and_nothing_is_left_behind() {
 
 #[test]
 fn every_clause_of_a_profile_has_a_case() {
-    let list = Project::empty().lanewise("certify --list").exits(0).stdout;
+    let list = Project::empty()
+        .lanewise(&format!("certify --list {}", crate::client::EVERY_PROFILE))
+        .exits(0)
+        .stdout;
     let named: BTreeSet<_> = list.split([' ', '[', ']']).collect();
     let sections = contract::sections().iter().filter(|it| it.name.parse::<Profile>().is_ok());
     let clauses = sections.flat_map(|it| &it.clauses).map(|it| it.id.as_str());

@@ -38,7 +38,7 @@ fn failing_report() -> TempDir {
 }
 
 fn verify(folder: &Path) -> Finished {
-    run(lanewise("verify").current_dir(folder).args(["the report", "--manifest", "m.yaml"]))
+    run(lanewise("verify").current_dir(folder).arg("the report"))
 }
 
 /// What a script measures on the page, once Chromium has laid it out.
@@ -137,6 +137,9 @@ fn session(report: &Path, name: &str) -> String {
 #[case::junit("junit.xml does not show", |report: &Path| {
     forge(report, "junit.xml", |text| text.replace("failures=\"1\"", "failures=\"0\""));
 })]
+#[case::causes("`causes` does not follow", |report: &Path| edit_results(report, |run| run["causes"] = json!([])))]
+#[case::dialect("`dialect` does not follow", |report: &Path| edit_results(report, |run| run["dialect"] = "fork".into()))]
+#[case::own_golden("does not have its recorded digest", |report: &Path| fs::write(report.join("suite/001-hostile.transcript"), "").unwrap())]
 #[case::page("report.html does not show", |report: &Path| {
     forge(report, "report.html", |text| text.replace("Not conforming", "Certified"));
 })]
@@ -179,7 +182,7 @@ fn the_report_of_a_broken_server_verifies(#[case] script: &str) {
     let options = ["m.yaml", "--timeout", "0.2", "--report", "the report"];
     run(lanewise("certify").current_dir(&folder).args(options).args(cases)).exits(1);
     let said = run(lanewise("verify").arg(folder.path().join("the report"))).exits(0).stdout;
-    assert!(said.contains("Judged again: 2 failed"), "{said}");
+    assert!(said.contains("Judged again: ") && !said.contains("passed"), "{said}");
 }
 
 #[test]
@@ -187,7 +190,11 @@ fn verify_needs_a_report_and_its_suite() {
     let folder = failing_report();
     let refusal = |report| run(lanewise("verify").current_dir(&folder).arg(report)).exits(2).stderr;
     assert!(refusal("mine").contains("cannot read"));
-    assert!(refusal("the report").contains("another suite"));
+    fs::write(folder.path().join("other.yaml"), "{name: a, server: ['true'], profiles: [wire]}")
+        .unwrap();
+    let other =
+        run(lanewise("verify").current_dir(&folder).args(["the report", "--manifest=other.yaml"]));
+    assert!(other.exits(2).stderr.contains("another suite"));
     edit_results(&folder.path().join("the report"), |run| *run = json!({"version": 2}));
     assert!(refusal("the report").contains("version 2"));
 }
@@ -202,6 +209,77 @@ fn a_version_1_report_is_still_read_and_judged() {
     // The sample has no page: how that looks is no promise.
     let problems = report.verify(&suite).unwrap();
     assert!(matches!(&problems[..], [it] if it.ends_with("report.html")), "{problems:?}");
+}
+
+/// A report that the release dc83aad wrote for a server with faults.
+fn released_report() -> TempDir {
+    let (folder, archive) =
+        (tempfile::tempdir().unwrap(), "tests/evidence/samples/released-report.tar.gz");
+    run(Command::new(tool("tar"))
+        .arg("-xzf")
+        .arg(Path::new(ROOT).join(archive))
+        .current_dir(&folder))
+    .exits(0);
+    folder
+}
+
+#[rstest]
+#[case::status("its transcript earns", |report: &Path| edit_results(report, |run| {
+    let failed = run["cases"].as_array_mut().unwrap().iter_mut().find(|it| it["status"] == "failed");
+    failed.unwrap()["status"] = "passed".into();
+}))]
+#[case::page("report.html does not show", |report: &Path| {
+    forge(report, "report.html", |text| text.replace("Not conforming", "Certified"));
+})]
+fn a_released_report_verifies_until_it_is_edited(
+    #[case] complaint: &str,
+    #[case] tamper: fn(&Path),
+) {
+    let folder = released_report();
+    let said = verify(folder.path()).exits(0).stdout;
+    assert!(said.contains("not-conforming") && said.contains("revision 1"), "{said}");
+    tamper(&folder.path().join("the report"));
+    let said = verify(folder.path()).exits(1).stdout;
+    assert!(said.contains(complaint), "{said}");
+}
+
+#[test]
+fn the_head_says_what_was_run_and_the_report_stands_alone() {
+    let (vendor, customer) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    run(lanewise("init").args(["m.yaml", "--kit", "kit"]).current_dir(&vendor)).exits(0);
+    let write = |name, text: &str| fs::write(vendor.path().join(name), text).unwrap();
+    write("kit/kernels.cu", "// Mine.");
+    write("start.sh", r#"exec "$LANEWISE" gdbserver - -- "$1""#);
+    fs::create_dir(vendor.path().join("own")).unwrap();
+    write(
+        "own/a.yaml",
+        "{version: 1, profile: wire, scenarios: [{id: a, title: A, clauses: [WIRE-04], steps: [send: qC]}]}",
+    );
+    write(
+        "m.yaml",
+        "{name: a, server: [sh, start.sh, '{program}'], server_version: 2.1-rc1, profiles: [wire], fixtures: kit, scenarios: [own]}",
+    );
+    let mut certify = lanewise("certify");
+    certify.args(["m.yaml", "--only=*/own/*", "--report"]).arg(customer.path().join("the report"));
+    run(certify.current_dir(&vendor)).exits(0);
+    let digest =
+        run(Command::new(tool("sha256sum")).arg(vendor.path().join("start.sh"))).exits(0).stdout;
+    drop(vendor);
+
+    let read = |name| fs::read_to_string(customer.path().join("the report").join(name)).unwrap();
+    let head: Value = serde_json::from_str(&read("report.json")).unwrap();
+    assert_eq!(head["files"][1], json!({"path": "start.sh", "sha256": digest[..64]}));
+    assert_eq!((&head["dialect"], &head["contract_revision"]), (&json!("upstream"), &json!(2)));
+    for shown in [
+        &digest[..64],
+        "2.1-rc1",
+        "sh start.sh {program}",
+        head["date"].as_str().unwrap(),
+        "edited: kernels.cu",
+    ] {
+        assert!(read("report.html").contains(shown), "the page lacks {shown}");
+    }
+    assert!(verify(customer.path()).exits(0).stdout.contains("edited: kernels.cu"));
 }
 
 #[rstest]

@@ -5,7 +5,7 @@ use std::{env, fmt, fs};
 
 use lanewise_conformance::contract::Profile;
 use lanewise_conformance::outcome::{Finding, Run};
-use lanewise_testkit::{Finished, run, tool};
+use lanewise_testkit::{Finished, Lldb, run, tool};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -23,17 +23,14 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(crate) fn new(fault: &Fault) -> Self {
-        Self::named(&fault.name)
-    }
-
-    pub(crate) fn named(fault: &str) -> Self {
         let folder = TempDir::new().unwrap();
-        let manifest = json!({
+        let mut manifest = json!({
             "name": "proxy",
-            "server": [env::current_exe().unwrap(), "proxy", fault, "{socket}", "{program}"],
+            "server": [env::current_exe().unwrap(), "proxy", fault.name, "{socket}", "{program}"],
             "profiles": Profile::ALL,
             "scenarios": ["scenarios"],
         });
+        manifest.as_object_mut().unwrap().extend(fault.manifest.clone());
         fs::create_dir(folder.path().join("scenarios")).unwrap();
         fs::write(folder.path().join("manifest.yaml"), manifest.to_string()).unwrap();
         Self { folder }
@@ -42,6 +39,7 @@ impl Setup {
     pub(crate) fn run(&self, options: &[&str]) -> Finished {
         let mut command = Command::new(tool("prlimit"));
         command.arg(format!("--data={MEMORY_LIMIT}")).args([LANEWISE, "certify", "manifest.yaml"]);
+        command.env("LANEWISE_LLDB", Lldb::V24.client());
         run(command.args(options).current_dir(&self.folder))
     }
 

@@ -49,13 +49,15 @@ pub(crate) struct Fault {
     pub(crate) is_stillborn: bool,
     /// Variables for the real server.
     pub(crate) environment: Vec<(&'static str, &'static str)>,
+    /// Keys for the manifest.
+    pub(crate) manifest: serde_json::Map<String, Json>,
     pub(crate) rules: Vec<(Side, Rule)>,
     side: Side,
 }
 
 /// A fault on the host's connection.
 pub(crate) fn host(name: impl Into<String>, clause: &'static str) -> Fault {
-    let (environment, rules) = Default::default();
+    let (environment, manifest, rules) = Default::default();
     let name = name.into();
     Fault {
         name,
@@ -65,6 +67,7 @@ pub(crate) fn host(name: impl Into<String>, clause: &'static str) -> Fault {
         is_failing: false,
         is_stillborn: false,
         environment,
+        manifest,
         rules,
         side: Side::Host,
     }
@@ -95,6 +98,11 @@ impl Fault {
 
     pub(crate) fn stillborn(self) -> Self {
         Self { is_stillborn: true, ..self }
+    }
+
+    pub(crate) fn declaring(mut self, key: &str, value: Json) -> Self {
+        self.manifest.insert(key.to_owned(), value);
+        self
     }
 
     pub(crate) fn under(self, group: &str) -> Self {

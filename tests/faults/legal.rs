@@ -2,28 +2,67 @@
 //!
 //! A whole run is dear, so each server has many variations at once.
 
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, OnceLock};
+
 use lanewise_conformance::outcome::{Status, Verdict};
 use serde_json::{Value as Json, json};
 
-use crate::certify::Setup;
+use crate::certify::{Outcome, Setup};
 use crate::fault::{CONTINUE, Fault, STOP, Side, host};
+use crate::more::more_packets;
 use crate::tap::Tap;
 use crate::text::{compressed, find, framed};
 
-pub(crate) fn servers() -> Vec<Fault> {
-    let on_both = |name, vary: fn(Fault) -> Fault| vary(vary(host(name, "")).and(Side::Device));
-    let servers = [
-        host("unchanged", ""),
-        on_both("with-other-spellings", other_spellings),
-        on_both("with-few-packets", few_packets).in_fork_dialect().with_all_lanes(),
-    ];
-    servers.map(|it| it.under("legal")).into()
+/// A sound server, whose one run several tests look at.
+pub(crate) struct Server {
+    pub(crate) fault: Fault,
+    run: OnceLock<(Setup, Outcome)>,
 }
 
-pub(crate) fn is_certified(server: &Fault) {
-    let outcome = Setup::new(server).certify(&["--timeout=60"]);
-    assert_eq!((outcome.code, outcome.run.verdict), (Some(0), Verdict::Certified), "{outcome}");
-    assert_eq!(outcome.run.count(Status::Warned), 0, "{outcome}");
+pub(crate) static SERVERS: LazyLock<[Server; 3]> = LazyLock::new(|| {
+    let on_both = |server, vary: fn(Fault) -> Fault| vary(vary(server).and(Side::Device));
+    let servers = [
+        host("unchanged", ""),
+        on_both(more_packets(host("with-more-packets-and-other-spellings", "")), other_spellings),
+        on_both(host("with-few-packets", ""), few_packets).in_fork_dialect().with_all_lanes(),
+    ];
+    servers.map(|it| Server { fault: it.under("legal"), run: OnceLock::new() })
+});
+
+impl Server {
+    /// The folder with the run's report, and the run.
+    pub(crate) fn run(&self) -> &(Setup, Outcome) {
+        self.run.get_or_init(|| {
+            let setup = Setup::new(&self.fault);
+            let outcome = setup.certify(&["--timeout=60", "--report=report"]);
+            (setup, outcome)
+        })
+    }
+
+    pub(crate) fn is_certified(&self) {
+        let (_, outcome) = self.run();
+        assert_eq!((outcome.code, outcome.run.verdict), (Some(0), Verdict::Certified), "{outcome}");
+        assert_eq!(outcome.run.count(Status::Warned), 0, "{outcome}");
+    }
+}
+
+/// The reference, with the keys and the lanes that it shows only to the fork's client.
+pub(crate) fn in_the_forks_dialect() -> Fault {
+    host("in-the-forks-dialect", "").under("legal").in_fork_dialect().with_all_lanes()
+}
+
+/// A case that has applied to no sound server may be one that none can pass.
+pub(crate) fn each_case_is_exercised() {
+    let options = ["--timeout=60", "--only=lanes/*-key*", "--only=spaces/*-of-*other-block"];
+    let extra = Setup::new(&in_the_forks_dialect()).certify(&options);
+    let runs = SERVERS.iter().map(|it| &it.run().1).chain([&extra]);
+    let cases: Vec<_> = runs.flat_map(|it| &it.run.cases).collect();
+    let exercised: BTreeSet<_> =
+        cases.iter().filter(|it| it.label() == "passed").map(|it| &it.id).collect();
+    let idle: BTreeSet<_> =
+        cases.iter().map(|it| &it.id).filter(|id| !exercised.contains(id)).collect();
+    assert!(idle.is_empty(), "no sound server exercises {idle:#?}");
 }
 
 /// The same facts in other bytes.

@@ -5,10 +5,12 @@
 
 mod calibration;
 mod catalogue;
+mod causes;
 mod certify;
 mod fault;
 mod hostile;
 mod legal;
+mod more;
 mod proxy;
 mod tap;
 mod target;
@@ -28,7 +30,7 @@ const LANEWISE: &str = env!("CARGO_BIN_EXE_lanewise");
 
 static FAULTS: LazyLock<Vec<Fault>> = LazyLock::new(|| catalogue::faults().collect());
 static HOSTILE: LazyLock<Vec<hostile::Server>> = LazyLock::new(hostile::servers);
-static LEGAL: LazyLock<Vec<Fault>> = LazyLock::new(legal::servers);
+static FORK: LazyLock<Fault> = LazyLock::new(legal::in_the_forks_dialect);
 static VENDOR: LazyLock<Fault> = LazyLock::new(vendor::server);
 
 fn main() -> ExitCode {
@@ -45,14 +47,18 @@ fn main() -> ExitCode {
     }
 
     let mut tests = vec![test("each_clause_has_a_fault", each_clause_has_a_fault)];
+    tests.extend(legal::SERVERS.iter().map(|it| test(&it.fault.name, || it.is_certified())));
+    tests.extend(causes::FAULTS.map(|(fault, clause, cases)| {
+        test(&format!("causes::{clause}"), || causes::has_few_causes(fault, clause, cases))
+    }));
     tests.extend(calibration::Client::ALL.map(|client| {
         let name = format!("each_request_has_a_case::{client}");
         test(&name, move || calibration::each_request_has_a_case(client))
     }));
-    tests.extend(LEGAL.iter().map(|it| test(&it.name, || legal::is_certified(it))));
     tests.push(test(&VENDOR.name, || vendor::is_certified(&VENDOR)));
     tests.extend(HOSTILE.iter().map(|it| test(&it.fault.name, || it.costs_one_case())));
     tests.extend(FAULTS.iter().map(|it| test(&it.name, || is_caught(it))));
+    tests.push(test("legal::each_case_is_exercised", legal::each_case_is_exercised));
 
     let mut arguments = Arguments::from_args();
     // Tests of silence only wait, so the cores have room for more.
@@ -65,7 +71,7 @@ fn fault_named(name: &str) -> &'static Fault {
     if let Some(mutant) = calibration::Mutant::parse(name) {
         return Box::leak(Box::new(mutant.fault("")));
     }
-    let legal = LEGAL.iter().chain([&*VENDOR]);
+    let legal = legal::SERVERS.iter().map(|it| &it.fault).chain([&*VENDOR, &*FORK]);
     let mut all = FAULTS.iter().chain(legal).chain(HOSTILE.iter().map(|it| &it.fault));
     all.find(|it| it.name == name).expect("a fault of that name")
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde_json::{Value as Json, json};
 
 use crate::image::Image;
-use crate::launch::Launcher;
+use crate::launch::{Bystander, Launcher};
 use crate::outcome::Facts;
 
 /// In a question, the name of the host program that the case debugs.
@@ -36,15 +36,17 @@ pub(crate) struct FactBook<'a> {
     /// `None` when a stored case is judged again.
     files: Option<&'a Files<'a>>,
     program: &'a str,
+    bystander: Option<Bystander>,
+    askings: usize,
 }
 
 impl<'a> FactBook<'a> {
     pub(crate) fn live(files: &'a Files<'a>, program: &'a str) -> Self {
-        Self { known: Facts::new(), files: Some(files), program }
+        Self { known: Facts::new(), files: Some(files), program, bystander: None, askings: 0 }
     }
 
     pub(crate) fn recorded(known: Facts) -> Self {
-        Self { known, files: None, program: "" }
+        Self { known, files: None, program: "", bystander: None, askings: 0 }
     }
 
     fn ask(&mut self, question: String, find: impl FnOnce(&Files) -> Option<Json>) -> Json {
@@ -68,7 +70,7 @@ impl<'a> FactBook<'a> {
         })
     }
 
-    pub(super) fn manifest(&mut self) -> Json {
+    pub(crate) fn manifest(&mut self) -> Json {
         self.ask("manifest".to_owned(), |files| {
             let manifest = files.launcher.manifest();
             Some(json!({
@@ -77,7 +79,9 @@ impl<'a> FactBook<'a> {
                 "runs_kernels": manifest.mentions("kernel"),
                 "listens": manifest.mentions("port") || manifest.mentions("socket") || manifest.connect.is_some(),
                 "starts_servers": manifest.connect.is_none(),
+                "starts_empty": manifest.empty_server().is_some(),
                 "spaces": manifest.spaces,
+                "profiles": manifest.profiles,
             }))
         })
     }
@@ -108,20 +112,70 @@ impl<'a> FactBook<'a> {
         })
     }
 
+    /// The name of the kernels' source.
+    pub(crate) fn source(&self) -> &'static str {
+        "kernels.cu"
+    }
+
+    /// The number of the source's line that is marked `// @NAME`.
+    pub(crate) fn mark(&mut self, name: &str) -> Option<u64> {
+        let source = self.source();
+        let line = self.ask(format!("mark {name}"), |files| {
+            let text = fs::read_to_string(files.launcher.fixture(source)).ok()?;
+            Some((text.lines().position(|it| it.ends_with(&format!("// @{name}")))? + 1).into())
+        });
+        line.as_u64()
+    }
+
+    /// The path of the host program.
+    pub(super) fn program_path(&mut self) -> Json {
+        let program = self.program;
+        self.ask("program: path".to_owned(), |it| {
+            Some(it.launcher.fixture(program).to_str()?.into())
+        })
+    }
+
+    /// Asks about a fixture that runs with no debugger. Each asking is a new fact.
+    fn ask_bystander(
+        &mut self,
+        question: &str,
+        find: impl FnOnce(&mut Bystander, &Launcher) -> Option<Json>,
+    ) -> Json {
+        self.askings += 1;
+        let mut bystander = self.bystander.take();
+        let answer = self.ask(format!("{question} ({})", self.askings), |files| {
+            bystander = bystander.take().or_else(|| files.launcher.bystander().ok());
+            find(bystander.as_mut()?, files.launcher)
+        });
+        self.bystander = bystander;
+        answer
+    }
+
+    /// The path to which a fixture sends its notices.
+    pub(super) fn notices(&mut self) -> Json {
+        self.ask_bystander("where notices go", |it, _| Some(it.path().to_str()?.into()))
+    }
+
+    /// Waits for the fixture's next notice, and says whether it came.
+    pub(super) fn noticed(&mut self) -> Json {
+        self.ask_bystander("a notice came", |it, launcher| {
+            Some(it.await_notice(launcher.timeout()).into())
+        })
+    }
+
+    /// Starts the host program with no debugger, and gives its id.
+    pub(super) fn spawn(&mut self, task: &str) -> Json {
+        let program = self.program;
+        self.ask_bystander("the id of a new program", |it, launcher| {
+            Some(it.spawn(&launcher.fixture(program), task, launcher.startup_timeout())?.into())
+        })
+    }
+
     /// The first address of `FILE:LINE`, or of the line of `kernels.cu` that is marked `// @NAME`.
     pub(super) fn line(&mut self, file: &str, place: &str) -> Option<u64> {
         let (source, line) = match place.rsplit_once(':') {
             Some((source, line)) => (source, line.parse().ok()?),
-            None => {
-                let line = self.ask(format!("mark {place}"), |files| {
-                    let text = fs::read_to_string(files.launcher.fixture("kernels.cu")).ok()?;
-                    Some(
-                        (text.lines().position(|it| it.ends_with(&format!("// @{place}")))? + 1)
-                            .into(),
-                    )
-                });
-                ("kernels.cu", line.as_u64()?)
-            }
+            None => (self.source(), self.mark(place)?),
         };
         self.ask_image(file, &format!("line {source}:{line}"), |image| {
             Some(image.line(source, line)?.into())

@@ -18,7 +18,6 @@ mod facts;
 mod language;
 mod postmortem;
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::contract::{Level, Profile};
@@ -52,13 +51,8 @@ pub(crate) fn judge<'w>(
     let Client { mut connections, facts, .. } = debugger.client;
 
     let mut result = case.header();
-    let mut watcher = Watcher::default();
-    let mut broken = BTreeSet::new();
-    for breach in connections.events().iter().flat_map(|event| watcher.observe(event)) {
-        if broken.insert(breach.clause) {
-            result.add(breach.into());
-        }
-    }
+    result.add_breaches(&mut Watcher::default(), connections.events());
+    let has_spare_reply = result.findings.iter().any(|it| it.clause == clause::UNASKED);
     match end {
         Ok(()) => {}
         Err(Ending::Broken(failure)) => {
@@ -71,8 +65,9 @@ pub(crate) fn judge<'w>(
                 expected: failure.expected,
                 actual: failure.actual,
                 events: connections.events().len(),
+                noticed_as: None,
             });
-            if result.status == Status::Failed && !broken.contains(clause::UNASKED) {
+            if result.status == Status::Failed && !has_spare_reply {
                 postmortem::explain_by_a_spare_reply(&mut connections, &mut result);
             }
         }
@@ -84,7 +79,6 @@ pub(crate) fn judge<'w>(
             }
         }
     }
-    result.watched = watcher.exercised().collect();
     (result.events, result.facts) = (connections.into_events(), facts.known);
     result
 }
@@ -128,6 +122,18 @@ fn start(debugger: &mut Accelerator, case: &Case) -> Outcome<()> {
         return Err(Ending::Skipped(
             "the stub's command has no {kernel}, so it cannot run the kit's kernels".to_owned(),
         ));
+    }
+    if case.scenario.start == Start::Empty {
+        let not_applicable =
+            || Ending::NotApplicable("the server does not start without a program".to_owned());
+        if manifest["starts_empty"] != true {
+            return Err(not_applicable());
+        }
+        // Its command may be only our guess, so a server that does not come up is not at fault.
+        let answers = debugger
+            .connect(Endpoint::Server)
+            .and_then(|()| debugger.client.connections.ask("vMustReplyEmpty"));
+        return answers.map(drop).map_err(|_| not_applicable());
     }
     debugger.connect(Endpoint::Server)?;
     let plan =

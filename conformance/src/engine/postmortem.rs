@@ -11,16 +11,8 @@ use crate::traffic::{Act, Side};
 pub(super) fn explain_by_a_spare_reply(connections: &mut Connections, result: &mut CaseResult) {
     let events = connections.events().len();
     if is_one_reply_behind(connections) {
-        result.add(Finding {
-            clause: clause::UNASKED.to_owned(),
-            level: Level::Must,
-            message: "the server sent one packet too many, so its replies are one request behind"
-                .to_owned(),
-            place: None,
-            expected: Vec::new(),
-            actual: None,
-            events,
-        });
+        let message = "the server sent one packet too many, so its replies are one request behind";
+        result.add(Finding::new(clause::UNASKED, Level::Must, message.to_owned(), events));
     }
 }
 

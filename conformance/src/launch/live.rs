@@ -12,7 +12,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::link::Link;
 use super::server::Server;
-use super::{Launcher, dial};
+use super::{Launcher, dial, processes};
 use crate::scenario::Kernel;
 use crate::traffic::{Channel, excerpt};
 use crate::wire::{Endpoint, Wire, WireError};
@@ -28,6 +28,8 @@ pub struct LiveWire<'a> {
     program: PathBuf,
     /// What a bare stub is told to run.
     pub(crate) kernel: Kernel,
+    /// The command that starts each server.
+    pub(crate) command: &'a [String],
     servers: Vec<Server>,
     links: Vec<Link>,
     received: usize,
@@ -35,16 +37,24 @@ pub struct LiveWire<'a> {
 
 impl<'a> LiveWire<'a> {
     pub(super) fn new(launcher: &'a Launcher, program: PathBuf) -> Self {
-        let kernel = Kernel::default();
-        Self { launcher, program, kernel, servers: Vec::new(), links: Vec::new(), received: 0 }
+        let (kernel, command) = (Kernel::default(), &launcher.manifest.server[..]);
+        Self {
+            launcher,
+            program,
+            kernel,
+            command,
+            servers: Vec::new(),
+            links: Vec::new(),
+            received: 0,
+        }
     }
 
     /// Opens a connection and hands over its socket. An error is a sentence.
     pub fn connect(&mut self, endpoint: Endpoint) -> Result<OwnedFd, String> {
         let launcher = self.launcher;
         let url = match (endpoint, launcher.executable()) {
-            (Endpoint::Server, Some(executable)) => {
-                let server = Server::start(launcher, executable, &self.program, &self.kernel)
+            (Endpoint::Server, Some(_)) => {
+                let server = Server::start(launcher, self.command, &self.program, &self.kernel)
                     .map_err(|error| format!("the server could not be started: {error}"))?;
                 return self.servers.push_mut(server).connect(launcher);
             }
@@ -72,19 +82,24 @@ impl<'a> LiveWire<'a> {
         Ok(())
     }
 
-    fn wait(&mut self, channels: &[Channel], patience: Duration) {
+    /// Takes what the servers have printed, for a caller who has taken their sockets.
+    pub(crate) fn drain_output(&mut self) {
+        self.servers.iter_mut().for_each(Server::drain);
+    }
+
+    fn wait(&mut self, channels: &[Channel], timeout: Duration) {
         let sockets = channels.iter().flat_map(|it| &self.links[it.0].socket).map(AsFd::as_fd);
         let outputs = self.servers.iter().flat_map(|it| &it.output).map(AsFd::as_fd);
         let mut watched: Vec<_> =
             sockets.chain(outputs).map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
         // When a signal interrupts the wait, nothing is ready and the caller comes round again.
-        poll(&mut watched, PollTimeout::from(patience.as_millis() as u16 + 1)).ok();
+        poll(&mut watched, PollTimeout::from(timeout.as_millis() as u16 + 1)).ok();
         let ready: Vec<bool> = watched.iter().map(|it| it.any().unwrap_or(true)).collect();
         for (channel, _) in channels.iter().zip(&ready).filter(|(_, ready)| **ready) {
             self.received += self.links[channel.0].fill();
         }
         if ready[channels.len()..].contains(&true) {
-            self.servers.iter_mut().for_each(Server::drain);
+            self.drain_output();
         }
     }
 }
@@ -129,6 +144,10 @@ impl Wire for LiveWire<'_> {
             expired = left.is_zero();
             self.wait(channels, left.min(CANCEL_LATENCY));
         }
+    }
+
+    fn let_run(&mut self, deadline: Instant) {
+        processes::let_run(&self.servers.iter().map(Server::pid).collect::<Vec<_>>(), deadline);
     }
 
     fn close(&mut self, channel: Channel) {

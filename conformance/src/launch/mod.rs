@@ -1,14 +1,15 @@
 //! Starts a manifest's server afresh for each case, and leaves nothing behind.
 
+mod bystander;
 mod janitor;
+mod kit;
 mod link;
 mod live;
 mod port;
+mod processes;
 mod server;
 
-use std::fs;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -17,10 +18,16 @@ use std::time::Duration;
 use nix::sys::prctl;
 use tempfile::TempDir;
 
+use crate::head::{Fixture, NamedFile, digest_of_file, named_files};
 use crate::manifest::Manifest;
+pub(crate) use bystander::Bystander;
 use janitor::Janitor;
+use kit::Kit;
 pub use link::dial;
 pub use live::LiveWire;
+
+/// Starting can take longer than a reply, however short `--timeout` is.
+const LEAST_STARTUP: Duration = Duration::from_secs(3);
 
 /// A file of the built-in fixture kit: its name and content.
 pub type KitFile<'a> = (&'a str, &'a [u8]);
@@ -46,6 +53,7 @@ pub struct Launcher {
     manifest: Manifest,
     executable: Option<PathBuf>,
     lanewise: PathBuf,
+    kit: Kit,
     scratch: TempDir,
     janitor: Arc<Janitor>,
     timeout: Duration,
@@ -62,30 +70,23 @@ impl Launcher {
         timeout: Duration,
     ) -> Result<Self, LaunchError> {
         let lanewise = std::env::current_exe()?;
-        let find = |name: &String| {
-            which::which_in(
-                name.replace("{lanewise}", &lanewise.to_string_lossy()),
-                std::env::var_os("PATH"),
-                &manifest.folder,
-            )
-            .map_err(|_| LaunchError::NoExecutable(name.clone()))
-        };
-        let executable = manifest.server.first().map(find).transpose()?;
+        let executable =
+            manifest.server.first().map(|it| find(it, manifest, &lanewise)).transpose()?;
+        manifest
+            .server_without_program
+            .first()
+            .map(|it| find(it, manifest, &lanewise))
+            .transpose()?;
         let scratch = TempDir::with_prefix("lanewise-")?;
         let janitor = Arc::new(Janitor::start(scratch.path())?);
         prctl::set_child_subreaper(true).map_err(io::Error::from)?;
-        for (name, content) in kit {
-            let path = scratch.path().join(name);
-            // The built-in shim loads the code objects beside it, so the manifest's go there too.
-            let own = manifest.fixtures.as_ref().and_then(|it| fs::read(it.join(name)).ok());
-            fs::write(&path, own.as_deref().unwrap_or(content))?;
-            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
-        }
+        let kit = Kit::unpack(kit, manifest.fixtures.as_deref(), scratch.path())?;
         let cancelled = Arc::default();
         Ok(Self {
             manifest: manifest.clone(),
             executable,
             lanewise,
+            kit,
             scratch,
             janitor,
             timeout,
@@ -118,12 +119,60 @@ impl Launcher {
         if name == "plugin" {
             return self.manifest.program.clone().unwrap_or_else(|| self.fixture("device"));
         }
-        let own = self.manifest.fixtures.as_ref().map(|folder| folder.join(name));
-        own.filter(|path| path.exists()).unwrap_or_else(|| self.scratch.path().join(name))
+        self.kit.path(name)
+    }
+
+    /// The program that a real debugger is to open, or nothing if the server chooses its own.
+    pub(crate) fn program_for_client(&self, fixture: &str) -> PathBuf {
+        let is_known = self.manifest.mentions("program") || self.manifest.program.is_some();
+        if is_known { self.fixture(fixture) } else { PathBuf::new() }
+    }
+
+    pub(crate) fn fixtures(&self) -> &[Fixture] {
+        self.kit.fixtures()
+    }
+
+    /// The files that the manifest's command and environment name, and its program.
+    pub(crate) fn named_files(&self) -> Vec<NamedFile> {
+        let manifest = &self.manifest;
+        let program =
+            manifest.program.as_ref().map(|it| it.strip_prefix(&manifest.folder).unwrap_or(it));
+        let words = manifest.server.iter().chain(manifest.env.values()).map(String::as_str);
+        named_files(words.chain(program.and_then(Path::to_str)), |word| {
+            let path = word.replace("{fixtures}", &self.kit.folder().to_string_lossy());
+            let is_command =
+                manifest.server.first().is_some_and(|it| it == word) || word == "{lanewise}";
+            digest_of_file(&if is_command {
+                find(word, manifest, &self.lanewise).ok()?
+            } else {
+                manifest.folder.join(path)
+            })
+        })
+    }
+
+    /// How long a server or a fixture may take to start.
+    pub(crate) fn startup_timeout(&self) -> Duration {
+        self.timeout.max(LEAST_STARTUP)
+    }
+
+    /// A folder for one case, which goes with the launcher's own if the harness is killed.
+    pub(crate) fn new_folder(&self) -> io::Result<TempDir> {
+        TempDir::with_prefix_in("", self.scratch.path())
+    }
+
+    pub(crate) fn bystander(&self) -> io::Result<Bystander> {
+        Bystander::new(self.new_folder()?)
     }
 
     /// The connections of one case, whose server will debug the given fixture.
     pub fn wire(&self, fixture: &str) -> LiveWire<'_> {
         LiveWire::new(self, self.fixture(fixture))
     }
+}
+
+/// The executable that a command's first word names.
+fn find(name: &str, manifest: &Manifest, lanewise: &Path) -> Result<PathBuf, LaunchError> {
+    let filled = name.replace("{lanewise}", &lanewise.to_string_lossy());
+    which::which_in(filled, std::env::var_os("PATH"), &manifest.folder)
+        .map_err(|_| LaunchError::NoExecutable(name.to_owned()))
 }

@@ -8,8 +8,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::sys::prctl;
@@ -20,14 +20,12 @@ use tempfile::TempDir;
 
 use super::janitor::Janitor;
 use super::port::Port;
-use super::{Launcher, dial};
+use super::{Launcher, dial, processes};
 use crate::scenario::Kernel;
 use crate::traffic::printable;
 
 /// How much of a server's own output is kept.
 const OUTPUT_TAIL: usize = 2048;
-/// Starting can take longer than a reply, however short `--timeout` is.
-const LEAST_STARTUP: Duration = Duration::from_secs(3);
 
 pub(super) struct Server {
     child: Child,
@@ -45,27 +43,27 @@ pub(super) struct Server {
 impl Server {
     pub(super) fn start(
         launcher: &Launcher,
-        executable: &Path,
+        words: &[String],
         program: &Path,
         kernel: &Kernel,
     ) -> io::Result<Self> {
         // A child forked by another job would hold our port's probe open until its exec.
         static STARTING: Mutex<()> = Mutex::new(());
         let manifest = launcher.manifest();
-        let folder = TempDir::with_prefix_in("", launcher.scratch.path())?;
+        let folder = launcher.new_folder()?;
         let _one_at_a_time = STARTING.lock();
 
-        let port = manifest.mentions("port").then(Port::reserve).transpose()?;
+        let mentions =
+            |it: &str| words.iter().chain(manifest.env.values()).any(|word| word.contains(it));
+        let port = mentions("{port}").then(Port::reserve).transpose()?;
         let number = port.as_ref().map_or(0, |port| port.number);
         let socket = folder.path().join("socket");
         let url = match port {
             Some(_) => Some(format!("connect://127.0.0.1:{number}")),
-            None => {
-                manifest.mentions("socket").then(|| format!("unix-connect://{}", socket.display()))
-            }
+            None => mentions("{socket}").then(|| format!("unix-connect://{}", socket.display())),
         };
         let (ours, theirs) = UnixStream::pair()?;
-        let fixtures = manifest.fixtures.as_deref().unwrap_or(launcher.scratch.path());
+        let fixtures = launcher.kit.folder();
         let fill = |word: &String| {
             word.replace("{port}", &number.to_string())
                 .replace("{fd}", &theirs.as_raw_fd().to_string())
@@ -80,13 +78,15 @@ impl Server {
 
         let (output, printed) = io::pipe()?;
         fcntl(&output, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        let mut command = Command::new(executable);
-        command.args(manifest.server[1..].iter().map(fill)).current_dir(&manifest.folder);
+        let mut command = Command::new(
+            super::find(&words[0], manifest, &launcher.lanewise).map_err(io::Error::other)?,
+        );
+        command.args(words[1..].iter().map(fill)).current_dir(&manifest.folder);
         // With its own TMPDIR, the sockets of a server that we kill go when the case ends.
         command.env("TMPDIR", folder.path()).env("LANEWISE", &launcher.lanewise);
         command.envs(manifest.env.iter().map(|(name, value)| (name, fill(value))));
         command.stdin(Stdio::null()).stdout(printed.try_clone()?).stderr(printed);
-        let inherited = manifest.mentions("fd").then_some(theirs.as_fd());
+        let inherited = mentions("{fd}").then_some(theirs.as_fd());
         if url.is_none() && inherited.is_none() {
             command.stdin(OwnedFd::from(theirs.try_clone()?));
             command.stdout(OwnedFd::from(theirs.try_clone()?));
@@ -119,17 +119,17 @@ impl Server {
         if let Some(handed) = self.handed.take() {
             return Ok(handed.into());
         }
-        let (started, patience) = (Instant::now(), launcher.timeout.max(LEAST_STARTUP));
+        let (started, timeout) = (Instant::now(), launcher.startup_timeout());
         loop {
             // A server has no portable way to say that it listens, so we ask until it does.
-            if let Some(Ok(socket)) = self.url.as_ref().map(|url| dial(url, patience)) {
+            if let Some(Ok(socket)) = self.url.as_ref().map(|url| dial(url, timeout)) {
                 return Ok(socket);
             }
             self.drain();
             if let Some(end) = self.end() {
                 return Err(format!("the server {end} before it listened"));
             }
-            if started.elapsed() > patience || launcher.cancelled.load(Ordering::Relaxed) {
+            if started.elapsed() > timeout || launcher.cancelled.load(Ordering::Relaxed) {
                 return Err("the server started but never listened".to_owned());
             }
             thread::sleep(Duration::from_millis(1).max(started.elapsed() / 16));
@@ -156,7 +156,7 @@ impl Server {
         lines.map(printable).chain(self.end().map(|end| format!("(the server {end})"))).collect()
     }
 
-    fn pid(&self) -> Pid {
+    pub(super) fn pid(&self) -> Pid {
         Pid::from_raw(self.child.id() as i32)
     }
 
@@ -176,11 +176,8 @@ impl Drop for Server {
     fn drop(&mut self) {
         let mut killed = Vec::new();
         loop {
-            let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-            let members: Vec<Pid> = processes
-                .filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw))
-                .filter(|&pid| getsid(Some(pid)) == Ok(self.pid()) && !killed.contains(&pid))
-                .collect();
+            let members: Vec<_> =
+                processes::members(self.pid()).filter(|it| !killed.contains(it)).collect();
             if members.is_empty() {
                 break;
             }

@@ -13,26 +13,32 @@ pub(super) fn render(run: &Run) -> String {
         let mut suite = TestSuite::new(profile.name());
         suite.add_property(("suite_digest", run.suite_digest.as_str()));
         suite.add_properties(run.server_digest.as_deref().map(|it| ("server_digest", it)));
-        suite
-            .add_test_cases(run.cases.iter().filter(|case| case.profile == profile).map(test_case));
+        let cases = run.cases.iter().filter(|case| case.profile == profile);
+        suite.add_test_cases(cases.map(|case| test_case(case, run)));
         report.add_test_suite(suite);
     }
-    // A stale waiver fails the run, so it has to fail the build as well.
-    if !run.stale_waivers.is_empty() {
-        let mut suite = TestSuite::new("waivers");
-        for waiver in &run.stale_waivers {
+    // These fail the run, so they have to fail the build as well.
+    for (name, message, reasons) in [
+        ("waivers", "the waiver is stale", run.stale_waivers.clone()),
+        ("floor", "the profile is not earned", run.shortfalls()),
+    ] {
+        let mut suite = TestSuite::new(name);
+        for reason in &reasons {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-            status.set_message("the waiver is stale");
-            suite.add_test_case(TestCase::new(waiver.as_str(), status));
+            status.set_message(message);
+            suite.add_test_case(TestCase::new(reason.as_str(), status));
         }
-        report.add_test_suite(suite);
+        report.add_test_suites((!reasons.is_empty()).then_some(suite));
     }
     report.to_string().expect("writing to memory cannot fail")
 }
 
-fn test_case(case: &CaseResult) -> TestCase {
+fn test_case(case: &CaseResult, run: &Run) -> TestCase {
     let details = case.findings.iter().map(describe).collect::<Vec<_>>().join("\n");
+    // Revision 1 counted a case that did not apply as passed.
+    let is_idle = case.status == Status::Passed && !case.applies && run.head.is_some();
     let mut status = match case.status {
+        _ if is_idle => TestCaseStatus::skipped(),
         Status::Passed | Status::Warned => TestCaseStatus::success(),
         Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Status::Skipped | Status::Waived => TestCaseStatus::skipped(),
@@ -44,7 +50,7 @@ fn test_case(case: &CaseResult) -> TestCase {
         }
         _ => status.set_message(format!(
             "{}: {}",
-            case.status,
+            if is_idle { case.label().to_owned() } else { case.status.to_string() },
             case.note.as_deref().unwrap_or_default()
         )),
     }
@@ -54,6 +60,9 @@ fn test_case(case: &CaseResult) -> TestCase {
         .set_time(Duration::from_millis(milliseconds(case).into()));
     if case.status == Status::Warned {
         test.set_system_out(details);
+    }
+    if let Some(output) = &case.client_output {
+        test.set_system_out(output.as_str());
     }
     if let Some(output) = &case.server_output {
         test.set_system_err(output.as_str());

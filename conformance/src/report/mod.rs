@@ -13,15 +13,16 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::outcome::{CaseResult, Facts, Finding, Run};
-use crate::scenario::Suite;
+use crate::scenario::{OwnFile, Suite};
 use crate::transcript::{self, FileError, Transcript};
-pub use verify::{Report, ReportError};
+pub use verify::{OwnFiles, Report, ReportError};
 
 const RESULTS: &str = "report.json";
 const EVIDENCE: &str = "evidence.json";
 const PAGE: &str = "report.html";
 const JUNIT: &str = "junit.xml";
 const TRANSCRIPTS: &str = "transcripts";
+const SUITE: &str = "suite";
 
 /// What `verify` needs beside the results and the transcripts.
 #[derive(Serialize, Deserialize)]
@@ -32,6 +33,19 @@ struct Evidence {
     /// The SHA-256 of each other file.
     files: BTreeMap<String, String>,
     cases: BTreeMap<String, Notes>,
+    /// The scenarios and goldens that the manifest added, in order.
+    #[serde(default)]
+    suite: Vec<Carried>,
+}
+
+/// A file of the suite that the report holds a copy of.
+#[derive(Serialize, Deserialize)]
+struct Carried {
+    /// What the run called it.
+    name: String,
+    /// Where the copy is.
+    path: String,
+    is_golden: bool,
 }
 
 /// What neither a case's result nor its transcript holds.
@@ -49,11 +63,16 @@ fn milliseconds(case: &CaseResult) -> u32 {
     (case.seconds * 1000.0).round() as u32
 }
 
-/// Where a case's session is kept. The number keeps names apart, whatever an id holds.
-fn transcript_path(index: usize, case: &CaseResult) -> String {
+/// A path in the report. The number keeps names apart, whatever a name holds.
+fn numbered_path(folder: &str, index: usize, name: &str, extension: &str) -> String {
     let plain = |it: char| if it.is_ascii_alphanumeric() { it } else { '-' };
-    let name: String = case.id.chars().take(100).map(plain).collect();
-    format!("{TRANSCRIPTS}/{:03}-{name}.transcript", index + 1)
+    let name: String = name.chars().take(100).map(plain).collect();
+    format!("{folder}/{:03}-{name}.{extension}", index + 1)
+}
+
+/// Where a case's session is kept.
+fn transcript_path(index: usize, case: &CaseResult) -> String {
+    numbered_path(TRANSCRIPTS, index, &case.id, "transcript")
 }
 
 /// A finding's labelled parts, beyond its message.
@@ -69,18 +88,33 @@ fn json(value: &impl Serialize) -> String {
 }
 
 /// The files that show a run, and add nothing to it.
-fn views(run: &Run, suite: &Suite) -> [(&'static str, String); 2] {
-    [(PAGE, page::render(run, suite)), (JUNIT, junit::render(run))]
+fn views(run: &Run, suite: &Suite, lanewise: &str) -> [(&'static str, String); 2] {
+    [(PAGE, page::render(run, suite, lanewise)), (JUNIT, junit::render(run))]
 }
 
 /// Writes a run's report into a folder, in place of any earlier one. Other files there stay.
 ///
 /// Each file appears whole or not at all, and `report.json` appears last.
 pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
-    fs::create_dir_all(folder.join(TRANSCRIPTS))
-        .map_err(|error| FileError::Write(folder.to_owned(), error))?;
+    let carries_files = !suite.own_files().is_empty();
+    for name in [TRANSCRIPTS].into_iter().chain(carries_files.then_some(SUITE)) {
+        fs::create_dir_all(folder.join(name))
+            .map_err(|error| FileError::Write(folder.to_owned(), error))?;
+    }
     remove_earlier(folder);
 
+    let lanewise = env!("CARGO_PKG_VERSION");
+    let carry = |(index, file): (usize, &OwnFile)| {
+        let stem = Path::new(&file.name).file_stem().unwrap_or_default().to_string_lossy();
+        let path =
+            numbered_path(SUITE, index, &stem, if file.is_golden { "transcript" } else { "yaml" });
+        Carried { name: file.name.clone(), path, is_golden: file.is_golden }
+    };
+    let carried: Vec<_> = suite.own_files().iter().enumerate().map(carry).collect();
+    let copies = carried
+        .iter()
+        .zip(suite.own_files())
+        .map(|(it, file)| (it.path.clone(), file.text.clone()));
     let results = json(run);
     let mut files = BTreeMap::from([(RESULTS.to_owned(), digest(results.as_bytes()))]);
     let sessions = run.cases.iter().enumerate().map(|(index, case)| {
@@ -88,7 +122,8 @@ pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
         transcript.header.title = Some(case.title.clone());
         (transcript_path(index, case), transcript.to_string())
     });
-    for (name, text) in sessions.chain(views(run, suite).map(|(name, text)| (name.into(), text))) {
+    let views = views(run, suite, lanewise).map(|(name, text)| (name.into(), text));
+    for (name, text) in sessions.chain(copies).chain(views) {
         transcript::write(&folder.join(&name), &text)?;
         files.insert(name, digest(text.as_bytes()));
     }
@@ -97,9 +132,10 @@ pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
     };
     let evidence = Evidence {
         version: Run::VERSION,
-        lanewise: env!("CARGO_PKG_VERSION").to_owned(),
+        lanewise: lanewise.to_owned(),
         files,
         cases: run.cases.iter().map(notes).collect(),
+        suite: carried,
     };
     transcript::write(&folder.join(EVIDENCE), &json(&evidence))?;
     transcript::write(&folder.join(RESULTS), &results)
@@ -109,9 +145,13 @@ pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
 fn remove_earlier(folder: &Path) {
     let evidence = transcript::read(&folder.join(EVIDENCE)).unwrap_or_default();
     let Ok(Evidence { files, .. }) = serde_json::from_slice(&evidence) else { return };
-    let sessions =
-        files.keys().filter(|path| Path::new(path).parent() == Some(Path::new(TRANSCRIPTS)));
-    for path in [RESULTS, PAGE, JUNIT].into_iter().chain(sessions.map(String::as_str)) {
+    let ours = files.keys().filter(|path| is_in(path, TRANSCRIPTS) || is_in(path, SUITE));
+    for path in [RESULTS, PAGE, JUNIT].into_iter().chain(ours.map(String::as_str)) {
         _ = fs::remove_file(folder.join(path));
     }
+}
+
+/// Whether a path that a report gives is a file of one of its folders, and leads nowhere else.
+fn is_in(path: &str, folder: &str) -> bool {
+    Path::new(path).parent() == Some(Path::new(folder))
 }

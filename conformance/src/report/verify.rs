@@ -9,13 +9,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::stored_wire::StoredWire;
-use super::{EVIDENCE, Evidence, RESULTS, digest, transcript_path, views};
+use super::{EVIDENCE, Evidence, RESULTS, SUITE, digest, is_in, transcript_path, views};
 use crate::engine::FactBook;
+use crate::lldb;
 use crate::outcome::{CaseResult, Finding, Place, Run, Status};
-use crate::runner::Job;
+use crate::runner::{self, Job, causes, floor};
 use crate::scenario::Suite;
 use crate::traffic::excerpt;
 use crate::transcript::{self, FileError, Transcript};
+use crate::yaml::Source;
 
 /// A report that cannot be checked.
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -33,7 +35,9 @@ pub enum ReportError {
     Version(PathBuf, u32),
     /// Its cases are not the ones at hand. This holds the version of Lanewise that wrote it.
     #[error("the report was made with another suite, by Lanewise {0}")]
-    #[diagnostic(help("use that Lanewise, with --manifest if the run had cases of its own"))]
+    #[diagnostic(help(
+        "use that Lanewise. A report of the contract's revision 1 also needs --manifest if the run had cases of its own"
+    ))]
     OtherSuite(String),
 }
 
@@ -42,6 +46,16 @@ pub struct Report {
     folder: PathBuf,
     run: Run,
     evidence: Evidence,
+}
+
+/// The part of a run's suite that its manifest added.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct OwnFiles {
+    /// Scenario files.
+    pub scenarios: Vec<Source>,
+    /// The name and text of each golden.
+    pub goldens: Vec<(String, String)>,
 }
 
 fn read_json<T: DeserializeOwned>(path: PathBuf) -> Result<T, ReportError> {
@@ -69,26 +83,63 @@ impl Report {
         &self.run
     }
 
+    /// The scenarios and goldens that it carries. An error is a sentence about one that has been changed.
+    pub fn own_files(&self) -> Result<OwnFiles, String> {
+        let mut own = OwnFiles::default();
+        for carried in &self.evidence.suite {
+            if !is_in(&carried.path, SUITE) {
+                return Err(format!("{} is not in the report", carried.path));
+            }
+            let (name, text) = (carried.name.clone(), self.file(&carried.path)?);
+            if carried.is_golden {
+                own.goldens.push((name, text))
+            } else {
+                own.scenarios.push(Source::new(name, &text))
+            }
+        }
+        Ok(own)
+    }
+
     /// Judges each case again from its transcript, and gives a sentence for each thing that does not
     /// add up. They quote the report, so they may hold any character.
     pub fn verify(&self, suite: &Suite) -> Result<Vec<String>, ReportError> {
+        let first_revision = self.run.head.is_none().then(|| suite.clone().under_first_revision());
+        let suite = first_revision.as_ref().unwrap_or(suite);
         if suite.digest() != self.run.suite_digest {
             return Err(ReportError::OtherSuite(excerpt(self.evidence.lanewise.as_bytes())));
         }
         let jobs = Job::all(suite).into_iter().map(|job| (job.header().id, job)).collect();
         let mut run = self.run.clone();
         let mut problems = Vec::from_iter(self.file(RESULTS).err());
-        let cases = run.cases.par_iter_mut().enumerate();
-        problems
-            .par_extend(cases.filter_map(|(at, it)| self.check_case(at, it, suite, &jobs).err()));
+
+        let judged: Vec<_> = run
+            .cases
+            .par_iter()
+            .enumerate()
+            .map(|(at, it)| self.judge_again(at, it, suite, &jobs))
+            .collect();
+        let (mut earned, mut claimed) = (Vec::new(), Vec::new());
+        for (judged, case) in judged.into_iter().zip(&mut run.cases) {
+            match judged {
+                Ok(judged) => _ = (earned.push(judged), claimed.push(case)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        causes::trace(suite.contract(), &mut earned);
+        problems.extend(
+            claimed.into_iter().zip(earned).filter_map(|(it, earned)| adopt(it, earned).err()),
+        );
         problems.extend(omissions(&run, suite));
+        if problems.is_empty() {
+            problems.extend(wrong_conclusions(&run, suite));
+        }
         let earned = run.earned_verdict();
         if run.verdict != earned {
             problems.push(format!("the verdict is {}, but its cases earn {earned}", run.verdict));
         }
         // The views are drawn from the transcripts too, so they can only be redrawn from sound ones.
         if problems.is_empty() {
-            for (name, due) in views(&run, suite) {
+            for (name, due) in views(&run, suite, &self.evidence.lanewise) {
                 let differs =
                     |text| (text != due).then(|| format!("{name} does not show these results"));
                 problems.extend(self.file(name).map_or_else(Some, differs));
@@ -106,14 +157,14 @@ impl Report {
         Ok(String::from_utf8_lossy(&contents).into_owned())
     }
 
-    /// Judges a case again, and fills in what `report.json` leaves out of it.
-    fn check_case(
+    /// What a case's transcript earns, before its failure is traced to a cause.
+    fn judge_again(
         &self,
         index: usize,
-        case: &mut CaseResult,
+        case: &CaseResult,
         suite: &Suite,
         jobs: &BTreeMap<String, Job>,
-    ) -> Result<(), String> {
+    ) -> Result<CaseResult, String> {
         let (id, path) = (&case.id, transcript_path(index, case));
         let job = jobs.get(id).ok_or_else(|| format!("{id} is no case of the suite"))?;
         let notes = self.evidence.cases.get(id).ok_or_else(|| format!("{EVIDENCE} lacks {id}"))?;
@@ -121,22 +172,54 @@ impl Report {
         let events = transcript.map_err(|error| format!("{path}: {error}"))?.events();
 
         let facts = FactBook::recorded(notes.facts.clone());
-        let earned = job.judge(suite, &mut StoredWire::new(&events), facts, Duration::ZERO);
-        if !follows(case, &earned) {
-            let (claimed, earned) = (summary(case), summary(&earned));
-            return Err(if claimed == earned {
-                format!("{id} is not described as its transcript shows it")
-            } else {
-                format!("{id} is reported as {claimed}, but its transcript earns {earned}")
-            });
-        }
-        if earned.events != events {
+        let mut earned =
+            job.judge(suite, &mut StoredWire::new(&events), facts, Duration::ZERO, &events);
+        let abilities = self.run.head.as_ref().map_or(&[][..], |it| &it.abilities);
+        floor::hold_to_abilities(suite.contract(), abilities, &mut earned);
+        // If the findings differ too, that makes the better complaint, and the caller makes it.
+        if earned.events != events && earned.findings.len() == case.findings.len() {
             return Err(format!("{path} is not this case's session"));
         }
-        (case.events, case.watched, case.facts) = (events, earned.watched, earned.facts);
-        case.seconds = Duration::from_millis(notes.milliseconds.into()).as_secs_f64();
-        Ok(())
+        earned.seconds = Duration::from_millis(notes.milliseconds.into()).as_secs_f64();
+        Ok(earned)
     }
+}
+
+/// Checks a claimed result against the earned one, and fills in what `report.json` leaves out of it.
+fn adopt(case: &mut CaseResult, earned: CaseResult) -> Result<(), String> {
+    if !follows(case, &earned) {
+        let (id, claimed, earned) = (&case.id, summary(case), summary(&earned));
+        return Err(if claimed == earned {
+            format!("{id} is not described as its transcript shows it")
+        } else {
+            format!("{id} is reported as {claimed}, but its transcript earns {earned}")
+        });
+    }
+    (case.events, case.watched, case.facts) = (earned.events, earned.watched, earned.facts);
+    (case.seconds, case.own_clauses) = (earned.seconds, earned.own_clauses);
+    Ok(())
+}
+
+/// Checks what a run says of its cases as a whole.
+fn wrong_conclusions(run: &Run, suite: &Suite) -> Vec<String> {
+    let Some(head) = &run.head else {
+        let has_more = !run.causes.is_empty() || !run.unexercised.is_empty();
+        return Vec::from_iter(has_more.then(|| "the report has no head".to_owned()));
+    };
+    let contract = suite.contract();
+    let keys = [
+        ("causes", run.causes == causes::of(contract, &run.cases)),
+        (
+            "unexercised",
+            run.unexercised == floor::unexercised(contract, &suite.headers(), &run.cases),
+        ),
+        ("profiles", run.cases.iter().all(|it| run.profiles.contains(&it.profile))),
+        ("contract_revision", head.contract_revision == contract.revision),
+        ("dialect", head.dialect == runner::dialect(&run.cases)),
+        ("lldb_version", head.lldb_version == run.cases.iter().find_map(lldb::version)),
+    ];
+    let wrong = keys.into_iter().filter(|(_, holds)| !holds);
+    wrong.map(|(key, _)| format!("`{key}` does not follow from the cases")).collect()
 }
 
 /// Whether a claimed result is the earned one. Any case with findings may have been waived.
@@ -151,6 +234,8 @@ fn follows(claimed: &CaseResult, earned: &CaseResult) -> bool {
     (claimed.status == earned.status || waived)
         && (&claimed.title, claimed.profile) == (&earned.title, earned.profile)
         && (&claimed.clauses, claimed.applies) == (&earned.clauses, earned.applies)
+        && (&claimed.blocked_by, &claimed.client_output)
+            == (&earned.blocked_by, &earned.client_output)
         && claimed.findings.iter().map(essence).eq(earned.findings.iter().map(essence))
 }
 

@@ -45,16 +45,7 @@ pub struct Breach {
 impl From<Breach> for Finding {
     fn from(Breach { clause, event, message }: Breach) -> Self {
         let level = contract::clause(clause).expect("each rule is in the contract").level;
-        let (place, expected, actual) = (None, Vec::new(), None);
-        Self {
-            clause: clause.to_owned(),
-            level,
-            message,
-            place,
-            expected,
-            actual,
-            events: event + 1,
-        }
+        Self::new(clause, level, message, event + 1)
     }
 }
 

@@ -1,81 +1,42 @@
 //! Runs a suite against a server, and comes to a verdict.
 
+pub(crate) mod causes;
+pub(crate) mod floor;
+mod job;
 mod selection;
 mod waivers;
 
-use std::fs;
 use std::num::NonZero;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use sha2::{Digest, Sha256};
+use lanewise_protocol::Dialect;
 
-use crate::engine::{self, FactBook, Files};
+use crate::engine::{FactBook, Files};
+use crate::head::{Head, NamedFile};
 use crate::launch::Launcher;
+use crate::lldb::{self, Lldb};
 use crate::outcome::{CaseResult, Run, Status, Verdict};
-use crate::scenario::{Case, Suite};
-use crate::transcript::Golden;
-use crate::wire::Wire;
+use crate::scenario::{Start, Suite};
+use crate::traffic::{Channel, Side, decode};
+pub(crate) use job::Job;
 pub use selection::{Selection, SelectionError, Shard};
-
-/// Anything that is one case of a run.
-#[derive(Clone, Copy)]
-pub(crate) enum Job<'a> {
-    Scenario(&'a Case),
-    Golden(&'a Golden),
-}
-
-impl<'a> Job<'a> {
-    /// Every case of a suite, by profile.
-    pub(crate) fn all(suite: &'a Suite) -> Vec<Self> {
-        let scenarios = suite.cases().iter().map(Self::Scenario);
-        let mut jobs: Vec<_> = scenarios.chain(suite.goldens().iter().map(Self::Golden)).collect();
-        jobs.sort_by_cached_key(|job| job.header().profile);
-        jobs
-    }
-
-    pub(crate) fn header(self) -> CaseResult {
-        match self {
-            Self::Scenario(case) => case.header(),
-            Self::Golden(golden) => golden.header(),
-        }
-    }
-
-    fn fixture(self) -> &'a str {
-        match self {
-            Self::Scenario(case) => case.program(),
-            Self::Golden(golden) => golden.fixture(),
-        }
-    }
-
-    /// Plays the case on a live wire or a stored one.
-    pub(crate) fn judge<'w>(
-        self,
-        suite: &Suite,
-        wire: &'w mut dyn Wire,
-        facts: FactBook<'w>,
-        timeout: Duration,
-    ) -> CaseResult {
-        match self {
-            Self::Scenario(case) => engine::judge(suite, case, wire, facts, timeout),
-            Self::Golden(golden) => engine::judge_golden(golden, wire, facts, timeout),
-        }
-    }
-}
 
 /// The cases that one run will play.
 pub struct Plan<'a> {
     suite: &'a Suite,
     launcher: &'a Launcher,
-    /// The ids of every case in the manifest's profiles.
-    claimed: Vec<String>,
+    /// Every case in the manifest's profiles.
+    claimed: Vec<CaseResult>,
     chosen: Vec<Job<'a>>,
     /// How many cases run at once.
     pub jobs: NonZero<usize>,
     /// Whether the first failure ends the run.
     pub fail_fast: bool,
+    /// The debugger of the `client` profile. Without one, its cases cannot run.
+    pub lldb: Option<Lldb>,
 }
 
 impl<'a> Plan<'a> {
@@ -91,9 +52,9 @@ impl<'a> Plan<'a> {
         let chosen = selection.choose(&manifest.profiles, &claimed)?;
         // A server that is already running may take only one client at a time.
         let cores = thread::available_parallelism().ok().filter(|_| manifest.connect.is_none());
-        let claimed = claimed.iter().map(|job| job.header().id).collect();
+        let claimed = claimed.iter().map(|job| job.header()).collect();
         let jobs = cores.unwrap_or(NonZero::<usize>::MIN);
-        Ok(Self { suite, launcher, claimed, chosen, jobs, fail_fast: false })
+        Ok(Self { suite, launcher, claimed, chosen, jobs, fail_fast: false, lldb: None })
     }
 
     /// The chosen cases, as results with no findings.
@@ -106,10 +67,18 @@ impl<'a> Plan<'a> {
         let (files, results) = (Files::new(self.launcher), Mutex::new(Vec::new()));
         let (next, give_up) = (AtomicUsize::new(0), AtomicBool::new(false));
         let cancelled = || self.launcher.cancelled().load(Ordering::Relaxed);
+        // The most basic cases go first, so that a run that ends early has met the cause.
+        let basics = &self.suite.contract().basics;
+        let mut order: Vec<_> = self.chosen.iter().copied().enumerate().collect();
+        order.sort_by_cached_key(|(_, job)| {
+            let id = Some(job.header().id);
+            basics.iter().position(|it| it.case == id).unwrap_or(usize::MAX)
+        });
         let work = || {
             while !give_up.load(Ordering::Relaxed) && !cancelled() {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(&job) = self.chosen.get(index) else { break };
+                let Some(&(index, job)) = order.get(next.fetch_add(1, Ordering::Relaxed)) else {
+                    break;
+                };
                 let result = self.play(job, &files);
                 let is_last = self.fail_fast && result.status == Status::Failed;
                 give_up.fetch_or(is_last, Ordering::Relaxed);
@@ -117,37 +86,49 @@ impl<'a> Plan<'a> {
                 results.lock().expect("no job panics").push((index, result));
             }
         };
-        let server_digest = thread::scope(|scope| {
+        let named_files = thread::scope(|scope| {
             (0..self.jobs.get().min(self.chosen.len())).for_each(|_| drop(scope.spawn(work)));
-            let executable = fs::read(self.launcher.executable()?).ok()?;
-            Some(hex::encode(Sha256::digest(executable)))
+            self.launcher.named_files()
         });
         let mut results = results.into_inner().expect("no job panics");
         results.sort_by_key(|(index, _)| *index);
         let cases = results.into_iter().map(|(_, result)| result).collect();
-        (!cancelled()).then(|| self.conclude(cases, server_digest))
+        (!cancelled()).then(|| self.conclude(cases, named_files))
     }
 
     fn play(&self, job: Job, files: &Files) -> CaseResult {
-        let started = Instant::now();
+        let (started, manifest) = (Instant::now(), self.launcher.manifest());
         let mut wire = self.launcher.wire(job.fixture());
         if let Job::Scenario(case) = job {
             wire.kernel = case.kernel().unwrap_or_default();
+            if case.scenario.start == Start::Empty {
+                wire.command = manifest.empty_server().unwrap_or(wire.command);
+            }
         }
         let facts = FactBook::live(files, job.fixture());
-        let mut result = job.judge(self.suite, &mut wire, facts, self.launcher.timeout());
+        let mut result = match job {
+            Job::Client(stage) => {
+                lldb::play(stage, self.lldb.as_ref(), self.launcher, &mut wire, facts)
+            }
+            _ => job.judge(self.suite, &mut wire, facts, self.launcher.timeout(), &[]),
+        };
+        floor::hold_to_abilities(self.suite.contract(), &manifest.abilities, &mut result);
         if !result.findings.is_empty() {
             result.server_output = wire.server_output();
         }
-        waivers::apply(&self.launcher.manifest().waivers, &mut result);
+        waivers::apply(&manifest.waivers, &mut result);
         result.seconds = started.elapsed().as_secs_f64();
         result
     }
 
-    fn conclude(&self, cases: Vec<CaseResult>, server_digest: Option<String>) -> Run {
-        let manifest = self.launcher.manifest();
+    fn conclude(&self, mut cases: Vec<CaseResult>, files: Vec<NamedFile>) -> Run {
+        let (manifest, contract) = (self.launcher.manifest(), self.suite.contract());
+        causes::trace(contract, &mut cases);
+        // The waiver of a cause covers what has now been traced to it.
+        cases.iter_mut().for_each(|case| waivers::apply(&manifest.waivers, case));
         let mut profiles: Vec<_> = cases.iter().map(|case| case.profile).collect();
         profiles.dedup();
+        let executable = files.iter().find(|it| Some(&it.path) == manifest.server.first());
         let mut run = Run {
             version: Run::VERSION,
             verdict: Verdict::Partial,
@@ -156,10 +137,31 @@ impl<'a> Plan<'a> {
             filtered: cases.len() < self.claimed.len(),
             stale_waivers: waivers::stale(&manifest.waivers, &self.claimed, &cases),
             suite_digest: self.suite.digest(),
-            server_digest,
+            server_digest: executable.map(|it| it.sha256.clone()),
+            head: Some(Head {
+                contract_revision: contract.revision,
+                date: chrono::Utc::now().date_naive().to_string(),
+                command: manifest.server.iter().chain(&manifest.connect).cloned().collect(),
+                server_version: manifest.server_version.clone(),
+                dialect: dialect(&cases),
+                lldb_version: cases.iter().find_map(lldb::version),
+                abilities: manifest.abilities.clone(),
+                files,
+                fixtures: self.launcher.fixtures().to_vec(),
+            }),
+            causes: causes::of(contract, &cases),
+            unexercised: floor::unexercised(contract, &self.claimed, &cases),
             cases,
         };
         run.verdict = run.earned_verdict();
         run
     }
+}
+
+/// The dialect that the server first announced.
+pub(crate) fn dialect(cases: &[CaseResult]) -> Option<Dialect> {
+    // Every opening has its `qSupported` among the first few packets.
+    let openings = cases.iter().flat_map(|it| it.events.iter().take(16));
+    let mut replies = openings.filter(|it| it.side == Side::Server && it.channel == Channel::HOST);
+    replies.find_map(|it| Dialect::announced_in(str::from_utf8(&decode(it.payload()?).ok()?).ok()?))
 }

@@ -10,7 +10,8 @@ impl Waiver {
     }
 
     fn covers(&self, id: &str, finding: &Finding) -> bool {
-        self.is_about(id) && self.clause.as_ref().is_none_or(|it| *it == finding.clause)
+        let names = |it: &String| *it == finding.clause || finding.noticed_as.as_ref() == Some(it);
+        self.is_about(id) && self.clause.as_ref().is_none_or(names)
     }
 
     fn name(&self) -> String {
@@ -37,7 +38,11 @@ pub(super) fn apply(waivers: &[Waiver], case: &mut CaseResult) {
 }
 
 /// A sentence for each waiver that is not needed. One is unused only if all the cases that it is about ran.
-pub(super) fn stale(waivers: &[Waiver], claimed: &[String], cases: &[CaseResult]) -> Vec<String> {
+pub(super) fn stale(
+    waivers: &[Waiver],
+    claimed: &[CaseResult],
+    cases: &[CaseResult],
+) -> Vec<String> {
     let mut sentences = Vec::new();
     for waiver in waivers {
         let name = waiver.name();
@@ -47,7 +52,7 @@ pub(super) fn stale(waivers: &[Waiver], claimed: &[String], cases: &[CaseResult]
         let passed = ran.iter().filter(|it| waiver.clause.is_none() && it.status == Status::Passed);
         let before = sentences.len();
         sentences.extend(passed.map(|case| format!("{} is waived, but it passed", case.id)));
-        let all_ran = ran.len() == claimed.iter().filter(|id| waiver.is_about(id)).count();
+        let all_ran = ran.len() == claimed.iter().filter(|it| waiver.is_about(&it.id)).count();
         if all_ran && sentences.len() == before && !ran.iter().any(needs_it) {
             sentences.push(format!("the waiver for {name} matches no failure"));
         }

@@ -20,6 +20,7 @@ pub use case::Case;
 pub(crate) use expr::Expr;
 pub(crate) use pattern::{Form, Pattern, check_shape};
 pub(crate) use step::{Action, Answer, Parsed, Step};
+pub(crate) use suite::OwnFile;
 pub use suite::Suite;
 pub(crate) use value::Value;
 
@@ -89,6 +90,8 @@ pub(crate) struct Scenario {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Start {
+    /// Nothing, to a server that was started with no program.
+    Empty,
     /// Nothing.
     Connected,
     /// `qSupported` and `?`, with acknowledgements left on.

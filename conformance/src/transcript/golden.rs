@@ -94,14 +94,9 @@ impl Golden {
                 return result;
             }
         };
-        let mut watcher = Watcher::default();
-        for breach in played.events.iter().flat_map(|event| watcher.observe(event)) {
-            if !result.findings.iter().any(|it| it.clause == breach.clause) {
-                result.add(breach.into());
-            }
-        }
+        result.add_breaches(&mut Watcher::default(), &played.events);
         played.differences.into_iter().for_each(|it| result.add(self.finding(it)));
-        (result.watched, result.events) = (watcher.exercised().collect(), played.events);
+        result.events = played.events;
         result
     }
 
@@ -119,6 +114,7 @@ impl Golden {
             expected,
             actual: actual.ok(),
             events,
+            noticed_as: None,
         }
     }
 }

@@ -35,7 +35,7 @@ impl Args {
 
 fn explain(Clause { id, level, title, text, source, symptom, .. }: &Clause) -> miette::Result<()> {
     say(format!("{id} ({level}): {title}\n\n{text}\n\nWhen broken: {symptom}\nSource: {source}"));
-    let suite = suite::suite(&suite::manifest(None)?)?;
+    let suite = suite::suite(suite::own_files(&suite::manifest(None)?)?)?;
     let cases = suite.headers().into_iter().filter(|case| case.clauses.contains(id));
     let ids: Vec<_> = cases.map(|case| case.id).collect();
     if !ids.is_empty() {

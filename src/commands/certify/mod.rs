@@ -7,7 +7,7 @@ mod run;
 mod suite;
 
 use super::Outcome;
-pub(crate) use suite::{launcher, manifest, suite};
+pub(crate) use suite::{launcher, manifest, own_files, suite};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use lanewise_conformance::contract::Profile;
+use lanewise_conformance::lldb::Lldb;
 use lanewise_conformance::outcome::{Run, Status, Verdict};
 use lanewise_conformance::report;
 use lanewise_conformance::runner::{Plan, Selection, Shard};
@@ -14,13 +15,18 @@ use miette::{Context, IntoDiagnostic};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{Outcome, print, suite};
+use crate::commands::debug::installed;
 use crate::commands::{say, seconds};
+
+const NO_LLDB: &str =
+    "name LLDB 23 or later in LANEWISE_LLDB, put one on PATH, or take `client` out of `profiles`";
 
 /// Judge a debug server and its accelerator plugin against the contract
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   lanewise certify
+  lanewise certify --profile client
   lanewise certify acme.yaml --report report
   lanewise certify acme.yaml --profile wire,plugin --only '*/bad-*'")]
 pub(crate) struct Args {
@@ -66,8 +72,12 @@ enum Format {
 
 impl Args {
     pub(super) fn run(self) -> miette::Result<Outcome> {
-        let manifest = suite::manifest(self.manifest.as_deref())?;
-        let suite = suite::suite(&manifest)?;
+        let mut manifest = suite::manifest(self.manifest.as_deref())?;
+        // The reference claims `client` only when asked, so that it can be certified with no LLDB.
+        if self.manifest.is_none() && self.profile.contains(&Profile::Client) {
+            manifest.profiles.push(Profile::Client);
+        }
+        let suite = suite::suite(suite::own_files(&manifest)?)?;
         let launcher = suite::launcher(&manifest, self.timeout)?;
         let mut selection = Selection::default();
         (selection.profiles, selection.only, selection.shard) =
@@ -78,6 +88,11 @@ impl Args {
             return Ok(Outcome::Success);
         }
         (plan.jobs, plan.fail_fast) = (self.jobs.unwrap_or(plan.jobs), self.fail_fast);
+        if plan.cases().any(|it| it.profile == Profile::Client) {
+            let found = installed::lldb_from(Lldb::OLDEST, NO_LLDB)
+                .wrap_err("the profile `client` needs a real LLDB")?;
+            plan.lldb = Some(Lldb::new(found.path, found.version));
+        }
         if let Some(folder) = &self.report {
             let made = fs::create_dir_all(folder).into_diagnostic();
             made.wrap_err_with(|| format!("cannot write a report to {}", folder.display()))?;
@@ -87,6 +102,9 @@ impl Args {
         }
 
         let run = with_progress(&plan).ok_or_else(|| miette::miette!("interrupted"))?;
+        if let Some(why) = run.cases.iter().find_map(|it| it.could_not_run.as_ref()) {
+            miette::bail!("{why}");
+        }
         say(match self.format {
             Format::Text => print::run(&run, &suite, self.verbose),
             Format::Json => serde_json::to_string_pretty(&run).into_diagnostic()?,
@@ -94,9 +112,10 @@ impl Args {
         if let Some(folder) = &self.report {
             report::write(folder, &run, &suite)?;
         }
-        // A full run that skipped a case has not certified, and must not turn a build green.
-        let passed =
-            run.verdict == Verdict::Certified || (run.verdict == Verdict::Partial && run.filtered);
+        // A run that falls short for any reason but its options must not turn a build green.
+        let is_only_filtered =
+            run.verdict == Verdict::Partial && run.filtered && run.unexercised.is_empty();
+        let passed = run.verdict == Verdict::Certified || is_only_filtered;
         Ok(if passed { Outcome::Success } else { Outcome::AtFault })
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use include_dir::{Dir, File, include_dir};
 use lanewise_conformance::launch::{KitFile, Launcher};
 use lanewise_conformance::manifest::Manifest;
+use lanewise_conformance::report::OwnFiles;
 use lanewise_conformance::scenario::Suite;
 use lanewise_conformance::transcript::Golden;
 use lanewise_conformance::yaml::Source;
@@ -36,28 +37,39 @@ pub(super) fn kit() -> impl Iterator<Item = KitFile<'static>> {
     files.filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents())))
 }
 
-/// The built-in suite, with the manifest's own scenarios and goldens.
-pub(crate) fn suite(manifest: &Manifest) -> miette::Result<Suite> {
+/// The scenarios and goldens that a manifest adds.
+pub(crate) fn own_files(manifest: &Manifest) -> miette::Result<OwnFiles> {
+    let mut own = OwnFiles::default();
+    for folder in &manifest.scenarios {
+        own.scenarios.extend(Suite::read_folder(folder)?);
+    }
+    own.goldens.extend(goldens("reference").filter(|_| manifest.reference_goldens));
+    for folder in &manifest.goldens {
+        own.goldens.extend(Golden::read_folder(folder)?);
+    }
+    Ok(own)
+}
+
+fn goldens(folder: &str) -> impl Iterator<Item = (String, String)> {
+    let files = GOLDENS.get_dir(folder).into_iter().flat_map(Dir::files);
+    files.map(|it| {
+        (
+            format!("golden/{}", it.path().display()),
+            String::from_utf8_lossy(it.contents()).into_owned(),
+        )
+    })
+}
+
+/// The built-in suite, with a vendor's own files.
+pub(crate) fn suite(own: OwnFiles) -> miette::Result<Suite> {
     let source = |file: &File| {
         let name = Path::new("scenarios").join(file.path());
         let text = file.contents_utf8().filter(|_| name.extension().is_some_and(|it| it == "yaml"));
         Some(Source::new(name.display().to_string(), text?))
     };
     let files = SCENARIOS.dirs().flat_map(Dir::files);
-    let own: Vec<_> =
-        manifest.scenarios.iter().map(|it| Suite::read_folder(it)).collect::<Result<_, _>>()?;
-    let mut suite = Suite::load(files.filter_map(source).collect(), own.concat())?;
-    // Like any vendor's, the reference plugin's manifest adds goldens of its own.
-    let is_reference = manifest.name == Manifest::reference().name;
-    let folders = ["contract"].into_iter().chain(is_reference.then_some("reference"));
-    for file in folders.filter_map(|name| GOLDENS.get_dir(name)).flat_map(Dir::files) {
-        let name = format!("golden/{}", file.path().display());
-        suite.add_golden(&name, &String::from_utf8_lossy(file.contents()))?;
-    }
-    for folder in &manifest.goldens {
-        for (name, text) in Golden::read_folder(folder)? {
-            suite.add_golden(&name, &text)?;
-        }
-    }
+    let mut suite = Suite::load(files.filter_map(source).collect(), own.scenarios)?;
+    goldens("contract").try_for_each(|(name, text)| suite.add_built_in_golden(&name, &text))?;
+    own.goldens.iter().try_for_each(|(name, text)| suite.add_golden(name, text))?;
     Ok(suite)
 }

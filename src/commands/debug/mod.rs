@@ -2,7 +2,7 @@
 
 mod child;
 pub(super) mod hosted;
-mod installed;
+pub(crate) mod installed;
 mod lldb;
 pub(super) mod stub;
 

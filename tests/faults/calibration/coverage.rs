@@ -8,17 +8,16 @@ use lanewise_conformance::transcript::Transcript;
 
 use super::exchanges::{Exchange, exchanges, form};
 use super::sessions::{Client, Programs};
-use crate::certify::Setup;
+use crate::legal;
 
 /// What each case says to a sound server, by its id.
 pub(super) static CASES: LazyLock<BTreeMap<String, Vec<Exchange>>> = LazyLock::new(|| {
-    let setup = Setup::named("legal::unchanged");
-    let outcome = setup.certify(&["--timeout=60", "--report=report"]);
+    let (setup, outcome) = legal::SERVERS[0].run();
     assert_eq!(outcome.code, Some(0), "{outcome}");
     let files = fs::read_dir(setup.folder.path().join("report/transcripts")).unwrap();
     let paths: BTreeSet<_> = files.map(|it| it.unwrap().path()).collect();
     let traffic = paths.iter().map(|it| exchanges(&Transcript::load(it).unwrap().events()));
-    outcome.run.cases.into_iter().map(|it| it.id).zip(traffic).collect()
+    outcome.run.cases.iter().map(|it| it.id.clone()).zip(traffic).collect()
 });
 
 fn described(exchange: &Exchange) -> String {

@@ -12,57 +12,85 @@ pub(crate) struct Exchange {
     pub(crate) side: Side,
     pub(crate) request: String,
     pub(crate) reply: String,
-    /// What the connection's earlier replies said of the process.
-    pub(crate) state: &'static str,
+    /// What the connection's earlier packets said of the client and of the process.
+    pub(crate) state: String,
 }
 
 const INTERRUPT: &str = "(interrupt)";
+/// The requests that may go wrong only when there are several threads.
+const ABOUT_THREADS: &str =
+    r"vCont;|[cCsSHTpPgG(]|qThreadStopInfo|jThreadsInfo|Q[A-Za-z]*RegisterState";
+
+#[derive(Default)]
+struct State {
+    is_gdb: bool,
+    process: Option<&'static str>,
+    has_threads: bool,
+}
+
+impl State {
+    fn describe(&self, request: &str) -> String {
+        let client = if self.is_gdb { "GDB" } else { "LLDB" };
+        let threads = if self.has_threads && starts(request, ABOUT_THREADS) {
+            " with several threads"
+        } else {
+            ""
+        };
+        format!("{client} {}{threads}", self.process.unwrap_or("at the opening"))
+    }
+
+    fn learn(&mut self, request: &str, reply: &str) {
+        self.is_gdb |= starts(request, "qSupported:.*(qRelocInsn|vContSupported)");
+        let reports_stop = starts(request, r"\?|vCont;|[cCsSk]|b[cs]|vRun|vAttach");
+        if reports_stop && starts(reply, "T05(.*;)?v?fork:") {
+            self.process = Some("at a fork");
+        } else if reports_stop && starts(reply, "[ST]") {
+            self.process = Some("at a stop");
+        } else if reports_stop && starts(reply, "[WXE]") || starts(request, "vKill") {
+            self.process = Some("with no process");
+        }
+        let list = find(reply, ";threads:([^;]*)").filter(|_| reports_stop);
+        if let Some(list) = list.or_else(|| (request == "qfThreadInfo").then(|| reply.to_owned())) {
+            self.has_threads = list.contains(',');
+        } else if starts(request, "qXfer:threads:read::0,") {
+            self.has_threads = reply.matches("<thread ").count() > 1;
+        }
+    }
+}
 
 pub(crate) fn exchanges(events: &[Event]) -> Vec<Exchange> {
     let mut all: Vec<Exchange> = Vec::new();
     let mut latest = BTreeMap::new();
-    let mut states: BTreeMap<Channel, &str> = BTreeMap::new();
+    let mut states: BTreeMap<Channel, State> = BTreeMap::new();
     let mut device = None;
     for event in events {
         let side = if device == Some(event.channel) { Side::Device } else { Side::Host };
-        let state = states.entry(event.channel).or_insert("at the opening");
+        let state = states.entry(event.channel).or_default();
         let payload = event.payload().map(|it| text(&expand_runs(it).unwrap_or_default()));
+        let unanswered = |request: String| Exchange {
+            side,
+            state: state.describe(&request),
+            request,
+            reply: String::new(),
+        };
         match (event.side, &event.act, payload) {
             (_, Act::Opened, _) if all.iter().any(|it| it.reply.contains("connect_url")) => {
                 device.get_or_insert(event.channel);
             }
-            (End::Client, Act::Sent(Frame::Interrupt), _) => {
-                let (request, reply) = (INTERRUPT.to_owned(), String::new());
-                all.push(Exchange { side, request, reply, state });
-            }
+            (End::Client, Act::Sent(Frame::Interrupt), _) => all.push(unanswered(INTERRUPT.into())),
             (End::Client, _, Some(request)) => {
                 latest.insert(event.channel, all.len());
-                all.push(Exchange { side, request, reply: String::new(), state });
+                all.push(unanswered(request));
             }
             (End::Server, _, Some(reply)) => {
                 let Some(&index) = latest.get(&event.channel) else { continue };
-                *state = state_after(&all[index].request, &reply).unwrap_or(state);
+                state.learn(&all[index].request, &reply);
                 all[index].reply = reply;
             }
             _ => {}
         }
     }
     all
-}
-
-fn state_after(request: &str, reply: &str) -> Option<&'static str> {
-    let reports_stop = starts(request, r"\?|vCont;|[cCsSk]|b[cs]|vRun|vAttach");
-    if reports_stop && starts(reply, "T05(.*;)?v?fork:") {
-        Some("at a fork")
-    } else if reports_stop && starts(reply, "[ST]") {
-        Some("while stopped")
-    } else if (reports_stop && starts(reply, "[WXE]"))
-        || (starts(request, "vKill") && reply == "OK")
-    {
-        Some("with no process")
-    } else {
-        None
-    }
 }
 
 /// The packet's name, with no arguments.

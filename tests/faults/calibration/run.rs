@@ -118,7 +118,7 @@ fn judge_by_harness(mutant: &Mutant) -> String {
     let timeout = format!("--timeout={TIMEOUT}");
     let options = ["--fail-fast", "--jobs=1", &timeout].into_iter();
     let options: Vec<_> = options.chain(only.iter().map(String::as_str)).collect();
-    let outcome = Setup::named(&mutant.to_string()).certify(&options);
+    let outcome = Setup::new(&mutant.clone().fault("")).certify(&options);
     let mut broken = outcome.run.cases.iter().filter_map(|case| {
         let finding = case.findings.iter().find(|it| it.level == Level::Must)?;
         Some(format!("{} {}: {}", finding.clause, case.id, finding.message))

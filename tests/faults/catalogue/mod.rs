@@ -1,6 +1,7 @@
 //! Every fault, by subject. Each test is named after its module and its fault.
 
 mod always;
+mod clients;
 mod control;
 mod device;
 mod keys;
@@ -24,6 +25,7 @@ pub(crate) fn faults() -> impl Iterator<Item = Fault> {
         ("wire", wire::faults()),
         ("memory", memory::faults()),
         ("control", control::faults()),
+        ("clients", clients::faults()),
         ("plugin", plugin::faults()),
         ("device", device::faults()),
         ("lanes", lanes::faults()),

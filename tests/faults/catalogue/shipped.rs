@@ -7,10 +7,13 @@ use lanewise_protocol::frame::{self, Frame, Packet};
 
 use crate::fault::{CONTINUE, Fault, HIT, RESUME, STEP, STOP, device, host};
 use crate::tap::Tap;
-use crate::text::{escaped, find, framed, plus, swapped};
+use crate::text::{escaped, find, framed, number, plus, swapped};
 
 pub(super) fn faults() -> Vec<Fault> {
-    [link(), packets(), breakpoints(), run_control(), gpus()].into_iter().flatten().collect()
+    [link(), packets(), breakpoints(), run_control(), gpus(), under_real_clients()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn link() -> Vec<Fault> {
@@ -241,6 +244,33 @@ fn gpus() -> Vec<Fault> {
                 it.ask(&format!("vCont;s:{other}"));
             }
         }),
+    ]
+}
+
+fn under_real_clients() -> Vec<Fault> {
+    vec![
+        host("action-for-a-process-moves-one-thread", "PROCESS-30")
+            .seen_in("process/whole-process-moves/gdb")
+            .on(r"vCont;.*\.-1", |it| {
+                let current = it.stopped_thread();
+                it.rewrite(r"p\w+\.-1", &current);
+            })
+            .silent(),
+        host("any-thread-cannot-be-continued", "PROCESS-41").answer("vCont;c:0$", "E01"),
+        host("watchpoint-is-told-only-in-lldbs-way", "PROCESS-27").on(CONTINUE, |it| {
+            let address = find(it.reply(), "watch:([0-9a-f]+)").map(|it| number(&it));
+            let description = hex::encode(format!("{0} 0 {0}", address.unwrap_or(0)));
+            it.edit("[ra]?watch:[^;]*;", &format!("reason:watchpoint;description:{description};"));
+        }),
+        host("detached-program-never-runs", "PROCESS-37")
+            .seen_in("process/detached-program-runs-on/*")
+            .on("D", |it| {
+                it.send("OK");
+                it.freeze();
+            })
+            .silent(),
+        host("p-gives-a-later-pc-than-g", "PROCESS-09")
+            .on("p10(;|$)", |it| it.map(|pc| plus(pc, 4))),
     ]
 }
 

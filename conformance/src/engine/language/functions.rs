@@ -151,6 +151,7 @@ const INSPECTION: &[Function] = table! { s, a;
     "executable()" => &s.client.facts.image(PROGRAM),
     "auxv(key)" => symbols::auxv(&mut s.client, a.number(0)?)?,
     "symbol(name)" => s.fixture_address(&format!("symbol {}", a.get(0)), |it, file| it.facts.symbol(file, &a.text(0)))?,
+    "has_symbol(name)" => s.client.facts.symbol(PROGRAM, &a.text(0)).is_some(),
     "line(place)" => s.fixture_address(&format!("line {}", a.get(0)), |it, file| it.facts.line(file, &a.text(0)))?,
     "code(symbol, size)" => fixture_code(s, &a.text(0), a.number(1)?),
     "instruction(address)" => &instruction(s, a.number(0)?)?,
@@ -166,6 +167,10 @@ const CONTROL: &[Function] = table! { s, a;
     "resume_either()" => resume_either(s)?,
     "step(thread?)" => &s.client.step(a.maybe(0)?)?,
     "let_run()" => s.client.connections.let_run(),
+    "program()" => &s.client.facts.program_path(),
+    "spawn(task)" => &s.client.facts.spawn(&a.text(0)),
+    "notices()" => &s.client.facts.notices(),
+    "noticed()" => &s.client.facts.noticed(),
 };
 
 const ACCELERATOR: &[Function] = table! { s, a;

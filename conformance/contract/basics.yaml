@@ -1,0 +1,56 @@
+# The clauses that other cases rest on, the most basic first.
+#
+# `case` is the simplest use of the clause. When that case breaks it, each other case that failed after one of
+# its `packets` crossed that connection is put down to it. A pattern starts with `>` for a request or `<` for a reply.
+# The other clauses are named by the verbs that rely on them, and are here for their order.
+- {clause: WIRE-01}
+- {clause: WIRE-02}
+- {clause: WIRE-04}
+- {clause: WIRE-03}
+- {clause: PROCESS-01}
+- {clause: PROCESS-09, case: process/pc-agrees, on: host, packets: '>[pg]'}
+- {clause: PROCESS-03, case: process/read-data, on: host, packets: '>m'}
+- {clause: PROCESS-02, case: process/write-and-read-back, on: host, packets: '>M'}
+- {clause: PROCESS-16, case: process/one-thread, on: host, packets: '>qfThreadInfo'}
+- {clause: PROCESS-31, case: process/runs-to-its-end, on: host, packets: '>vCont;c'}
+- {clause: PROCESS-32, case: process/exit/failure, on: host, packets: '<W'}
+- {clause: PROCESS-20, case: process/breakpoint, on: host, packets: '>Z0'}
+- {clause: PROCESS-21, case: process/removed-before-hit, on: host, packets: '>z0'}
+- {clause: PROCESS-29, case: process/step-from-entry, on: host, packets: '>(s|vCont;s)'}
+- {clause: PROCESS-10, case: process/write-register, on: host, packets: '>P'}
+- {clause: PROCESS-33, case: process/interrupt, on: host, packets: '>\x03'}
+- {clause: PROCESS-34}
+- {clause: PROCESS-30}
+- {clause: PLUGIN-01}
+- {clause: PLUGIN-02}
+- {clause: PLUGIN-03}
+- {clause: PLUGIN-04}
+- {clause: PLUGIN-05}
+- {clause: PLUGIN-06}
+- {clause: PLUGIN-07, case: plugin/device-has-a-thread, on: device, packets: '>qfThreadInfo'}
+- {clause: PLUGIN-08, case: plugin/device-has-a-pc, on: device, packets: '>[pg]'}
+- {clause: PLUGIN-22}
+- {clause: LOADER-02}
+- {clause: LOADER-01}
+- {clause: LOADER-05, case: loader/addresses/xml, on: device, packets: '>qXfer:libraries:'}
+- {clause: DEVICE-19, case: device/read-variables, on: device, packets: '>m[^;]*$'}
+- {clause: DEVICE-20, case: device/write-unaligned, on: device, packets: '>[MX]'}
+- {clause: DEVICE-12, case: device/run-to-end, on: device, packets: '>vCont;c'}
+- {clause: DEVICE-01, case: device/breakpoint-at-function, on: device, packets: '>Z0'}
+- {clause: DEVICE-02, case: device/pc-at-breakpoint, on: device, packets: '>Z0'}
+- {clause: DEVICE-03, case: device/breakpoint-removed-before-hit, on: device, packets: '>z0'}
+- {clause: DEVICE-23, case: device/argument-in-register, on: device, packets: '>[pg]'}
+- {clause: DEVICE-08, case: device/one-step, on: device, packets: '>(s|vCont;s)'}
+- {clause: DEVICE-10, case: device/interrupt-idle, on: device, packets: '>\x03'}
+- {clause: DEVICE-24, case: device/write-one-register, on: device, packets: '>[PG]'}
+- {clause: LANES-01}
+- {clause: LANES-17}
+- {clause: SPACES-01}
+- {clause: SPACES-05}
+- {clause: SPACES-04}
+- {clause: SPACES-03}
+- {clause: CLIENT-01}
+- {clause: CLIENT-02}
+- {clause: CLIENT-03}
+- {clause: CLIENT-04}
+- {clause: CLIENT-05}
