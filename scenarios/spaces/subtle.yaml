@@ -6,6 +6,7 @@ scenarios:
     clauses: [SPACES-02]
     kernel: spaces 1 1
     steps:
+      - do: roles()
       - let: thread = reach('first')
       - let: at = symbol('word')
       - let: plain = read(at, 4)

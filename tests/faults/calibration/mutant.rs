@@ -14,6 +14,8 @@ use crate::text::{framed, regex, starts};
 pub(crate) const TIMEOUT: u32 = 5;
 /// Every packet that is answered by a stop reply counts as this one, for the fields of that reply.
 const STOP: &str = "stop";
+/// Their fields are left whole: spoilt, they would name some other process or file of this machine.
+const REACHING_OUT: &str = "vAttach|QSetSTD(IN|OUT|ERR)|QSetWorkingDir";
 const FIELD_CHANGES: [&str; 4] = ["dropped", "changed", "re-based", "truncated"];
 const REPLY_CHANGES: [&str; 3] = ["lost", "doubled", "delayed"];
 
@@ -115,6 +117,9 @@ impl Mutant {
         for (packet, is_in_request, text, skip) in
             [(&asked, true, request, asked.len()), (&answered, false, reply, 0)]
         {
+            if is_in_request && starts(packet, REACHING_OUT) {
+                continue;
+            }
             let labels: BTreeSet<_> =
                 fields(text, skip, packet).into_iter().map(|it| it.label).collect();
             for label in labels {

@@ -9,15 +9,14 @@ use std::sync::Mutex;
 use std::{env, thread};
 
 use lanewise_conformance::contract::Level;
+use serde_json::json;
 
 use super::coverage::CASES;
 use super::exchanges::exchanges;
 use super::mutant::{Mutant, TIMEOUT};
 use super::sessions::{Client, Programs};
+use super::tally::{FINE, Verdicts, conclude};
 use crate::certify::Setup;
-
-/// A judge's word for a fault that it does not mind.
-const FINE: &str = "-";
 
 /// For each mutant, the sessions of each client that it would change.
 type Reach = BTreeMap<Mutant, BTreeMap<usize, BTreeSet<usize>>>;
@@ -35,9 +34,16 @@ pub(crate) fn calibrate(folder: &Path, judges: &[String]) -> ExitCode {
         let is_sure = first == FINE || first.contains("MISSING") || mutant.field_is_whole();
         if is_sure { first } else { judge_by_clients(&programs, mutant, &reach[mutant]) }
     });
-    let by_harness =
-        verdicts(&folder.join("harness.tsv"), &reach, runs("harness"), judge_by_harness);
-    super::tally::conclude(reach.keys(), &by_clients, &by_harness)
+    let by_harness = verdicts(&folder.join("harness.tsv"), &reach, runs("harness"), |mutant| {
+        let by_cases = judge_by_cases(mutant);
+        let breaks = by_clients.get(&mutant.to_string()).is_some_and(|it| it != FINE);
+        if by_cases == FINE && breaks {
+            first_must(mutant, &["--profile=client"])
+        } else {
+            by_cases
+        }
+    });
+    conclude(reach.keys(), &by_clients, &by_harness)
 }
 
 fn reach(programs: &Programs) -> Reach {
@@ -60,7 +66,7 @@ fn verdicts(
     reach: &Reach,
     runs: bool,
     judge: impl Fn(&Mutant) -> String + Sync,
-) -> BTreeMap<String, String> {
+) -> Verdicts {
     let read = || -> BTreeMap<_, _> {
         let text = fs::read_to_string(path).unwrap_or_default();
         let rows = text.lines().filter_map(|it| it.split_once('\t'));
@@ -108,17 +114,23 @@ fn judge_by_clients(
     FINE.to_owned()
 }
 
-/// The first MUST that is broken. Only the cases whose traffic the fault would change are run.
-fn judge_by_harness(mutant: &Mutant) -> String {
+/// Runs the cases whose traffic the fault would change, with no real debugger.
+fn judge_by_cases(mutant: &Mutant) -> String {
     let touched = CASES.iter().filter(|it| it.1.iter().any(|it| mutant.touches(it)));
     let only: Vec<_> = touched.map(|it| format!("--only={}", it.0)).collect();
-    if only.is_empty() {
-        return FINE.to_owned();
-    }
+    let only: Vec<_> = only.iter().map(String::as_str).collect();
+    if only.is_empty() { FINE.to_owned() } else { first_must(mutant, &only) }
+}
+
+/// The first MUST that some cases find broken.
+fn first_must(mutant: &Mutant, cases: &[&str]) -> String {
     let timeout = format!("--timeout={TIMEOUT}");
-    let options = ["--fail-fast", "--jobs=1", &timeout].into_iter();
-    let options: Vec<_> = options.chain(only.iter().map(String::as_str)).collect();
-    let outcome = Setup::new(&mutant.clone().fault("")).certify(&options);
+    let mut fault = mutant.clone().fault("");
+    if cases == ["--profile=client"] {
+        fault = fault.declaring("profiles", json!(["device", "client"]));
+    }
+    let outcome =
+        Setup::new(&fault).certify(&[&["--fail-fast", "--jobs=1", &timeout], cases].concat());
     let mut broken = outcome.run.cases.iter().filter_map(|case| {
         let finding = case.findings.iter().find(|it| it.level == Level::Must)?;
         Some(format!("{} {}: {}", finding.clause, case.id, finding.message))
