@@ -1,10 +1,10 @@
 //! A launch: what was asked for, and the checked form that blocks start from.
 
-use std::fmt;
 use std::ops::Range;
 
 use crate::isa::{A0, F0, RA};
 use crate::limits::{self, STACK_BYTES};
+use crate::module::Class;
 use crate::row::Row;
 use crate::{Dim3, Error, FlatAddress, Module, ModuleId, Result, WARP_SIZE};
 
@@ -24,32 +24,6 @@ pub enum Arg {
     F32(f32),
     /// A pointer.
     Pointer(FlatAddress),
-}
-
-/// How a value is passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
-    Integer,
-    WideInteger,
-    Float,
-    Pointer,
-    Double,
-    Aggregate,
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Integer => "a 32-bit integer",
-            Self::WideInteger => "a 64-bit integer",
-            Self::Float => "a float",
-            Self::Pointer => "a pointer",
-            Self::Double => "a double, which the device does not have (use float)",
-            Self::Aggregate => {
-                "a struct, which a launch cannot pass by value (pass a pointer to it)"
-            }
-        })
-    }
 }
 
 impl Arg {

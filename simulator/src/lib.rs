@@ -12,8 +12,8 @@
 //! # Ok::<(), lanewise_simulator::Error>(())
 //! ```
 //!
-//! From the bottom up: `isa` decodes, `memory` stores, `execute` runs one warp, and `schedule`
-//! chooses which. `check` and `debug` observe from outside, and `device` is the public face.
+//! From the bottom up: `isa` decodes, `memory` stores, `state` holds the blocks and warps, `execute` runs one
+//! warp, and `schedule` chooses which. `check` and `debug` observe from outside, and `device` is the public face.
 
 mod check;
 mod debug;
@@ -30,6 +30,7 @@ mod observer;
 mod report;
 mod row;
 mod schedule;
+mod state;
 mod timeline;
 
 pub use debug::{Filter, Motion, Stop, StopReason, Watch, Watchpoint};
@@ -42,5 +43,5 @@ pub use kernel::{Arg, KernelInfo, Launch};
 pub use memory::{FlatAddress, IDLE_PC, Space};
 pub use module::{Location, Module, ModuleId};
 pub use report::{Report, ReportKind};
-pub use schedule::LaneState;
+pub use state::LaneState;
 pub use timeline::{Issue, Timeline};

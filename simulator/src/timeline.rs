@@ -6,7 +6,8 @@
 use crate::isa::Kind;
 use crate::limits::TIMELINE_INSTRUCTIONS;
 use crate::observer::Observer;
-use crate::schedule::{Core, Halt, Machine};
+use crate::schedule::{Core, Stall};
+use crate::state::Machine;
 use crate::{FlatAddress, LaneMask};
 
 /// One warp instruction.
@@ -53,7 +54,7 @@ impl Timeline {
         budget: u64,
         machine: Machine,
         observer: &mut dyn Observer,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Stall> {
         core.prepare(machine, observer)?;
         let next = core.next_lanes().filter(|next| next.block == self.block);
         self.is_cut_short |= next.is_some() && self.instructions == TIMELINE_INSTRUCTIONS;

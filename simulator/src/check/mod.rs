@@ -1,65 +1,17 @@
 //! The checkers. They observe the interpreter from outside, and stop it before a suspect access.
 
+mod finding;
 mod order;
 mod races;
 mod uninit;
 
-use std::collections::HashSet;
-
+use finding::Findings;
+pub(crate) use finding::{Finding, Site};
 use races::Races;
 pub(crate) use uninit::Uninit;
 
-use crate::observer::{Access, Event, Interest, Observer, Operation, Verdict};
-use crate::{LaneId, Lanes, Space};
-
-/// One lane's access.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Site {
-    pub(crate) lane: LaneId,
-    pub(crate) pc: u32,
-    pub(crate) return_address: u32,
-    pub(crate) operation: Operation,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Finding {
-    pub(crate) site: Site,
-    pub(crate) size: u32,
-    pub(crate) space: Space,
-    pub(crate) address: u32,
-    /// The other access of a race, or `None` for an uninitialised read.
-    pub(crate) earlier: Option<Site>,
-}
-
-impl Finding {
-    pub(crate) fn lanes(&self) -> Lanes {
-        self.site.lane.into()
-    }
-}
-
-/// Keeps the first finding for each pair of instructions, so that execution can go on past it.
-#[derive(Debug, Default)]
-struct Findings {
-    seen: HashSet<(u32, Option<u32>)>,
-    pending: Option<Finding>,
-}
-
-impl Findings {
-    #[cold]
-    fn add(&mut self, access: &Access, lane: usize, earlier: Option<Site>) {
-        if self.pending.is_none() && self.seen.insert((access.pc, earlier.map(|site| site.pc))) {
-            let Access { pc, operation, size, space, .. } = *access;
-            let site = Site {
-                lane: access.lanes.id(lane),
-                pc,
-                return_address: access.return_addresses[lane],
-                operation,
-            };
-            self.pending =
-                Some(Finding { site, size, space, address: access.addresses[lane], earlier });
-        }
-    }
-}
+use crate::Space;
+use crate::observer::{Access, Event, Interest, Observer, Verdict};
 
 #[derive(Default)]
 pub(crate) struct Checkers {
@@ -86,11 +38,11 @@ impl Checkers {
     }
 
     pub(crate) fn has_finding(&self) -> bool {
-        self.findings.pending.is_some()
+        self.findings.has_pending()
     }
 
     pub(crate) fn take_finding(&mut self) -> Option<Finding> {
-        self.findings.pending.take()
+        self.findings.take_pending()
     }
 }
 

@@ -3,11 +3,12 @@
 use crate::WARP_SIZE;
 use crate::memory::GlobalMemory;
 use crate::observer::Observer;
-use crate::schedule::{Core, Machine};
+use crate::schedule::Core;
+use crate::state::Machine;
 
 /// A byte of memory that exists.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Place {
+pub(crate) enum ByteLocation {
     Global { flat: u32 },
     Shared { slot: usize, offset: u32 },
     Private { slot: usize, thread: u32, offset: u32 },
@@ -20,14 +21,14 @@ pub(crate) enum Change {
     GiveWay { slot: usize, warp: u32 },
     Register { slot: usize, thread: u32, number: u8, value: u32 },
     Jump { slot: usize, thread: u32, pc: u32 },
-    Write { place: Place, bytes: Vec<u8> },
+    Write { place: ByteLocation, bytes: Vec<u8> },
 }
 
 fn split(thread: u32) -> (usize, usize) {
     ((thread / WARP_SIZE) as usize, (thread % WARP_SIZE) as usize)
 }
 
-impl Place {
+impl ByteLocation {
     pub(crate) fn read(self, core: Option<&Core>, memory: &GlobalMemory, into: &mut [u8]) {
         let block = |slot: usize| &core.expect("a block's memory has a core").slots[slot];
         match self {

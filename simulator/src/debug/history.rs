@@ -5,11 +5,12 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Change, Place};
+use super::{ByteLocation, Change};
 use crate::limits::HISTORY_BYTES;
 use crate::memory::GlobalMemory;
 use crate::observer::Unobserved;
-use crate::schedule::{Core, Machine};
+use crate::schedule::Core;
+use crate::state::Machine;
 
 /// Instructions between checkpoints: a few milliseconds to replay.
 const INTERVAL: u64 = 1 << 18;
@@ -98,7 +99,7 @@ impl History {
         self.latest().old_tiles.entry(start).or_insert_with(|| {
             let end = memory.holding(start).map_or(start, |region| region.end().min(start + TILE));
             let mut old = vec![0; (end - start) as usize];
-            Place::Global { flat: start }.read(None, memory, &mut old);
+            ByteLocation::Global { flat: start }.read(None, memory, &mut old);
             old.into()
         });
     }
@@ -119,7 +120,7 @@ impl History {
     }
 
     fn save_for(&mut self, change: &Change, memory: &GlobalMemory) {
-        if let &Change::Write { place: Place::Global { flat }, ref bytes } = change {
+        if let &Change::Write { place: ByteLocation::Global { flat }, ref bytes } = change {
             let tiles = (flat - flat % TILE..flat + bytes.len() as u32).step_by(TILE as usize);
             tiles.for_each(|tile| self.save(memory, tile));
         }
@@ -201,7 +202,7 @@ impl History {
     pub(super) fn rewind(&mut self, time: u64, core: &mut Core, machine: Machine) {
         loop {
             for (flat, old) in self.latest().old_tiles.drain() {
-                Place::Global { flat }.write(None, machine.memory, &old);
+                ByteLocation::Global { flat }.write(None, machine.memory, &old);
             }
             if self.checkpoints.len() == 1 || self.latest().time() <= time {
                 break;

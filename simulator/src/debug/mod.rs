@@ -6,69 +6,17 @@
 
 mod change;
 mod history;
+mod motion;
 mod points;
 mod probes;
+mod replay;
 mod reverse;
 mod session;
+mod watchpoint;
 
-pub(crate) use change::{Change, Place};
+pub(crate) use change::{ByteLocation, Change};
+pub use motion::{Motion, Stop, StopReason};
+pub use points::Filter;
 pub(crate) use points::Points;
-pub use points::{Filter, Watch, Watchpoint};
 pub(crate) use session::{Debugger, Session};
-
-use crate::{FlatAddress, LaneId, Lanes, Report};
-
-/// What the device does when it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Motion {
-    /// Everything runs, starting with the warp that last stopped.
-    Continue,
-    /// Runs until one of these lanes has executed one instruction. Others run only as far as that needs.
-    /// Breakpoints and watchpoints count for these lanes alone.
-    Step(Lanes),
-    /// Runs these lanes' warp, and others only while it must wait, until the lanes have all exited.
-    /// Breakpoints and watchpoints count for these lanes alone.
-    Only(Lanes),
-    /// Goes back to just before this lane's previous instruction. A step undoes that exactly.
-    StepBack(LaneId),
-    /// Goes back to the previous breakpoint, or to just before the previous watched access.
-    ContinueBack,
-}
-
-/// The device has stopped.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stop {
-    /// The lanes concerned.
-    pub lanes: Lanes,
-    /// Why.
-    pub reason: StopReason,
-}
-
-/// Why the device has stopped.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum StopReason {
-    /// A kernel is about to issue its first instruction.
-    Launch,
-    /// The lanes are about to execute an instruction with a breakpoint.
-    Breakpoint,
-    /// A step, forwards or back, is complete.
-    Step,
-    /// The lanes have made a watched access; or going backwards, are about to.
-    Watchpoint {
-        /// The one that fired.
-        watchpoint: Watchpoint,
-        /// An accessed address inside it.
-        address: FlatAddress,
-    },
-    /// An instruction cannot be executed. It has had no effect, and running on faults again.
-    Fault(Report),
-    /// A checker objects to the access that is next. Running on goes past it.
-    Finding(Report),
-    /// The lanes that a [`Motion`] named have all exited. Their block is still there to look at.
-    Exited,
-    /// There is no earlier moment to go back to.
-    HistoryStart,
-}
+pub use watchpoint::{Watch, Watchpoint};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::{Stop, StopReason};
+use super::{Stop, StopReason, Watch, Watchpoint};
 use crate::kernel::Kernel;
 use crate::memory::PRIVATE_BASE;
 use crate::observer::{Access, Interest};
@@ -35,28 +35,6 @@ impl Filter {
             mask & axis.select(|index| range.contains(&index))
         })
     }
-}
-
-/// The accesses that a watchpoint sees. An atomic both reads and writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Watch {
-    /// Reads.
-    Read,
-    /// Writes, whether or not they change anything.
-    Write,
-    /// Both.
-    Any,
-}
-
-/// A watched range of flat addresses, in any space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Watchpoint {
-    /// Its first byte.
-    pub address: FlatAddress,
-    /// Its length in bytes.
-    pub size: u32,
-    /// What it sees.
-    pub access: Watch,
 }
 
 impl Watchpoint {

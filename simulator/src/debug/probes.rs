@@ -1,18 +1,41 @@
 //! What a debugged kernel is watched for.
 
 use super::history::History;
-use super::{Debugger, Points, Stop};
+use super::{Points, Stop};
 use crate::check::Checkers;
 use crate::observer::{Access, Event, Interest, Observer, Verdict};
-use crate::schedule::Machine;
+use crate::state::Machine;
 use crate::{LaneMask, Lanes, Space};
+
+/// Warps that go past the breakpoint at some pc once.
+#[derive(Default)]
+pub(super) struct Passes(Vec<(Lanes, u32)>);
+
+impl Passes {
+    pub(super) fn grant(&mut self, lanes: Lanes, pc: u32) {
+        self.0.retain(|(other, _)| other.common(lanes).is_empty());
+        self.0.push((lanes, pc));
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Uses up the lanes' pass for `pc`, and says whether they had one.
+    fn take(&mut self, lanes: Lanes, pc: u32) -> bool {
+        let found =
+            self.0.iter().position(|&(other, at)| at == pc && !other.common(lanes).is_empty());
+        found.map(|index| self.0.swap_remove(index)).is_some()
+    }
+}
 
 /// The debugger's and the checkers' view of execution.
 pub(super) struct Probes<'a> {
     pub(super) machine: Machine<'a>,
     pub(super) points: &'a Points,
     pub(super) checkers: &'a mut Checkers,
-    pub(super) debugger: &'a mut Debugger,
+    pub(super) history: &'a mut History,
+    pub(super) passes: &'a mut Passes,
     /// The checkers have already seen what is replayed.
     pub(super) is_live: bool,
     /// The only lanes for which breakpoints and watchpoints count.
@@ -42,7 +65,7 @@ impl Observer for Probes<'_> {
             let mut previous = 0;
             for address in access.lanes.mask.indices().map(|lane| access.addresses[lane]) {
                 if !History::same_tile(std::mem::replace(&mut previous, address), address) {
-                    self.debugger.history.save(self.machine.memory, address);
+                    self.history.save(self.machine.memory, address);
                 }
             }
         }
@@ -60,11 +83,7 @@ impl Observer for Probes<'_> {
     }
 
     fn breakpoint(&mut self, pc: u32, lanes: Lanes) -> bool {
-        let passes = &mut self.debugger.passes;
-        if let Some(pass) =
-            passes.iter().position(|&(other, at)| at == pc && !other.common(lanes).is_empty())
-        {
-            passes.swap_remove(pass);
+        if self.passes.take(lanes, pc) {
             return false;
         }
         self.hit =

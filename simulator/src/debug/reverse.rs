@@ -1,7 +1,8 @@
 //! Running backwards: replay ever earlier stretches until one holds what is sought, then replay up to it.
 
-use super::{Change, Session, Stop, StopReason};
-use crate::schedule::Halt;
+use super::replay::Replay;
+use super::{Change, Stop, StopReason};
+use crate::schedule::Stall;
 use crate::{LaneId, LaneMask, Lanes};
 
 pub(super) struct Search {
@@ -19,39 +20,39 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub(super) fn new(session: &mut Session, lane: Option<LaneId>) -> Self {
-        if session.is_live() {
+    pub(super) fn new(kernel: &mut Replay, lane: Option<LaneId>) -> Self {
+        if kernel.is_live() {
             // Coming forwards again then restores even whether the next warp had been chosen.
-            session.change(Change::Nothing);
+            kernel.change(Change::Nothing);
         }
-        let now = session.now();
-        let is_earliest = now == session.probes.debugger.history.start();
+        let now = kernel.now();
+        let is_earliest = now == kernel.probes.history.start();
         Self { lane, origin: now, start: now, end: now, is_earliest, found: None, landing: None }
     }
 
     pub(super) fn run(
         &mut self,
-        session: &mut Session,
+        kernel: &mut Replay,
         mut budget: u64,
-    ) -> Result<Option<Stop>, Halt> {
+    ) -> Result<Option<Stop>, Stall> {
         loop {
-            let now = session.now();
+            let now = kernel.now();
             if now < self.end {
                 if budget == 0 {
                     return Ok(None);
                 }
-                self.replay(session, budget.min(self.end - now))?;
-                budget -= session.now() - now;
+                self.replay(kernel, budget.min(self.end - now))?;
+                budget -= kernel.now() - now;
             } else if let Some(stop) = self.landing.take() {
-                return Ok(Some(land(session, stop)));
+                return Ok(Some(land(kernel, stop)));
             } else {
-                self.choose_stretch(session);
+                self.choose_stretch(kernel);
             }
         }
     }
 
-    fn choose_stretch(&mut self, session: &mut Session) {
-        let history_start = session.probes.debugger.history.start();
+    fn choose_stretch(&mut self, kernel: &mut Replay) {
+        let history_start = kernel.probes.history.start();
         let nothing_earlier = || {
             let lanes =
                 self.lane.map_or(Lanes { block: 0, warp: 0, mask: LaneMask::NONE }, Lanes::from);
@@ -62,22 +63,22 @@ impl Search {
         if let Some((time, stop)) =
             self.found.take().or_else(|| self.is_earliest.then(nothing_earlier))
         {
-            if time < session.now() {
-                session.rewind(time);
+            if time < kernel.now() {
+                kernel.rewind(time);
             }
             (self.end, self.landing) = (time, Some(stop));
         } else {
-            session.rewind(self.start - 1);
-            (self.start, self.end) = (session.now(), self.start);
-            let is_unborn = self.lane.is_some_and(|lane| session.core.block(lane.block).is_none());
+            kernel.rewind(self.start - 1);
+            (self.start, self.end) = (kernel.now(), self.start);
+            let is_unborn = self.lane.is_some_and(|lane| kernel.core.block(lane.block).is_none());
             self.is_earliest = is_unborn || self.start <= history_start;
         }
     }
 
-    fn replay(&mut self, session: &mut Session, mut budget: u64) -> Result<(), Halt> {
-        let next = session.prepare()?;
+    fn replay(&mut self, kernel: &mut Replay, mut budget: u64) -> Result<(), Stall> {
+        let next = kernel.prepare()?;
         let is_looking = self.landing.is_none();
-        session.probes.only =
+        kernel.probes.only =
             (!is_looking || self.lane.is_some()).then_some(next.with(LaneMask::NONE));
         if let Some(lane) = self
             .lane
@@ -86,16 +87,16 @@ impl Search {
             budget = 1;
             if next.mask.contains(lane.lane()) {
                 self.found =
-                    Some((session.now(), Stop { lanes: lane.into(), reason: StopReason::Step }));
+                    Some((kernel.now(), Stop { lanes: lane.into(), reason: StopReason::Step }));
             }
         }
-        match (session.advance(budget), session.probes.hit.take()) {
-            (Err(Halt::Observer), Some(stop)) if stop.reason == StopReason::Breakpoint => {
-                let (_, warp) = session.core.warp(stop.lanes).expect("the warp has just stopped");
-                session.probes.debugger.pass(stop.lanes, warp.flow.active.pc);
-                self.found = Some((session.now(), stop));
+        match (kernel.advance(budget), kernel.probes.hit.take()) {
+            (Err(Stall::Observer), Some(stop)) if stop.reason == StopReason::Breakpoint => {
+                let (_, warp) = kernel.core.warp(stop.lanes).expect("the warp has just stopped");
+                kernel.probes.passes.grant(stop.lanes, warp.flow.active.pc);
+                self.found = Some((kernel.now(), stop));
             }
-            (Err(Halt::Observer), Some(stop)) => self.found = Some((session.now() - 1, stop)),
+            (Err(Stall::Observer), Some(stop)) => self.found = Some((kernel.now() - 1, stop)),
             (result, _) => result?,
         }
         Ok(())
@@ -103,8 +104,8 @@ impl Search {
 }
 
 /// Makes sure that the lanes that are about to issue are resident, and names them if the stop names none.
-fn land(session: &mut Session, stop: Stop) -> Stop {
-    match session.prepare() {
+fn land(kernel: &mut Replay, stop: Stop) -> Stop {
+    match kernel.prepare() {
         Ok(next) if stop.lanes.mask.is_empty() => Stop { lanes: next, ..stop },
         _ => stop,
     }

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::history::History;
-use super::probes::Probes;
+use super::probes::{Passes, Probes};
+use super::replay::Replay;
 use super::reverse::Search;
 use super::{Change, Motion, Points, Stop, StopReason};
 use crate::check::Checkers;
-use crate::execute::Printed;
 use crate::row::Row;
-use crate::schedule::{Core, Halt, Machine, Warp};
+use crate::schedule::{Core, Stall};
+use crate::state::{Machine, Warp};
 use crate::{LaneMask, Lanes};
 
 /// How many resumptions are remembered, to notice a warp that is being stepped round a spin loop.
@@ -34,47 +35,44 @@ enum Plan {
 
 /// What a debugged kernel keeps between slices.
 pub(crate) struct Debugger {
-    pub(super) history: History,
+    history: History,
+    passes: Passes,
+    intent: Intent,
+}
+
+/// What the user wants of the kernel, and has wanted lately.
+struct Intent {
     plan: Plan,
     last_stop: Option<Lanes>,
-    /// Warps that go past the breakpoint at this pc once.
-    pub(super) passes: Vec<(Lanes, u32)>,
     /// The fingerprint and clock of each recently resumed warp.
     resumptions: VecDeque<(u64, u32)>,
 }
 
 impl Debugger {
     pub(crate) fn new(core: &Core, machine: Machine) -> Self {
-        let history = History::new(core, machine);
-        Self {
-            history,
-            plan: Plan::Continue,
-            last_stop: None,
-            passes: Vec::new(),
-            resumptions: VecDeque::new(),
-        }
+        let intent = Intent { plan: Plan::Continue, last_stop: None, resumptions: VecDeque::new() };
+        Self { history: History::new(core, machine), passes: Passes::default(), intent }
     }
 
     pub(crate) fn resume(&mut self, motion: Motion) {
-        self.plan = Plan::Asked(motion);
+        self.intent.plan = Plan::Asked(motion);
     }
 
     pub(crate) fn stopped(&mut self, lanes: Lanes) {
-        (self.plan, self.last_stop) = (Plan::Asked(Motion::Continue), Some(lanes));
+        self.resume(Motion::Continue);
+        self.intent.last_stop = Some(lanes);
     }
 
+    /// Lets the lanes go past the breakpoint at `pc` once.
     pub(crate) fn pass(&mut self, lanes: Lanes, pc: u32) {
-        self.passes.retain(|(other, _)| other.common(lanes).is_empty());
-        self.passes.push((lanes, pc));
+        self.passes.grant(lanes, pc);
     }
 }
 
 /// A debugged kernel, borrowed for one slice or one change.
 pub(crate) struct Session<'a> {
-    pub(super) core: &'a mut Core,
-    pub(super) machine: Machine<'a>,
-    pub(super) probes: Probes<'a>,
-    output: &'a mut Vec<u8>,
+    replay: Replay<'a>,
+    intent: &'a mut Intent,
 }
 
 impl<'a> Session<'a> {
@@ -86,82 +84,50 @@ impl<'a> Session<'a> {
         checkers: &'a mut Checkers,
         output: &'a mut Vec<u8>,
     ) -> Self {
-        let is_live = !debugger.history.is_past(core.counts.warp_instructions);
-        let probes = Probes { machine, points, checkers, debugger, is_live, only: None, hit: None };
-        Self { core, machine, probes, output }
-    }
-
-    pub(super) fn now(&self) -> u64 {
-        self.core.counts.warp_instructions
-    }
-
-    pub(super) fn is_live(&self) -> bool {
-        self.probes.is_live
+        let Debugger { history, passes, intent } = debugger;
+        let is_live = !history.is_past(core.counts.warp_instructions);
+        let probes =
+            Probes { machine, points, checkers, history, passes, is_live, only: None, hit: None };
+        Self { replay: Replay { core, machine, probes, output }, intent }
     }
 
     /// Changes the state, and so ends any recorded future.
     pub(crate) fn change(&mut self, change: Change) {
-        if !std::mem::replace(&mut self.probes.is_live, true) {
-            self.probes.checkers.forget();
-        }
-        self.probes.debugger.history.record(change.clone(), self.core, self.machine.memory);
-        change.apply(self.core, self.machine, &mut self.probes);
+        self.replay.change(change);
     }
 
     /// Something outside the journal has changed, so history starts again from here.
     pub(crate) fn restart_history(&mut self) {
         self.change(Change::Nothing);
-        self.probes.debugger.history = History::new(self.core, self.machine);
-        if let Plan::Search(_) = self.probes.debugger.plan {
-            self.probes.debugger.plan = Plan::Asked(Motion::ContinueBack);
+        *self.replay.probes.history = History::new(self.replay.core, self.replay.machine);
+        if let Plan::Search(_) = self.intent.plan {
+            self.intent.plan = Plan::Asked(Motion::ContinueBack);
         }
-    }
-
-    pub(super) fn prepare(&mut self) -> Result<Lanes, Halt> {
-        self.core.prepare(self.machine, &mut self.probes)?;
-        Ok(self.core.next_lanes().expect("the core is prepared"))
-    }
-
-    /// Runs at most `budget` instructions of one warp.
-    pub(super) fn advance(&mut self, budget: u64) -> Result<(), Halt> {
-        let budget = budget.min(self.probes.debugger.history.clear_run(self.now()));
-        let result = self.core.run(budget, self.machine, &mut self.probes);
-        let printed = self.core.output.drain(..).filter(|_| self.probes.is_live);
-        self.output.extend(printed.flat_map(|Printed { text, .. }| text));
-        self.probes.debugger.history.catch_up(self.core, self.machine);
-        self.probes.is_live = !self.probes.debugger.history.is_past(self.now());
-        result
-    }
-
-    pub(super) fn rewind(&mut self, time: u64) {
-        self.probes.debugger.passes.clear();
-        self.probes.debugger.history.rewind(time, self.core, self.machine);
-        self.probes.is_live = !self.probes.debugger.history.is_past(self.now());
     }
 
     /// Carries on with the plan for about `budget` instructions. A finding is left with the checkers.
-    pub(crate) fn run(&mut self, budget: u64) -> Result<Option<Stop>, Halt> {
-        let mut plan = std::mem::replace(&mut self.probes.debugger.plan, Plan::Continue);
+    pub(crate) fn run(&mut self, budget: u64) -> Result<Option<Stop>, Stall> {
+        let mut plan = std::mem::replace(&mut self.intent.plan, Plan::Continue);
         if let Plan::Asked(motion) = plan {
             plan = self.begin(motion);
         }
-        let deadline = self.now().saturating_add(budget);
+        let deadline = self.replay.now().saturating_add(budget);
         let result = match &mut plan {
             Plan::Asked(_) | Plan::Continue => self.run_all(deadline),
             Plan::Follow(lanes, step) => self.follow(*lanes, step, deadline),
-            Plan::Search(search) => search.run(self, budget),
+            Plan::Search(search) => search.run(&mut self.replay, budget),
         };
-        self.probes.debugger.plan = plan;
+        self.intent.plan = plan;
         match result {
-            Err(Halt::Observer) if !self.probes.checkers.has_finding() => {
-                Ok(self.probes.hit.take())
+            Err(Stall::Observer) if !self.replay.probes.checkers.has_finding() => {
+                Ok(self.replay.probes.hit.take())
             }
             result => result,
         }
     }
 
     fn begin(&mut self, motion: Motion) -> Plan {
-        let last_stop = self.probes.debugger.last_stop.take();
+        let last_stop = self.intent.last_stop.take();
         match motion {
             Motion::Continue => {
                 last_stop.inspect(|&lanes| self.favour(lanes));
@@ -174,9 +140,10 @@ impl<'a> Session<'a> {
             Motion::Step(lanes) => {
                 self.favour(lanes);
                 let waiting = self
+                    .replay
                     .core
                     .warp(lanes)
-                    .filter(|_| self.is_live())
+                    .filter(|_| self.replay.is_live())
                     .map(|(_, warp)| warp.flow.waiting());
                 Plan::Follow(
                     lanes,
@@ -186,17 +153,23 @@ impl<'a> Session<'a> {
                     }),
                 )
             }
-            Motion::StepBack(lane) => Plan::Search(Search::new(self, Some(lane)).into()),
-            Motion::ContinueBack => Plan::Search(Search::new(self, None).into()),
+            Motion::StepBack(lane) => {
+                Plan::Search(Search::new(&mut self.replay, Some(lane)).into())
+            }
+            Motion::ContinueBack => Plan::Search(Search::new(&mut self.replay, None).into()),
         }
     }
 
     /// Gives the turn to the warp that the debugger is looking at, unless that would starve what it waits for.
     fn favour(&mut self, lanes: Lanes) {
-        let found = self.core.warp(lanes).filter(|(_, warp)| self.is_live() && !warp.resting);
+        let found = self
+            .replay
+            .core
+            .warp(lanes)
+            .filter(|(_, warp)| self.replay.is_live() && !warp.descheduled);
         let Some((slot, warp)) = found else { return };
         let (fingerprint, clock) = (fingerprint(lanes, warp), warp.clock);
-        let resumptions = &mut self.probes.debugger.resumptions;
+        let resumptions = &mut self.intent.resumptions;
         let spins = warp.flow.can_run()
             && resumptions.iter().any(|&seen| seen.0 == fingerprint && seen.1 < clock);
         resumptions.push_front((fingerprint, clock));
@@ -207,11 +180,11 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn run_all(&mut self, deadline: u64) -> Result<Option<Stop>, Halt> {
-        while self.now() < deadline {
-            self.advance(deadline - self.now())?;
+    fn run_all(&mut self, deadline: u64) -> Result<Option<Stop>, Stall> {
+        while self.replay.now() < deadline {
+            self.replay.advance(deadline - self.replay.now())?;
         }
-        self.prepare().map(|_| None)
+        self.replay.prepare().map(|_| None)
     }
 
     fn follow(
@@ -219,29 +192,36 @@ impl<'a> Session<'a> {
         lanes: Lanes,
         step: &mut Option<Step>,
         deadline: u64,
-    ) -> Result<Option<Stop>, Halt> {
-        self.probes.only = Some(lanes);
+    ) -> Result<Option<Stop>, Stall> {
+        self.replay.probes.only = Some(lanes);
         let is_own = |next: Lanes| (next.block, next.warp) == (lanes.block, lanes.warp);
         loop {
-            let Some((slot, warp)) =
-                self.core.warp(lanes).filter(|(_, warp)| warp.flow.live.overlaps(lanes.mask))
+            let Some((slot, warp)) = self
+                .replay
+                .core
+                .warp(lanes)
+                .filter(|(_, warp)| warp.flow.live.overlaps(lanes.mask))
             else {
                 return Ok(Some(Stop { lanes, reason: StopReason::Exited }));
             };
-            let (waiting, may_run) = (warp.flow.waiting(), warp.flow.can_run() && !warp.resting);
+            let (waiting, may_run) =
+                (warp.flow.waiting(), warp.flow.can_run() && !warp.descheduled);
             if let Some(step) = *step
                 && self.is_complete(step, lanes, waiting)?
             {
                 return Ok(Some(Stop { lanes: lanes.with(step.issued), reason: StopReason::Step }));
             }
-            if self.now() >= deadline {
+            if self.replay.now() >= deadline {
                 return Ok(None);
             }
-            if self.is_live() && may_run && !self.core.next_lanes().is_some_and(is_own) {
+            if self.replay.is_live()
+                && may_run
+                && !self.replay.core.next_lanes().is_some_and(is_own)
+            {
                 self.change(Change::Steer { slot, warp: lanes.warp });
             }
-            let (next, replayed) = (self.prepare()?, !self.is_live());
-            self.advance(if is_own(next) { 1 } else { deadline - self.now() })?;
+            let (next, replayed) = (self.replay.prepare()?, !self.replay.is_live());
+            self.replay.advance(if is_own(next) { 1 } else { deadline - self.replay.now() })?;
             if let Some(step) = step.as_mut().filter(|_| !next.common(lanes).is_empty()) {
                 *step = Step { issued: step.issued | next.common(lanes), replayed };
             }
@@ -250,11 +230,11 @@ impl<'a> Session<'a> {
 
     /// A live step ends with its instruction. A replayed one goes on to just before the next, or to the
     /// frontier, because those are the moments that a step back starts from.
-    fn is_complete(&mut self, step: Step, lanes: Lanes, waiting: LaneMask) -> Result<bool, Halt> {
+    fn is_complete(&mut self, step: Step, lanes: Lanes, waiting: LaneMask) -> Result<bool, Stall> {
         if !step.replayed {
             return Ok(step.issued.overlaps(!waiting));
         }
-        Ok(self.is_live() || !self.prepare()?.common(lanes).is_empty())
+        Ok(self.replay.is_live() || !self.replay.prepare()?.common(lanes).is_empty())
     }
 }
 

@@ -3,7 +3,8 @@
 use super::Device;
 use crate::debug::Change;
 use crate::isa::F0;
-use crate::schedule::{Block, Core, Warp};
+use crate::schedule::Core;
+use crate::state::{Block, Warp};
 use crate::{Dim3, Error, FlatAddress, LaneId, LaneMask, LaneState, Lanes, Location, Result};
 
 /// A resident block.

@@ -4,13 +4,15 @@ mod control;
 mod execution;
 mod inspect;
 mod peek;
+mod run;
 
 use std::collections::VecDeque;
 use std::path::Path;
 
-use execution::Execution;
-pub use execution::{KernelStats, SLICE, Status};
+pub use execution::KernelStats;
+use execution::{Execution, find_module};
 pub use inspect::{BlockInfo, LaneInfo, Register, WarpInfo};
+pub use run::{SLICE, Status};
 
 use crate::check::Checkers;
 use crate::debug::Points;
@@ -228,10 +230,6 @@ fn room(modules: &[Module], from: u32, span: u32) -> Option<u32> {
     let starts = [from].into_iter().chain(taken().map(|range| range.end));
     let ends = taken().map(|range| range.start).chain([MODULES_END]);
     starts.zip(ends).find_map(|(start, end)| (start + span <= end).then_some(start))
-}
-
-fn find_module(modules: &[Module], id: ModuleId) -> Result<&Module> {
-    modules.iter().find(|module| module.id() == id).ok_or(Error::NoSuchModule(id))
 }
 
 const _: () = {

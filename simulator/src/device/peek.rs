@@ -2,24 +2,27 @@
 
 use super::Device;
 use super::control::patch;
-use crate::debug::{Change, Place};
+use crate::debug::{ByteLocation, Change};
 use crate::limits::STACK_BYTES;
 use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, private_owner, private_window};
 use crate::{Error, FlatAddress, LaneId, Result, Space};
 
 impl Device {
     /// What is at a flat address, and how many bytes its mapping has from there.
-    fn place(&self, block: Option<u64>, address: FlatAddress) -> Result<(Place, u32)> {
+    fn place(&self, block: Option<u64>, address: FlatAddress) -> Result<(ByteLocation, u32)> {
         let flat = address.0;
         if let Some(region) = self.memory.holding(flat) {
-            return Ok((Place::Global { flat }, region.end() - flat));
+            return Ok((ByteLocation::Global { flat }, region.end() - flat));
         }
         let unmapped = || Error::Unmapped(address);
         let execution = self.running.as_ref().ok_or_else(unmapped)?;
         let shared = &execution.grid.kernel.shared;
         if shared.contains(&flat) {
             let slot = self.block(block.ok_or(Error::NeedsLane(Space::Shared))?)?.context.slot;
-            return Ok((Place::Shared { slot, offset: flat - shared.start }, shared.end - flat));
+            return Ok((
+                ByteLocation::Shared { slot, offset: flat - shared.start },
+                shared.end - flat,
+            ));
         }
         let (slot, thread) = private_owner(flat)
             .filter(|&(slot, _)| {
@@ -28,7 +31,7 @@ impl Device {
             .filter(|&(_, thread)| u64::from(thread) < execution.grid.kernel.info.block.count())
             .ok_or_else(unmapped)?;
         let offset = flat % STACK_BYTES;
-        Ok((Place::Private { slot, thread, offset }, STACK_BYTES - offset))
+        Ok((ByteLocation::Private { slot, thread, offset }, STACK_BYTES - offset))
     }
 
     /// Fills as much of `buffer` as the mapping at `address` holds, and returns how much that was.

@@ -153,10 +153,14 @@ impl<'a, V: Vectors> Executor<'a, V> {
         for start in (0..LANES).step_by(CHUNK) {
             let chunk = LaneMask(((1 << CHUNK) - 1) << start);
             if consecutive & chunk == chunk {
-                words.write(offsets[start], &values.0[start..start + CHUNK]);
+                self.vectors.store_chunk(
+                    words,
+                    offsets[start],
+                    &values.0.as_chunks().0[start / CHUNK],
+                );
             } else {
                 for lane in (active & chunk).indices() {
-                    words.write(offsets[lane], &values[lane].to_le_bytes()[..SIZE as usize]);
+                    words.store(offsets[lane], values[lane], SIZE);
                 }
             }
         }

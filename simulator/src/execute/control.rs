@@ -5,7 +5,7 @@ use super::{Cause, Executor, Pause};
 use crate::LaneMask;
 use crate::isa::{Op, RA, SINK};
 use crate::row::Row;
-use crate::schedule::{Group, Waiting};
+use crate::state::{Group, Waiting};
 
 impl<V: Vectors> Executor<'_, V> {
     #[inline(always)]

@@ -17,7 +17,7 @@ use vectors::{Portable, Vectors};
 use crate::isa::{Op, csr};
 use crate::observer::{Interest, Observer, Operation};
 use crate::row::Row;
-use crate::schedule::{BlockContext, Group, Machine, Warp};
+use crate::state::{BlockContext, Group, Machine, Warp};
 use crate::{LaneMask, Lanes};
 
 /// An instruction that cannot be executed. It has had no effect.

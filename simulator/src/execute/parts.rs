@@ -130,7 +130,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
     pub(super) fn write(&mut self, part: &Part, lane: usize, value: u32, size: u32) {
         let offset = part.offsets[lane];
         match part.memory {
-            Some(memory) => memory.words.write(offset, &value.to_le_bytes()[..size as usize]),
+            Some(memory) => memory.words.store(offset, value, size),
             None => {
                 let word = &mut self.warp.stack.row_mut(offset)[lane];
                 *word = insert_bytes(*word, value, offset, size);

@@ -7,7 +7,7 @@ use super::vectors::Vectors;
 use crate::isa::{Kind, Op};
 use crate::observer::Event;
 use crate::row::Row;
-use crate::schedule::{Group, Waiting};
+use crate::state::{Group, Waiting};
 use crate::{LaneMask, WARP_SIZE};
 
 impl<V: Vectors> Executor<'_, V> {

@@ -56,7 +56,7 @@ pub(crate) struct GlobalMemory {
 impl GlobalMemory {
     pub(crate) fn new() -> Self {
         let bytes = Words::new(PAGE);
-        bytes.write(0, &[IDLE_LOOP; PAGE as usize / 4]);
+        bytes.write(0, [IDLE_LOOP.to_le_bytes(); PAGE as usize / 4].as_flattened());
         let idle = Region { start: IDLE_PC.0, purpose: Purpose::Code, bytes };
         Self { regions: vec![idle], next: GLOBAL_BASE, freed: VecDeque::new() }
     }

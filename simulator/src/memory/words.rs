@@ -1,11 +1,15 @@
 //! Memory that the blocks on several host threads use at once.
 //!
-//! A kernel with a data race may see a mix of old and new bytes, as on a GPU. No such value is ever
-//! trusted as a host address or length.
+//! Every access here is a relaxed atomic on a whole word, so a kernel's data race is none in the host: the kernel
+//! sees a mix of old and new words, as on a GPU. The one exception is the AVX2 path, whose assumptions are in
+//! `execute/vectors/avx2.rs`. No value that is read here is ever trusted as a host address or length.
 
 use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::insert_bytes;
 
 /// Zero-initialised bytes.
 #[derive(Debug)]
@@ -49,28 +53,47 @@ impl Words {
         &self.words[offset as usize / 4]
     }
 
+    /// Stores the low `size` bytes of `value`, which is 1, 2 or 4, at a multiple of that size.
     #[inline(always)]
-    fn pointer(&self, offset: u32, bytes: usize) -> *mut u8 {
+    pub(crate) fn store(&self, offset: u32, value: u32, size: u32) {
+        let word = self.word(offset);
+        if size == 4 {
+            word.store(value, Relaxed);
+        } else {
+            // Another thread may be storing to the word's other bytes.
+            word.update(Relaxed, Relaxed, |old| insert_bytes(old, value, offset, size));
+        }
+    }
+
+    pub(crate) fn read(&self, offset: u32, into: &mut [u8]) {
+        let (head, rest) = into.split_at_mut(self.unaligned_head(offset, into.len()));
+        let (whole, tail) = rest.as_chunks_mut();
+        let start = offset + head.len() as u32;
+        for (bytes, word) in whole.iter_mut().zip(&self.words[start as usize / 4..]) {
+            *bytes = word.load(Relaxed).to_le_bytes();
+        }
+        for (at, byte) in (offset..).zip(head).chain((start + 4 * whole.len() as u32..).zip(tail)) {
+            *byte = self.word(at).load(Relaxed).to_le_bytes()[at as usize % 4];
+        }
+    }
+
+    pub(crate) fn write(&self, offset: u32, from: &[u8]) {
+        let (head, rest) = from.split_at(self.unaligned_head(offset, from.len()));
+        let (whole, tail) = rest.as_chunks();
+        let start = offset + head.len() as u32;
+        for (bytes, word) in whole.iter().zip(&self.words[start as usize / 4..]) {
+            word.store(u32::from_le_bytes(*bytes), Relaxed);
+        }
+        for (at, &byte) in (offset..).zip(head).chain((start + 4 * whole.len() as u32..).zip(tail))
+        {
+            self.store(at, byte.into(), 1);
+        }
+    }
+
+    /// How many of the `bytes` at `offset` come before the first whole word.
+    fn unaligned_head(&self, offset: u32, bytes: usize) -> usize {
         assert!(offset as usize + bytes <= self.len as usize);
-        self.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset as usize)
-    }
-
-    #[inline(always)]
-    pub(crate) fn read<T: Plain>(&self, offset: u32, into: &mut [T]) {
-        let bytes = size_of_val(into);
-        // SAFETY: `pointer` checks the range, `into` is exclusive, and any bytes make a `Plain`.
-        unsafe {
-            ptr::copy_nonoverlapping(self.pointer(offset, bytes), into.as_mut_ptr().cast(), bytes)
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn write<T: Plain>(&self, offset: u32, from: &[T]) {
-        let bytes = size_of_val(from);
-        // SAFETY: `pointer` checks the range, atomics may change behind `&`, and no slice of them is lent out.
-        unsafe {
-            ptr::copy_nonoverlapping(from.as_ptr().cast(), self.pointer(offset, bytes), bytes)
-        }
+        bytes.min(offset.wrapping_neg() as usize % 4)
     }
 
     pub(crate) fn clear(&mut self) {
@@ -80,14 +103,44 @@ impl Words {
 
 impl Clone for Words {
     fn clone(&self) -> Self {
-        let copy = |word: &AtomicU32| word.load(std::sync::atomic::Ordering::Relaxed).into();
+        let copy = |word: &AtomicU32| word.load(Relaxed).into();
         Self { words: self.words.iter().map(copy).collect(), len: self.len }
     }
 }
 
-/// Integers: types with no padding, for which every bit pattern is valid.
-pub(crate) trait Plain: Copy {}
-impl Plain for u8 {}
-impl Plain for u32 {}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-const _: () = assert!(cfg!(target_endian = "little"), "words are copied as little-endian bytes");
+    #[test]
+    fn a_copy_at_any_alignment_changes_only_its_own_bytes() {
+        for (offset, length) in
+            (0..8).flat_map(|offset| (0..12).map(move |length| (offset, length)))
+        {
+            let (words, mut expected, mut all) = (Words::new(19), [0xee; 19], [0; 19]);
+            words.write(0, &expected);
+            let data = Vec::from_iter(1..=length);
+            words.write(offset, &data);
+            expected[offset as usize..][..data.len()].copy_from_slice(&data);
+            words.read(0, &mut all);
+            assert_eq!(all, expected);
+            words.read(offset, &mut all[..data.len()]);
+            assert_eq!(all[..data.len()], data);
+        }
+    }
+
+    #[test]
+    fn threads_that_store_to_neighbouring_bytes_lose_none() {
+        let words = &Words::new(4);
+        std::thread::scope(|scope| {
+            for offset in 0..4 {
+                scope.spawn(move || {
+                    for value in (0..=255).cycle().take(100_000) {
+                        words.store(offset, value, 1);
+                        assert_eq!(words.word(offset).load(Relaxed) >> (8 * offset) & 0xff, value);
+                    }
+                });
+            }
+        });
+    }
+}

@@ -154,7 +154,7 @@ impl Parsed<'_> {
                 .filter(|_| relocation.r_type == reloc::R_RISCV_RELATIVE)
                 .ok_or(format!("it has a relocation that cannot be applied; {REBUILD}"))?;
             let target = slide.wrapping_add(relocation.r_addend.unwrap_or_default() as u32);
-            region.bytes.write(address - region.start, &[target]);
+            region.bytes.write(address - region.start, &target.to_le_bytes());
         }
 
         let slid = |range: Range<u32>| range.start + slide..range.end + slide;

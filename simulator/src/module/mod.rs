@@ -1,5 +1,7 @@
 //! A loaded code object.
 
+mod class;
+mod id;
 mod image;
 mod source;
 
@@ -8,20 +10,17 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub(crate) use class::Class;
+pub use id::ModuleId;
 use image::Image;
 pub(crate) use image::Symbol;
 pub use source::Location;
 use source::Source;
 
 use crate::isa::Code;
-use crate::kernel::Class;
 use crate::limits::{DEFAULT_DYNAMIC_SHARED_BYTES, MODULE_BYTES, SHARED_BYTES};
 use crate::memory::GlobalMemory;
 use crate::{Error, FlatAddress, Result};
-
-/// A loaded module's number. It is never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ModuleId(pub u32);
 
 /// A loaded code object. One slide moves all of it, so its debug info holds for code, globals and shared variables.
 pub struct Module {

@@ -8,9 +8,9 @@ use gimli::{
     AttributeValue, Dwarf, EndianArcSlice, LittleEndian, Reader as _, UnitRef, constants as dw,
 };
 
+use super::Class;
 use super::image::Parsed;
 use crate::FlatAddress;
-use crate::kernel::Class;
 
 type Reader = EndianArcSlice<LittleEndian>;
 type Entry = gimli::DebuggingInformationEntry<Reader>;

@@ -4,7 +4,7 @@ use super::{ReportKind, Reporter, bytes};
 use crate::isa::SP;
 use crate::limits::STACK_BYTES;
 use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, private_owner};
-use crate::schedule::Warp;
+use crate::state::Warp;
 use crate::{LaneId, Space};
 
 /// An address this close to the shared window is taken for a stray shared index.

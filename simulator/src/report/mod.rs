@@ -108,13 +108,13 @@ impl Reporter<'_> {
                 format!("jumps to {target:#x}, which is not code of its module"),
             ),
             Cause::Illegal => {
-                let mut word = [0u32];
+                let mut word = [0; 4];
                 self.memory
                     .holding(fault.pc)
                     .inspect(|code| code.bytes.read(fault.pc - code.start, &mut word));
                 (
                     ReportKind::IllegalInstruction,
-                    format!("meets {:#010x} at {:#x}", word[0], fault.pc),
+                    format!("meets {:#010x} at {:#x}", u32::from_le_bytes(word), fault.pc),
                 )
             }
             Cause::Trap => (ReportKind::Trap, format!("traps at {:#x}", fault.pc)),

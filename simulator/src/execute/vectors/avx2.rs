@@ -1,4 +1,12 @@
 //! [`Vectors`] with AVX2.
+//!
+//! Rust has no atomic vector access, so `gather` and `store_chunk` make plain ones to memory that other host threads
+//! use. If one of those threads touches the same word meanwhile, that is a data race, which Rust leaves undefined.
+//! A racy kernel causes one, and so can a sound kernel, since `gather` may load up to seven words that no lane asked for.
+//!
+//! This path assumes that each such access compiles to one instruction, on which x86-64 gives every word an old or
+//! a new value. No address, length or branch of the host's depends on those words before they are checked.
+//! The portable path, and any run on one host thread, assume nothing.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -155,6 +163,16 @@ impl Vectors for Avx2 {
                 }
             }
             join(chunks)
+        }
+    }
+
+    #[inline(always)]
+    fn store_chunk(self, words: &Words, offset: u32, values: &[u32; CHUNK]) {
+        assert!(offset <= words.len());
+        // SAFETY: `self` proves the features, a chunk's worth of padding follows `len`, and atomics may change behind `&`.
+        unsafe {
+            let place = words.as_ptr().add(offset as usize / 4).cast_mut();
+            _mm256_storeu_si256(place.cast(), _mm256_loadu_si256(values.as_ptr().cast()));
         }
     }
 

@@ -84,6 +84,12 @@ pub(super) trait Vectors: Copy {
         offsets.map(|offset| words.word(offset).load(Relaxed))
     }
 
+    /// Stores consecutive words, from the valid `offset` on.
+    #[inline(always)]
+    fn store_chunk(self, words: &Words, offset: u32, values: &[u32; CHUNK]) {
+        (offset..).step_by(4).zip(values).for_each(|(at, &value)| words.store(at, value, 4));
+    }
+
     /// The lanes that are where they would be if their chunk's offsets rose word by word.
     #[inline(always)]
     fn consecutive(self, offsets: &Row) -> LaneMask {

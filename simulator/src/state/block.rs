@@ -9,7 +9,7 @@ use crate::row::Row;
 use crate::{Dim3, LaneMask, Lanes, WARP_SIZE};
 
 /// How many instructions a warp may issue before lanes and warps that it could be starving get a turn.
-pub(super) const PATIENCE: u32 = 1 << 17;
+pub(crate) const TIME_SLICE: u32 = 1 << 17;
 
 /// Each lane's last `lr.w`. Address zero is no reservation.
 #[derive(Clone, Debug)]
@@ -34,9 +34,10 @@ pub(crate) struct Warp {
     pub(crate) futile_atomics: u32,
     /// Instructions issued before this turn.
     pub(crate) clock: u32,
-    pub(super) patience: u32,
-    /// It has made way, and even a debugger cannot run it until its turn comes round.
-    pub(crate) resting: bool,
+    /// What is left of its [`TIME_SLICE`].
+    pub(crate) slice_left: u32,
+    /// It has yielded its turn, and even a debugger cannot run it until its turn comes round.
+    pub(crate) descheduled: bool,
 }
 
 impl Warp {
@@ -52,8 +53,8 @@ impl Warp {
             reserved: Reservations { addresses: Row::ZERO, values: Row::ZERO },
             futile_atomics: 0,
             clock: 0,
-            patience: PATIENCE,
-            resting: false,
+            slice_left: TIME_SLICE,
+            descheduled: false,
         }
     }
 
@@ -69,7 +70,8 @@ impl Warp {
             *self.stack.row_mut(offset) = Row::splat(word);
         }
         self.flow.start(kernel.entry, self.lanes);
-        (self.futile_atomics, self.clock, self.patience, self.resting) = (0, 0, PATIENCE, false);
+        (self.futile_atomics, self.clock, self.slice_left, self.descheduled) =
+            (0, 0, TIME_SLICE, false);
     }
 }
 
@@ -91,11 +93,11 @@ pub(crate) struct Block {
     pub(crate) warps: Vec<Warp>,
     pub(crate) resident: bool,
     /// A bit for each warp that can run.
-    pub(super) runnable: u32,
+    pub(crate) runnable: u32,
 }
 
 impl Block {
-    pub(super) fn vacant(slot: usize, kernel: &Kernel) -> Self {
+    pub(crate) fn vacant(slot: usize, kernel: &Kernel) -> Self {
         let lanes = kernel.info.block.count() as u32;
         let shared = Words::new(kernel.shared.len() as u32);
         Self {
@@ -108,7 +110,7 @@ impl Block {
         }
     }
 
-    pub(super) fn start(&mut self, index: u64, kernel: &Kernel) {
+    pub(crate) fn start(&mut self, index: u64, kernel: &Kernel) {
         self.context.index = index;
         self.context.coordinates = kernel.info.grid.coordinates(index);
         self.context.shared.clear();
@@ -121,12 +123,12 @@ impl Block {
         Lanes { block: self.context.index, warp: warp.index, mask }
     }
 
-    pub(super) fn has_live_lanes(&self) -> bool {
+    pub(crate) fn has_live_lanes(&self) -> bool {
         self.warps.iter().any(|warp| !warp.flow.live.is_empty())
     }
 
     /// With no warp able to run: releases the lanes if they all wait at one barrier, and says whether it did.
-    pub(super) fn release_barrier(&mut self, code: &Code) -> bool {
+    pub(crate) fn release_barrier(&mut self, code: &Code) -> bool {
         let mut barrier = None;
         let mut votes = 0;
         for warp in &self.warps {
@@ -155,7 +157,7 @@ impl Block {
         true
     }
 
-    pub(super) fn footprint(&self) -> usize {
+    pub(crate) fn footprint(&self) -> usize {
         let warps =
             self.warps.iter().map(|warp| size_of::<Warp>() + size_of_val(warp.stack.rows()));
         warps.sum::<usize>() + self.context.shared.len() as usize

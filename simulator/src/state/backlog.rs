@@ -25,7 +25,7 @@ impl Backlog {
     }
 
     /// The next few blocks, or none if all are taken.
-    pub(super) fn take(&self) -> Range<u64> {
+    pub(crate) fn take(&self) -> Range<u64> {
         let after =
             |first: u64| first + ((self.blocks - first) / (self.cores * BATCHES)).clamp(1, BATCH);
         let first = self

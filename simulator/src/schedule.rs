@@ -1,31 +1,26 @@
-//! One host thread's resident blocks, and whose turn it is.
+//! Who runs next. The schedule is a pure function of the state, which is what makes replay exact.
+//!
+//! - **Lanes** ([`Flow`](crate::state::Flow)): the deepest call runs first, and then the lowest rank, so lanes meet again
+//!   at joins, after loops and after calls. Lanes that spin give way to the rest of their warp.
+//! - **Warps** ([`Core`]): each takes a turn of a few thousand instructions, or until it must wait.
+//! - **Blocks**: the oldest runs until it ends, so that caches stay warm and output comes in order.
+//!   One that spins or runs long makes way, and another is admitted, up to a fixed number.
+//!
+//! Results never depend on these choices: barriers and warp operations wait for the lanes that they name.
 
 use std::ops::Range;
 
-use super::block::PATIENCE;
-use super::{Backlog, Block, Warp};
 use crate::execute::{self, Cause, Fault, Pause, Printed};
 use crate::isa::Code;
-use crate::kernel::Kernel;
 use crate::limits::RESIDENT_BLOCKS;
-use crate::memory::GlobalMemory;
 use crate::observer::{Event, Observer};
+use crate::state::{Block, Machine, TIME_SLICE, Warp};
 use crate::{LaneMask, Lanes};
 
 /// Instructions in a warp's turn.
 const WARP_TURN: u32 = 4096;
 /// Instructions after which a block makes way for the next.
 const BLOCK_TURN: u32 = 1 << 21;
-
-/// What all the cores that run a kernel have in common.
-#[derive(Clone, Copy)]
-pub(crate) struct Machine<'a> {
-    pub(crate) kernel: &'a Kernel,
-    pub(crate) code: &'a Code,
-    pub(crate) memory: &'a GlobalMemory,
-    pub(crate) backlog: &'a Backlog,
-    pub(crate) portable: bool,
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Counts {
@@ -36,7 +31,7 @@ pub(crate) struct Counts {
 
 /// Why a core cannot go on.
 #[derive(Debug)]
-pub(crate) enum Halt {
+pub(crate) enum Stall {
     /// It has no block, and none is left to take.
     Drained,
     /// The observer asked for it.
@@ -44,6 +39,7 @@ pub(crate) enum Halt {
     Fault(Box<Fault>),
 }
 
+/// One host thread's resident blocks, and whose turn it is.
 // Cores lie side by side, and each host thread keeps writing to its own.
 #[derive(Clone, Debug, Default)]
 #[repr(align(128))]
@@ -107,19 +103,19 @@ impl Core {
         &mut self,
         machine: Machine,
         observer: &mut dyn Observer,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Stall> {
         while self.warp_turn == 0 {
             let retired = self.retire(machine, observer);
-            let block = self.slots.get_mut(self.slot).ok_or(Halt::Drained)?;
+            let block = self.slots.get_mut(self.slot).ok_or(Stall::Drained)?;
             if block.resident && !retired {
                 if block.runnable == 0 {
-                    return Err(Halt::Fault(deadlock(block)));
+                    return Err(Stall::Fault(deadlock(block)));
                 }
                 let later =
                     block.runnable & u32::MAX.unbounded_shl(self.warp.map_or(0, |warp| warp + 1));
                 if later != 0 || self.block_turn > 0 {
                     let warp = if later != 0 { later } else { block.runnable }.trailing_zeros();
-                    block.warps[warp as usize].resting = false;
+                    block.warps[warp as usize].descheduled = false;
                     (self.warp, self.warp_turn) = (Some(warp), WARP_TURN);
                     break;
                 }
@@ -130,7 +126,7 @@ impl Core {
             }
             let mut following =
                 (1..=self.slots.len()).map(|step| (self.slot + step) % self.slots.len());
-            let next = following.find(|&slot| self.slots[slot].resident).ok_or(Halt::Drained)?;
+            let next = following.find(|&slot| self.slots[slot].resident).ok_or(Stall::Drained)?;
             self.enter(next);
         }
         Ok(())
@@ -149,27 +145,27 @@ impl Core {
         budget: u64,
         machine: Machine,
         observer: &mut dyn Observer,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Stall> {
         self.prepare(machine, observer)?;
         let block = &mut self.slots[self.slot];
         let warp = &mut block.warps[self.warp.expect("a warp is prepared") as usize];
-        let budget = budget.min(self.warp_turn.min(warp.patience).into()) as u32;
+        let budget = budget.min(self.warp_turn.min(warp.slice_left).into()) as u32;
         let turn = execute::run(warp, &block.context, budget, machine, observer, &mut self.output);
         self.counts.warp_instructions += u64::from(turn.warp_instructions);
         self.counts.lane_instructions += turn.lane_instructions;
         self.warp_turn -= turn.warp_instructions;
         self.block_turn = self.block_turn.saturating_sub(turn.warp_instructions);
-        warp.patience -= turn.warp_instructions;
+        warp.slice_left -= turn.warp_instructions;
 
-        if warp.patience == 0 {
+        if warp.slice_left == 0 {
             warp.flow.relieve(machine.code);
-            (warp.patience, warp.resting, self.warp_turn) = (PATIENCE, true, 0);
+            (warp.slice_left, warp.descheduled, self.warp_turn) = (TIME_SLICE, true, 0);
         }
         if turn.spinning {
-            (warp.resting, self.warp_turn, self.block_turn) = (true, 0, 0);
+            (warp.descheduled, self.warp_turn, self.block_turn) = (true, 0, 0);
         }
         if !warp.flow.can_run() {
-            (warp.resting, self.warp_turn) = (false, 0);
+            (warp.descheduled, self.warp_turn) = (false, 0);
             block.runnable &= !(1 << warp.index);
             if block.runnable == 0 && block.release_barrier(machine.code) {
                 observer.event(self.slot, Event::Barrier);
@@ -178,8 +174,8 @@ impl Core {
         }
         match turn.pause {
             Pause::Turn => Ok(()),
-            Pause::Observer => Err(Halt::Observer),
-            Pause::Fault(fault) => Err(Halt::Fault(fault)),
+            Pause::Observer => Err(Stall::Observer),
+            Pause::Fault(fault) => Err(Stall::Fault(fault)),
         }
     }
 
@@ -196,14 +192,14 @@ impl Core {
             self.enter(slot);
         }
         let can_run = self.slots[slot].runnable & 1 << warp != 0;
-        (self.warp, self.warp_turn) = (Some(warp), if can_run { PATIENCE } else { 0 });
+        (self.warp, self.warp_turn) = (Some(warp), if can_run { TIME_SLICE } else { 0 });
     }
 
     /// Makes a warp's active lanes give way, as if they had been seen to spin.
     pub(crate) fn give_way(&mut self, slot: usize, warp: u32, code: &Code) {
         let warp = &mut self.slots[slot].warps[warp as usize];
         if !warp.flow.give_way(code) {
-            (warp.resting, self.warp_turn, self.block_turn) = (true, 0, 0);
+            (warp.descheduled, self.warp_turn, self.block_turn) = (true, 0, 0);
         }
     }
 
