@@ -1,4 +1,4 @@
-//! Compiles the host fixtures, which the binary embeds so that certifying needs no compiler, and tunes the link.
+//! Compiles the host fixtures, which the binary embeds so that certifying needs no compiler.
 
 use std::env;
 use std::path::PathBuf;
@@ -11,8 +11,6 @@ fn main() {
     println!("cargo::rerun-if-changed=golden");
     println!("cargo::rerun-if-env-changed=CC");
 
-    pack_relocations();
-
     for name in ["basic", "threads", "device"] {
         let mut cc = Command::new(env::var_os("CC").unwrap_or("cc".into()));
         // At a fixed address, a fixture's symbols need nothing from the server.
@@ -23,15 +21,5 @@ fn main() {
         }
         let status = cc.status().expect("Lanewise needs a C compiler: install gcc, or set CC");
         assert!(status.success(), "the fixture {name}.c does not compile");
-    }
-}
-
-/// Plain relocations are a tenth of the server's resident memory. glibc loads packed ones from release 2.36.
-fn pack_relocations() {
-    let glibc = Command::new("getconf").arg("GNU_LIBC_VERSION").output().map(|it| it.stdout);
-    let glibc = String::from_utf8(glibc.unwrap_or_default()).unwrap_or_default();
-    let minor = glibc.trim().split('.').nth(1).and_then(|it| it.parse::<u32>().ok());
-    if minor >= Some(36) {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
 }

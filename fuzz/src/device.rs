@@ -13,7 +13,7 @@ use lanewise_server::{Connection, Dialect, serve_device};
 use lanewise_simulator::{Config, Device, Dim3, Launch};
 
 /// How long a request may go unanswered before it is taken for a resume, and interrupted.
-const PATIENCE: Duration = Duration::from_millis(20);
+const REPLY_TIMEOUT: Duration = Duration::from_millis(20);
 const LAST_REQUEST: &[u8] = b"qEcho:last";
 
 /// Each line is a request, or `monitor` and a command. Each gets exactly one reply, and none makes the device panic.
@@ -52,7 +52,7 @@ struct Client {
 
 impl Client {
     fn new(stream: UnixStream) -> Self {
-        stream.set_read_timeout(Some(PATIENCE)).expect("the timeout is not zero");
+        stream.set_read_timeout(Some(REPLY_TIMEOUT)).expect("the timeout is not zero");
         Self { stream, decoder: Decoder::new(usize::MAX >> 1) }
     }
 

@@ -163,6 +163,7 @@ impl Decoder {
     }
 
     /// Whether the bytes so far end inside a frame.
+    #[deprecated(note = "nothing depends on where a read ends: feed the decoder more bytes")]
     pub fn is_mid_frame(&self) -> bool {
         self.opener.is_some()
     }

@@ -1,5 +1,5 @@
 /* The host runtime: each call is a request to the device, over a Unix socket.
- * The other end, which documents the messages, is the server's reference/link.rs. */
+ * The other end, which documents the messages, is reference/src/host_link.rs. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif

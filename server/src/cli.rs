@@ -117,7 +117,7 @@ impl Options {
             plugins.push(Box::new(StubPlugin::load(file.as_ref())?));
         }
         let mut server = Server::new(self.dialect, plugins)?;
-        server.host.plugins.announced = !self.scripted_plugins;
+        server.set_scripted(self.scripted_plugins);
         if let Some(process) = self.attach {
             server.attach(process)?;
         }
@@ -126,7 +126,7 @@ impl Options {
             server.launch(command.into())?;
         }
         let connection = match endpoint {
-            Some(endpoint) => self.connect(&endpoint, pipe, server.host.termination.as_fd())?,
+            Some(endpoint) => self.connect(&endpoint, pipe, server.termination())?,
             None => socket.map(Connection::socket).transpose()?,
         };
         connection.map_or(Ok(()), |connection| server.serve(connection))

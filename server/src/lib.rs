@@ -7,13 +7,14 @@ pub mod cli;
 mod dispatch;
 pub mod gdb;
 mod host;
-pub mod plugin;
-pub mod process;
-pub mod reference;
+mod panics;
 mod session;
 pub mod stub;
 mod transport;
 
+pub use lanewise_plugin::{plugin, process};
 pub use lanewise_protocol::Dialect;
+#[cfg(feature = "simulator")]
+pub use lanewise_reference as reference;
 pub use session::{Server, serve_device};
 pub use transport::Connection;

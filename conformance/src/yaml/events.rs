@@ -1,4 +1,7 @@
 //! The events of the parser beneath `serde_yaml`, which itself reads a whole file before it stops.
+//!
+//! The limits hold only if both passes read a text alike, so this is that very parser, through its unsafe API.
+//! Its safe port, `libyaml-safer`, panics on some texts, such as `[!a,]`.
 
 use std::ffi::CStr;
 use std::marker::PhantomData;

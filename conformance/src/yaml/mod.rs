@@ -14,14 +14,11 @@ use miette::{NamedSource, SourceSpan};
 use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 
+pub use outline::{MAX_DEPTH, MAX_EXPANDED};
 pub(crate) use outline::{Node, Outline};
 
 /// The largest YAML file, in bytes.
 pub const MAX_BYTES: u64 = 4 << 20;
-/// The largest size after aliases are expanded: one for each node, and one for each byte of text.
-pub const MAX_EXPANDED: usize = 8 << 20;
-/// The deepest nesting.
-pub const MAX_DEPTH: usize = 128;
 /// The newest version of the manifest and scenario formats.
 pub const FORMAT_VERSION: u32 = 1;
 

@@ -4,7 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::events::{Event, Events, Kind};
-use super::{MAX_DEPTH, MAX_EXPANDED};
+
+/// The largest size after aliases are expanded: one for each node, and one for each byte of text.
+pub const MAX_EXPANDED: usize = 8 << 20;
+/// The deepest nesting.
+pub const MAX_DEPTH: usize = 128;
 
 /// The nodes of a text, up to its first syntax error. An alias is the node that it names.
 pub(crate) struct Outline<'a> {

@@ -92,7 +92,7 @@ class _Race:
         self._running: dict[Future[object], lldb.SBTarget] = {}
         # The host, while it has stopped for a device and the device's own stop has yet to arrive.
         self._following: list[lldb.SBTarget] = []
-        self._patience = FOLLOW_SECONDS
+        self._follow_timeout = FOLLOW_SECONDS
 
     def enter(self, target: lldb.SBTarget, start: Callable[[], object]) -> None:
         self._running[self._pool.submit(start)] = target
@@ -107,9 +107,9 @@ class _Race:
     def _wait_for_first(self) -> list[lldb.SBTarget]:
         host = self._session.host
         while not self._ctrl_c_presses:
-            done, _ = wait(self._running, self._patience if self._following else POLL_SECONDS, FIRST_COMPLETED)
+            done, _ = wait(self._running, self._follow_timeout if self._following else POLL_SECONDS, FIRST_COMPLETED)
             if not done:
-                self._tend(host)
+                self._while_waiting(host)
                 continue
             finished = done.pop()
             target = self._running.pop(finished)
@@ -120,10 +120,10 @@ class _Race:
                 return [target]
         return []
 
-    def _tend(self, host: lldb.SBTarget) -> None:
+    def _while_waiting(self, host: lldb.SBTarget) -> None:
         if self._following:
             # LLDB has dealt with the device's stop itself, as it does with a false condition. More will come.
-            self._patience = POLL_SECONDS
+            self._follow_timeout = POLL_SECONDS
             self.enter(self._following.pop(), go_on(host))
         elif host in self._running.values() and os.isatty(0) and select.select([0], [], [], 0)[0]:
             typed = os.read(0, 4096)

@@ -1,6 +1,6 @@
 //! What the client has said about itself.
 
-use lanewise_protocol::signal;
+use lanewise_protocol::{Dialect, signal};
 
 use super::{Outcome, Refusal};
 use crate::host::{Debugger, Preferences, ProcessId};
@@ -8,6 +8,7 @@ use crate::process::ThreadId;
 
 #[derive(Debug, Default)]
 pub(super) struct Client {
+    pub(super) dialect: Dialect,
     pub(super) preferences: Preferences,
     pub(super) multiprocess: bool,
     pub(super) exec_events: bool,
@@ -19,12 +20,12 @@ pub(super) struct Client {
 
 impl Client {
     /// Takes note of the features in a `qSupported` request.
-    pub(super) fn negotiate(&mut self, features: &[String], is_host: bool) {
+    pub(super) fn negotiate(&mut self, features: &[String], can_fork: bool) {
         let offers = |feature: &str| features.iter().any(|it| it == feature);
         // No packet names the debugger, but only GDB offers these.
         let is_gdb = offers("qRelocInsn+") || offers("vContSupported+");
-        self.multiprocess = is_host && offers("multiprocess+");
-        self.exec_events = is_host && offers("exec-events+");
+        self.multiprocess = can_fork && offers("multiprocess+");
+        self.exec_events = can_fork && offers("exec-events+");
         self.software_break_key = offers("swbreak+");
         self.hardware_break_key = offers("hwbreak+");
         self.preferences = Preferences {

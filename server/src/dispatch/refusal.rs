@@ -6,10 +6,10 @@ use lanewise_protocol::request::Malformed;
 use crate::process::Error;
 use crate::transport::MAX_PACKET_BYTES;
 
-pub(super) type Outcome<T> = Result<T, Refusal>;
+pub(crate) type Outcome<T> = Result<T, Refusal>;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub(crate) enum Refusal {
     #[error("this process lacks the ability")]
     Unsupported,
     #[error(transparent)]

@@ -4,66 +4,70 @@ use std::convert::Infallible;
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
 
-use lanewise_protocol::request::Request;
+use lanewise_protocol::request::{Control, Launch, Request};
+use lanewise_protocol::{Dialect, Reply};
 
-use super::{Dispatcher, Outcome, Refusal, Side, State, Stop};
-use crate::process::{Exit, Progress, StopReason};
-use crate::session::contain;
-use crate::transport::{Incoming, wait_for};
+use super::client::Client;
+use super::debuggee::{Debuggee, FAILED, State};
+use super::registers::SavedRegisters;
+use super::{
+    Outcome, Refusal, Target, control, handshake, launch, memory, registers, stop_reply, threads,
+    transfer, traps,
+};
+use crate::panics::contain;
+use crate::process::{StopReason, ThreadId};
+use crate::transport::{Connection, Incoming, PacketStream};
 
-/// How a process ends when it can no longer be served.
-const FAILED: Exit = Exit::Signal(libc::SIGABRT as u8);
+/// Serves until the client is gone or the server is told to end.
+pub(crate) fn serve(connection: Connection, dialect: Dialect, target: &mut dyn Target) {
+    let mut dispatcher = Dispatcher {
+        stream: PacketStream::new(connection),
+        client: Client { dialect, ..Client::default() },
+        debuggee: Debuggee::new(target),
+        saved_registers: SavedRegisters::default(),
+    };
+    if dispatcher.debuggee.target.process().is_ok()
+        && let Err(refusal) = dispatcher.guarded(|it| it.debuggee.note_start())
+    {
+        dispatcher.debuggee.fail(&refusal);
+    }
+    let Err(error) = dispatcher.run();
+    tracing::debug!("the connection ends: {error}");
+}
+
+struct Dispatcher<'a> {
+    stream: PacketStream,
+    client: Client,
+    debuggee: Debuggee<'a>,
+    saved_registers: SavedRegisters,
+}
 
 impl Dispatcher<'_> {
-    /// Serves until the client is gone or the server is told to end.
-    pub(crate) fn serve(mut self) {
-        if self.side.process().is_ok()
-            && let Err(refusal) = self.guarded(Self::note_stop)
-        {
-            self.fail(&refusal);
-        }
-        let Err(error) = self.run();
-        tracing::debug!("the connection ends: {error}");
-    }
-
     fn run(&mut self) -> io::Result<Infallible> {
         let mut woken = true;
         loop {
-            while let Some(incoming) = self.link.take()? {
+            while let Some(incoming) = self.stream.take()? {
                 self.receive(incoming)?;
             }
-            let busy = (woken || self.state == State::Running) && self.tend()?;
-            let (readable, other) = self.wait(!busy)?;
-            woken = busy || other || self.state != State::Stopped;
-            if readable {
-                self.link.fill()?;
+            let busy = (woken || self.debuggee.is_running()) && self.advance()?;
+            let running = self.debuggee.is_running();
+            let wakeup = self.debuggee.target.wait(self.stream.as_fd(), running, !busy)?;
+            if wakeup.quit {
+                return Err(io::Error::new(ErrorKind::Interrupted, "the server was told to end"));
+            }
+            woken = busy || wakeup.target || *self.debuggee.state() != State::Stopped;
+            if wakeup.client {
+                self.stream.fill()?;
             }
         }
-    }
-
-    /// Says whether the client has sent something, and whether anything else wants attention.
-    fn wait(&mut self, block: bool) -> io::Result<(bool, bool)> {
-        let (client, running) = (Some(self.link.as_fd()), self.state == State::Running);
-        let (readable, woken, must_end) = match &mut self.side {
-            Side::Host(side) => side.wait(client, running, block)?,
-            Side::Device(side) => {
-                let [readable, rung, woken] =
-                    wait_for([client, Some(side.tether.bell()), side.wake_source(running)], block)?;
-                (readable, rung || woken, rung && side.take_orders().is_break())
-            }
-        };
-        if must_end {
-            return Err(io::Error::new(ErrorKind::Interrupted, "the server was told to end"));
-        }
-        Ok((readable, woken))
     }
 
     fn receive(&mut self, incoming: Incoming) -> io::Result<()> {
         let outcome = self.guarded(|this| match incoming {
-            Incoming::Packet(payload) => this.answer(Request::parse(&payload)?),
+            Incoming::Packet(payload) => this.answer(&payload),
             Incoming::Oversized => Err(Refusal::Oversized),
             Incoming::Interrupt => {
-                if this.state == State::Running
+                if this.debuggee.is_running()
                     && let Err(refusal) = this.interrupt()
                 {
                     tracing::warn!("cannot interrupt: {refusal}");
@@ -78,115 +82,108 @@ impl Dispatcher<'_> {
         }
     }
 
+    /// The reply to a request, unless that is a stop reply still to come.
+    fn answer(&mut self, payload: &[u8]) -> Outcome<Option<Reply>> {
+        let request = Request::parse(payload)?;
+        let Self { stream, client, debuggee, saved_registers } = self;
+        let fit_while_running = matches!(
+            request,
+            Request::Control(Control::Kill | Control::KillProcess(_))
+                | Request::Launch(Launch::Input(_))
+        );
+        if debuggee.is_running() && !fit_while_running {
+            return Err(Refusal::Running);
+        }
+        match request {
+            Request::Control(request) => return control::answer(request, client, debuggee),
+            Request::Handshake(request) => {
+                handshake::answer(request, client, debuggee.target, stream)
+            }
+            Request::Launch(request) => launch::answer(request, client, debuggee),
+            Request::Threads(request) => threads::answer(request, client, debuggee),
+            Request::Registers(request, thread) => {
+                let thread = thread.map_or(debuggee.current_thread(), ThreadId);
+                registers::answer(request, debuggee.target.process()?, thread, saved_registers)
+            }
+            Request::Memory(request) => memory::answer(request, client, debuggee.target),
+            Request::Traps(request) => traps::answer(request, debuggee.target),
+            Request::Transfer(request) => transfer::answer(&request, client, debuggee),
+            // These work whether or not the client offered anything in `qSupported`.
+            Request::Accelerator(request) => {
+                debuggee.target.accelerator(request, client.dialect).map(|body| Reply::json(&body))
+            }
+            Request::Monitor(command) => self.monitor(&command),
+            Request::Unknown => Err(Refusal::Unsupported),
+        }
+        .map(Some)
+    }
+
+    /// `qRcmd`. Its text goes in `O` packets, since LLDB shows a final reply as raw hex.
+    fn monitor(&mut self, command: &str) -> Outcome<Reply> {
+        let thread = self.debuggee.current_thread();
+        let monitor = self.debuggee.target.process()?.monitor().ok_or(Refusal::Unsupported)?;
+        let result = monitor.run_command(thread, command);
+        self.debuggee.list_threads()?;
+        self.send_output(
+            result.as_ref().map_or_else(|it| format!("{it}\n"), Clone::clone).as_bytes(),
+        )?;
+        Ok(result.map(|_| Reply::ok())?)
+    }
+
     fn interrupt(&mut self) -> Outcome<()> {
-        Ok(self.side.process()?.interrupt()?)
+        Ok(self.debuggee.target.process()?.interrupt()?)
     }
 
     /// Moves the process along, and sends the stop reply if one falls due. Says whether there is more to do at once.
-    fn tend(&mut self) -> io::Result<bool> {
-        let was_running = self.state == State::Running;
-        let busy = self.guarded(Self::advance).unwrap_or_else(|refusal| {
-            self.fail(&refusal);
+    fn advance(&mut self) -> io::Result<bool> {
+        let was_running = self.debuggee.is_running();
+        let busy = self.guarded(|it| it.debuggee.advance()).unwrap_or_else(|refusal| {
+            self.debuggee.fail(&refusal);
             false
         });
         if was_running {
-            if let Side::Host(side) = &mut self.side {
-                let output = side.take_output();
-                self.send_output(&output)?;
-            }
-            if self.state != State::Running {
+            let output = self.debuggee.target.take_output();
+            self.send_output(&output)?;
+            if !self.debuggee.is_running() {
                 self.report_stop()?;
             }
         }
         Ok(busy)
     }
 
-    fn advance(&mut self) -> Outcome<bool> {
-        let running = self.state == State::Running;
-        let progress = match &mut self.side {
-            Side::Host(side) => side.advance(running)?,
-            Side::Device(side) => side.advance(running)?,
-        };
-        match progress {
-            Progress::Stopped if running => self.note_stop()?,
-            Progress::Exited(exit) => self.note_exit(exit, None),
-            _ => {}
-        }
-        Ok(progress == Progress::Busy)
-    }
-
-    /// The host's stop goes out before that of the device that caused it: the other way round, LLDB loses its prompt.
     fn report_stop(&mut self) -> io::Result<()> {
-        if let Side::Device(side) = &self.side
-            && self.state == State::Stopped
-            && !self.stop.is_for(&StopReason::Libraries)
-        {
-            side.tether.halt_host();
+        let is_internal = self.debuggee.snapshot().is_for(&StopReason::Libraries);
+        if *self.debuggee.state() == State::Stopped && !is_internal {
+            self.debuggee.target.before_visible_stop();
         }
-        let reply = match self.guarded(Self::last_stop_reply) {
-            Ok(reply) => reply,
-            Err(refusal) => self.exit_reply(FAILED, Some(&refusal.to_string())),
-        };
+        let reply = self.guarded(|it| stop_reply::last(&it.client, &mut it.debuggee));
+        let reply = reply.unwrap_or_else(|refusal| {
+            let process = self.debuggee.target.process_id();
+            stop_reply::exit(&self.client, process, FAILED, Some(&refusal.to_string()))
+        });
         self.send(&reply)?;
-        if let Side::Host(side) = &mut self.side {
-            side.plugins.host_stopped();
-        }
+        self.debuggee.target.after_stop_reply();
         Ok(())
     }
 
-    pub(super) fn note_stop(&mut self) -> Outcome<()> {
-        self.stop.list(self.side.process()?.threads())?;
-        self.stop.count += 1;
-        self.stop.synced_with = match &mut self.side {
-            Side::Host(side) => side.note_stop(),
-            Side::Device(side) => {
-                side.note_libraries();
-                None
-            }
-        };
-        (self.state, self.selected, self.selected_for_resume) = (State::Stopped, None, None);
-        Ok(())
-    }
-
-    pub(super) fn note_exit(&mut self, exit: Exit, explanation: Option<String>) {
-        match &mut self.side {
-            Side::Host(side) => side.note_exit(exit),
-            Side::Device(side) => side.end(),
-        }
-        let owes_reply = self.state == State::Running;
-        if owes_reply {
-            (self.state, self.stop) = (State::Ended(exit, explanation), Stop::default());
-        } else {
-            self.note_absence(State::Ended(exit, explanation));
-        }
-    }
-
-    /// The process is gone. If it had forked, the client may still hold the other one.
-    pub(super) fn note_absence(&mut self, state: State) {
-        (self.state, self.stop) = (state, Stop::default());
-        if self.side.host_side().is_ok_and(|side| side.select_any())
-            && let Err(refusal) = self.note_stop()
-        {
-            self.fail(&refusal);
-        }
-    }
-
-    fn fail(&mut self, refusal: &Refusal) {
-        if !matches!(self.state, State::Ended(..)) {
-            tracing::warn!("a process is given up: {refusal}");
-            self.note_exit(FAILED, Some(refusal.to_string()));
-        }
-    }
-
-    /// A panic in a device's code ends that device, and nothing else.
+    /// A panic in a plugin's code ends its device, and nothing else.
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        if self.side.is_host() {
+        if !self.debuggee.target.is_plugin_code() {
             return work(self);
         }
         contain(|| work(self)).unwrap_or_else(|panic| {
             let refusal = Refusal::Plugin(panic);
-            self.fail(&refusal);
+            self.debuggee.fail(&refusal);
             Err(refusal)
         })
+    }
+
+    fn send_output(&mut self, output: &[u8]) -> io::Result<()> {
+        const PIECE_BYTES: usize = 4096;
+        output.chunks(PIECE_BYTES).try_for_each(|piece| self.send(&Reply::output(piece)))
+    }
+
+    fn send(&mut self, reply: &Reply) -> io::Result<()> {
+        self.stream.send(reply.payload())
     }
 }

@@ -4,38 +4,36 @@ use lanewise_protocol::Reply;
 use lanewise_protocol::request::{TrapChange, TrapKind, Traps};
 use serde_json::json;
 
-use super::{Dispatcher, Outcome, Refusal};
+use super::{Outcome, Refusal, Target};
 use crate::process::{Access, Breakpoints, Watchpoint, Watchpoints};
 
-impl Dispatcher<'_> {
-    pub(super) fn traps(&mut self, request: Traps) -> Outcome<Reply> {
-        match request {
-            Traps::One(change) => self.change_trap(change).map(|()| Reply::ok()),
-            Traps::Many(changes) => {
-                let mut results = Vec::new();
-                for change in changes {
-                    let reply = match change.map_err(Into::into).and_then(|it| self.change_trap(it))
-                    {
-                        Ok(()) => Reply::ok(),
-                        // An entry has no empty reply, so even a missing ability is an error.
-                        Err(refusal) => Refusal::because(refusal).reply(false),
-                    };
-                    results.push(reply.payload().escape_ascii().to_string());
-                }
-                Ok(Reply::json(&json!({"results": results})))
+pub(super) fn answer(request: Traps, target: &mut dyn Target) -> Outcome<Reply> {
+    match request {
+        Traps::One(change) => change_trap(target, change).map(|()| Reply::ok()),
+        Traps::Many(changes) => {
+            let mut results = Vec::new();
+            for change in changes {
+                let reply = match change.map_err(Into::into).and_then(|it| change_trap(target, it))
+                {
+                    Ok(()) => Reply::ok(),
+                    // An entry has no empty reply, so even a missing ability is an error.
+                    Err(refusal) => Refusal::because(refusal).reply(false),
+                };
+                results.push(reply.payload().escape_ascii().to_string());
             }
+            Ok(Reply::json(&json!({"results": results})))
         }
     }
+}
 
-    fn change_trap(&mut self, change: TrapChange) -> Outcome<()> {
-        let process = self.side.process()?;
-        match change.kind {
-            TrapKind::Software => change_breakpoint(process.breakpoints(), change),
-            TrapKind::Hardware => change_breakpoint(process.hardware_breakpoints(), change),
-            TrapKind::Write => change_watchpoint(process.watchpoints(), Access::Write, change),
-            TrapKind::Read => change_watchpoint(process.watchpoints(), Access::Read, change),
-            TrapKind::Access => change_watchpoint(process.watchpoints(), Access::Any, change),
-        }
+fn change_trap(target: &mut dyn Target, change: TrapChange) -> Outcome<()> {
+    let process = target.process()?;
+    match change.kind {
+        TrapKind::Software => change_breakpoint(process.breakpoints(), change),
+        TrapKind::Hardware => change_breakpoint(process.hardware_breakpoints(), change),
+        TrapKind::Write => change_watchpoint(process.watchpoints(), Access::Write, change),
+        TrapKind::Read => change_watchpoint(process.watchpoints(), Access::Read, change),
+        TrapKind::Access => change_watchpoint(process.watchpoints(), Access::Any, change),
     }
 }
 

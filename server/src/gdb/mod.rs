@@ -17,7 +17,7 @@ use lanewise_protocol::frame;
 
 use crate::process::{Error, Process, Progress, Result, run_detached};
 use crate::transport::wait_for;
-use target::{Adapter, Stop};
+use target::{Adapter, StopReply};
 
 /// Serves a stopped process to GDB until it exits or GDB leaves. One that GDB detaches from runs to its end.
 pub fn serve(process: Box<dyn Process>, connection: crate::Connection) -> Result<()> {
@@ -74,12 +74,12 @@ enum Events {}
 impl BlockingEventLoop for Events {
     type Target = Adapter;
     type Connection = Wire;
-    type StopReason = Stop;
+    type StopReason = StopReply;
 
     fn wait_for_stop_reason(
         adapter: &mut Adapter,
         wire: &mut Wire,
-    ) -> std::result::Result<Event<Stop>, WaitForStopReasonError<Error, io::Error>> {
+    ) -> std::result::Result<Event<StopReply>, WaitForStopReasonError<Error, io::Error>> {
         use WaitForStopReasonError::{Connection, Target};
         wire.output.flush().map_err(Connection)?;
         loop {
@@ -106,7 +106,7 @@ impl BlockingEventLoop for Events {
         }
     }
 
-    fn on_interrupt(adapter: &mut Adapter) -> Result<Option<Stop>> {
+    fn on_interrupt(adapter: &mut Adapter) -> Result<Option<StopReply>> {
         adapter.process.interrupt().map(|()| None)
     }
 }

@@ -26,7 +26,7 @@ use crate::process::{
     Access, Error, Exit, Library, Motion, Process, Result, Resume, StopReason, Thread, ThreadId,
 };
 
-pub(super) type Stop = MultiThreadStopReason<u64>;
+pub(super) type StopReply = MultiThreadStopReason<u64>;
 
 /// More than the warps that can hit a breakpoint between two hits by one of them.
 const FOLLOWED: usize = 1024;
@@ -74,28 +74,28 @@ impl Adapter {
     }
 
     /// The stop to report, and the sentence that explains it.
-    pub(super) fn stop(&mut self) -> Result<(Stop, Option<String>)> {
+    pub(super) fn stop(&mut self) -> Result<(StopReply, Option<String>)> {
         self.look();
         let tid = Tid::new(self.selected.0 as usize).ok_or(Error::NoSuchThread(self.selected))?;
-        let signalled = |signal| Stop::SignalWithThread { tid, signal };
+        let signalled = |signal| StopReply::SignalWithThread { tid, signal };
         let stop = match self.threads.first().and_then(|thread| thread.reason.clone()) {
             Some(StopReason::Exception { signal, description }) => {
                 return Ok((signalled(Signal(signal::to_gdb(signal))), Some(description)));
             }
-            Some(StopReason::Breakpoint) => Stop::SwBreak(tid),
+            Some(StopReason::Breakpoint) => StopReply::SwBreak(tid),
             Some(StopReason::Watchpoint { address, access }) => {
                 let kind = match access {
                     Access::Write => WatchKind::Write,
                     Access::Read => WatchKind::Read,
                     Access::Any => WatchKind::ReadWrite,
                 };
-                Stop::Watch { tid, kind, addr: address }
+                StopReply::Watch { tid, kind, addr: address }
             }
             Some(StopReason::Interrupted) => signalled(Signal::SIGINT),
             Some(StopReason::Signal(number)) => signalled(Signal(signal::to_gdb(number))),
-            Some(StopReason::Libraries) => Stop::Library(tid),
+            Some(StopReason::Libraries) => StopReply::Library(tid),
             Some(StopReason::HistoryStart) => {
-                Stop::ReplayLog { tid: Some(tid), pos: ReplayLogPosition::Begin }
+                StopReply::ReplayLog { tid: Some(tid), pos: ReplayLogPosition::Begin }
             }
             _ => signalled(Signal::SIGTRAP),
         };
@@ -107,22 +107,15 @@ impl Adapter {
     }
 }
 
-pub(super) fn exit_stop(exit: Exit) -> Stop {
+pub(super) fn exit_stop(exit: Exit) -> StopReply {
     match exit {
-        Exit::Status(status) => Stop::Exited(status),
-        Exit::Signal(number) => Stop::Terminated(Signal(signal::to_gdb(number))),
+        Exit::Status(status) => StopReply::Exited(status),
+        Exit::Signal(number) => StopReply::Terminated(Signal(signal::to_gdb(number))),
     }
 }
 
 pub(super) fn thread(tid: Tid) -> ThreadId {
     ThreadId(tid.get() as u64)
-}
-
-/// A refusal is an error reply, never the end of the session.
-impl From<Error> for TargetError<Error> {
-    fn from(_: Error) -> Self {
-        Self::NonFatal
-    }
 }
 
 impl Target for Adapter {

@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Terminal;
+use super::terminal::Terminal;
 use crate::process::{Error, Result};
 
 #[derive(Debug, Default)]

@@ -7,14 +7,14 @@ use crate::process::Library;
 
 /// One log serves both connections, since the dynamic-loader query may come on either.
 #[derive(Debug, Default)]
-pub(crate) struct LibraryLog {
+pub(super) struct LibraryLog {
     pub(super) loaded: Vec<Library>,
     reported: Vec<Library>,
 }
 
 impl LibraryLog {
     /// Everything that is loaded, or only the changes since the last report, with the unloads first.
-    pub(crate) fn report(&mut self, full: bool) -> Vec<Value> {
+    pub(super) fn report(&mut self, full: bool) -> Vec<Value> {
         let before = std::mem::replace(&mut self.reported, self.loaded.clone());
         let before = if full { &[][..] } else { &before };
         let unloads = before.iter().filter(|it| !self.loaded.contains(it)).map(|it| (it, false));

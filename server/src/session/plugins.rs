@@ -13,25 +13,22 @@ use lanewise_protocol::accelerator::{
 };
 use serde_json::Value;
 
-use super::tether::{HostLine, Order, Tether};
-use super::{DeviceSide, contain};
+use super::channel::{Command, DeviceChannel, HostChannel};
+use super::device_target::DeviceTarget;
+use crate::panics::contain;
 use crate::plugin::{Actions, Hit, Plugin};
 use crate::process::{Error, Exit, Memory, Process, Result};
 use crate::transport::{Connection, Listener};
 
-pub(crate) struct Plugins {
-    /// Whether `qSupported` mentions them. Their packets work either way.
-    pub(crate) announced: bool,
-    /// Whether the next resume must stop at once, so that a script can initialise them.
-    pub(crate) owes_script_a_stop: bool,
+pub(super) struct Plugins {
     slots: Vec<Slot>,
     dialect: Dialect,
     public_address: Option<IpAddr>,
     last_action: u32,
     /// The devices that may still be waiting for a debugger.
-    listening: Vec<Weak<Tether>>,
+    listening: Vec<Weak<DeviceChannel>>,
     threads: Vec<JoinHandle<()>>,
-    pub(super) line: Arc<HostLine>,
+    host_channel: Arc<HostChannel>,
 }
 
 struct Slot {
@@ -40,7 +37,7 @@ struct Slot {
     plugin: Option<Box<dyn Plugin>>,
     initialized: bool,
     hooks: HashSet<u32>,
-    devices: Vec<Weak<Tether>>,
+    devices: Vec<Weak<DeviceChannel>>,
 }
 
 impl Plugins {
@@ -60,29 +57,30 @@ impl Plugins {
             slots.push(Slot { name, plugin: Some(plugin), initialized: false, hooks, devices });
         }
         let (listening, threads) = Default::default();
-        let line = HostLine::new()?;
+        let host_channel = HostChannel::new()?;
         Ok(Self {
-            announced: true,
-            owes_script_a_stop: false,
             slots,
             dialect,
             public_address: None,
             last_action: 0,
             listening,
             threads,
-            line,
+            host_channel,
         })
+    }
+
+    pub(super) fn host_channel(&self) -> &HostChannel {
+        &self.host_channel
     }
 
     pub(super) fn connected_by(&mut self, connection: &Connection) -> io::Result<()> {
         self.public_address = connection.public_address();
-        self.line.set_input(Some(connection.as_fd().try_clone_to_owned()?));
+        self.host_channel.set_input(Some(connection.as_fd().try_clone_to_owned()?));
         Ok(())
     }
 
     /// The first actions of each plugin that works. Asked again, a plugin has nothing to add.
-    pub(crate) fn initialize(&mut self) -> Vec<wire::Actions> {
-        self.owes_script_a_stop = false;
+    pub(super) fn initialize(&mut self) -> Vec<wire::Actions> {
         let indices = 0..self.slots.len();
         let initialize = |index: usize| {
             let repeated = std::mem::replace(&mut self.slots[index].initialized, true);
@@ -94,13 +92,14 @@ impl Plugins {
         indices.filter_map(initialize).collect()
     }
 
-    pub(crate) fn hit(&mut self, request: HitRequest, host: &mut dyn Memory) -> Result<HitReply> {
+    pub(super) fn hit(&mut self, request: HitRequest, host: &mut dyn Memory) -> Result<HitReply> {
         let index = self.find(&request.plugin_name)?;
         let identifier = request.breakpoint.identifier;
         let hook = u32::try_from(identifier).ok().filter(|it| self.slots[index].hooks.contains(it));
         let hook = hook.ok_or_else(|| Error::other(format!("there is no hook {identifier}")))?;
         let symbols = request.symbol_values.into_iter().map(|it| (it.name, it.value)).collect();
-        let response = self.call(index, |plugin| plugin.hook_hit(&Hit { hook, symbols }, host))?;
+        let response =
+            self.call(index, |plugin| plugin.hook_hit(&Hit::new(hook, symbols), host))?;
         Ok(HitReply {
             disable_bp: response.disable_hook,
             auto_resume_native: response.resume_host,
@@ -108,7 +107,7 @@ impl Plugins {
         })
     }
 
-    pub(crate) fn libraries(&self, query: &LibraryQuery) -> Result<Vec<Value>> {
+    pub(super) fn libraries(&self, query: &LibraryQuery) -> Result<Vec<Value>> {
         let devices = self.slots[self.find(&query.plugin_name)?].devices.iter();
         Ok(devices
             .filter_map(Weak::upgrade)
@@ -116,17 +115,13 @@ impl Plugins {
             .collect())
     }
 
-    pub(crate) fn host_resumed(&mut self) {
-        send(&self.listening, Order::StopListening);
+    pub(super) fn host_resumed(&mut self) {
+        send(&self.listening, Command::StopListening);
         self.listening.clear();
     }
 
-    pub(crate) fn host_stopped(&self) {
-        self.line.set_halted();
-    }
-
-    pub(super) fn order_devices(&self, order: Order) {
-        self.slots.iter().for_each(|slot| send(&slot.devices, order));
+    pub(super) fn tell_devices(&self, command: Command) {
+        self.slots.iter().for_each(|slot| send(&slot.devices, command));
     }
 
     pub(super) fn have_devices(&self) -> bool {
@@ -182,13 +177,13 @@ impl Plugins {
             exe_path: device.executable().map(|path| path.to_string_lossy().into()),
         };
         let (slot, dialect) = (&mut self.slots[index], self.dialect);
-        let tether = Tether::new(&slot.name, Some(self.line.clone()))?;
+        let channel = DeviceChannel::new(&slot.name, Some(self.host_channel.clone()))?;
         slot.devices.retain(|device| device.strong_count() > 0);
-        slot.devices.push(Arc::downgrade(&tether));
-        self.listening.push(Arc::downgrade(&tether));
+        slot.devices.push(Arc::downgrade(&channel));
+        self.listening.push(Arc::downgrade(&channel));
         self.threads.retain(|thread| !thread.is_finished());
         self.threads.push(thread::Builder::new().name(slot.name.clone()).spawn(move || {
-            if let Err(error) = DeviceSide::new(device, tether).live(listener, dialect) {
+            if let Err(error) = DeviceTarget::new(device, channel).run(listener, dialect) {
                 tracing::warn!("cannot serve a device: {error}");
             }
         })?);
@@ -198,7 +193,7 @@ impl Plugins {
 
 impl Drop for Plugins {
     fn drop(&mut self) {
-        self.order_devices(Order::Quit);
+        self.tell_devices(Command::Quit);
         for thread in self.threads.drain(..) {
             // The panic hook has already shown a panic.
             let _ = thread.join();
@@ -210,13 +205,13 @@ impl Slot {
     /// LLDB says nothing about a plugin's error, so the log must.
     fn fail(&mut self, error: Error) -> Error {
         tracing::warn!("the plugin {} failed, and is turned off: {error}", self.name);
-        send(&self.devices, Order::End(Exit::Signal(libc::SIGABRT as u8)));
+        send(&self.devices, Command::End(Exit::Signal(libc::SIGABRT as u8)));
         let plugin = self.plugin.take();
         let _ = contain(|| drop(plugin));
         error
     }
 }
 
-fn send(devices: &[Weak<Tether>], order: Order) {
-    devices.iter().filter_map(Weak::upgrade).for_each(|device| device.order(order));
+fn send(devices: &[Weak<DeviceChannel>], command: Command) {
+    devices.iter().filter_map(Weak::upgrade).for_each(|device| device.send(command));
 }

@@ -14,14 +14,14 @@ use nix::unistd::Pid;
 
 use super::config::{Config, Interrupt};
 use crate::process::{Error, Result};
-use crate::transport::{Connection, Endpoint, Incoming, Link, Listener, is_readable_within};
+use crate::transport::{Connection, Endpoint, Incoming, PacketStream, is_readable_within};
 
 /// How long a stub may take to start listening, and to answer.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const DIAL_INTERVAL: Duration = Duration::from_millis(5);
 
 pub(super) struct Remote {
-    link: Link,
+    link: PacketStream,
     stub: Stub,
     interrupt: Interrupt,
 }
@@ -31,7 +31,7 @@ struct Stub(Child);
 
 impl Remote {
     pub(super) fn start(config: &Config) -> Result<Self> {
-        let folder = Listener::private_folder()?;
+        let folder = lanewise_plugin::private_folder()?;
         let socket = folder.path().join("stub");
         let (endpoint, port) = if config.mentions("{port}") {
             let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
@@ -61,7 +61,7 @@ impl Remote {
                 (Stub::spawn(command)?, Connection::socket(ours)?)
             }
         };
-        Ok(Self { link: Link::new(connection), stub, interrupt: config.interrupt })
+        Ok(Self { link: PacketStream::new(connection), stub, interrupt: config.interrupt })
     }
 
     pub(super) fn send(&mut self, request: &str) -> Result<()> {
@@ -69,7 +69,7 @@ impl Remote {
     }
 
     /// The next packet, if it comes in time.
-    pub(super) fn receive_within(&mut self, patience: Duration) -> Result<Option<String>> {
+    pub(super) fn receive_within(&mut self, timeout: Duration) -> Result<Option<String>> {
         loop {
             match self.link.take().map_err(lost)? {
                 Some(Incoming::Packet(payload)) => {
@@ -79,7 +79,7 @@ impl Remote {
                     ));
                 }
                 Some(_) => {}
-                None if is_readable_within(&self.link, patience) => {
+                None if is_readable_within(&self.link, timeout) => {
                     self.link.fill().map_err(lost)?
                 }
                 None => return Ok(None),
@@ -88,8 +88,8 @@ impl Remote {
     }
 
     pub(super) fn receive(&mut self) -> Result<String> {
-        let silent = || Error::other(format!("the stub did not answer within {PATIENCE:?}"));
-        self.receive_within(PATIENCE)?.ok_or_else(silent)
+        let silent = || Error::other(format!("the stub did not answer within {TIMEOUT:?}"));
+        self.receive_within(TIMEOUT)?.ok_or_else(silent)
     }
 
     /// The reply, whatever it is.
@@ -154,7 +154,7 @@ impl Stub {
                         "the stub ended before it listened ({status})"
                     )));
                 }
-                (Err(error), _) if start.elapsed() > PATIENCE => {
+                (Err(error), _) if start.elapsed() > TIMEOUT => {
                     return Err(Error::other(format!(
                         "the stub does not listen at {endpoint}: {error}"
                     )));

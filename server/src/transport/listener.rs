@@ -35,13 +35,8 @@ impl Listener {
         if let Some(address) = public_address {
             return Self::tcp((address, 0));
         }
-        let folder = Self::private_folder()?;
+        let folder = lanewise_plugin::private_folder()?;
         Self::unix(&folder.path().join("device"), Some(folder))
-    }
-
-    pub(crate) fn private_folder() -> io::Result<TempDir> {
-        let owner_only = Permissions::from_mode(0o700);
-        tempfile::Builder::new().prefix("lanewise-").permissions(owner_only).tempdir()
     }
 
     /// What LLDB dials.

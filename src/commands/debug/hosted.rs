@@ -41,9 +41,9 @@ pub(in crate::commands) fn run(
     config: Config,
     debugger: &Debugger,
 ) -> miette::Result<Outcome> {
-    let doorway =
+    let listener =
         Doorway::open().into_diagnostic().wrap_err("cannot make a socket for the device")?;
-    let socket = doorway.path();
+    let socket = listener.path();
     // As for a code object, a bare name is a file here and not a command on PATH.
     let mut host = Command::new(path::absolute(program).into_diagnostic()?);
     host.args(arguments).env("LANEWISE_DEVICE", &socket);
@@ -55,9 +55,9 @@ pub(in crate::commands) fn run(
     let (status, devices) = thread::scope(|scope| {
         let devices = scope.spawn(|| match client {
             Some(client) => {
-                client.serve(Gpu::expecting(doorway, config)?).map(|()| Outcome::Success)
+                client.serve(Gpu::expecting(listener, config)?).map(|()| Outcome::Success)
             }
-            None => serve_all(&doorway, config, &over),
+            None => serve_all(&listener, config, &over),
         });
         let status = child::run(&mut host);
         over.store(true, Ordering::SeqCst);
@@ -73,11 +73,11 @@ pub(in crate::commands) fn run(
 }
 
 /// Gives each process that asks a device of its own.
-fn serve_all(doorway: &Doorway, config: Config, over: &AtomicBool) -> process::Result<Outcome> {
+fn serve_all(listener: &Doorway, config: Config, over: &AtomicBool) -> process::Result<Outcome> {
     let at_fault = AtomicBool::new(false);
     thread::scope(|scope| {
         while !over.load(Ordering::SeqCst) {
-            let (host, at_fault) = (doorway.accept()?, &at_fault);
+            let (host, at_fault) = (listener.accept()?, &at_fault);
             scope.spawn(move || {
                 at_fault
                     .fetch_or(!matches!(serve(host, config), Ok(Exit::Status(0))), Ordering::SeqCst)

@@ -40,8 +40,8 @@ impl Tracee {
 
     /// Stops every thread, and returns when they have stopped or the process is gone.
     pub(super) fn halt(&mut self) -> Result<()> {
-        self.begin_halt()?;
-        while matches!(self.phase, Phase::Halting | Phase::Dying) && !self.complete_stop() {
+        self.begin_stop()?;
+        while matches!(self.phase, Phase::Stopping | Phase::Dying) && !self.complete_stop() {
             self.handle_next()?;
         }
         Ok(())
@@ -52,9 +52,9 @@ impl Tracee {
         self.handle(thread, event)
     }
 
-    pub(super) fn begin_halt(&mut self) -> Result<()> {
+    pub(super) fn begin_stop(&mut self) -> Result<()> {
         if self.phase == Phase::Running {
-            self.phase = Phase::Halting;
+            self.phase = Phase::Stopping;
             let mut running = self.tasks.values().filter(|task| task.state == TaskState::Running);
             running.try_for_each(Task::interrupt)?;
         }
@@ -68,7 +68,7 @@ impl Tracee {
     /// Ends a halt, if every thread has now stopped.
     fn complete_stop(&mut self) -> bool {
         let is_running = |task: &Task| task.state == TaskState::Running;
-        if self.phase != Phase::Halting || self.tasks.values().rev().any(is_running) {
+        if self.phase != Phase::Stopping || self.tasks.values().rev().any(is_running) {
             return false;
         }
         let stopped = |id: &Pid| self.tasks.get(id).is_some_and(Task::is_stopped);
@@ -129,14 +129,14 @@ impl Tracee {
     fn report(&mut self, thread: Pid, state: TaskState, reason: StopReason) -> Result<()> {
         self.set_state(thread, state)?.reason = Some(reason);
         self.lead.get_or_insert(thread);
-        self.begin_halt()
+        self.begin_stop()
     }
 
     /// Takes a thread past an event that the client does not hear of. During a halt it stops again at once.
     fn pass(&mut self, thread: Pid, state: TaskState) -> Result<()> {
         let (process, debug_registers, phase) = (self.id, self.debug_registers, self.phase);
         let task = self.set_state(thread, state)?;
-        if phase == Phase::Halting {
+        if phase == Phase::Stopping {
             task.interrupt()?;
         }
         task.go(process, debug_registers)
@@ -147,7 +147,7 @@ impl Tracee {
         let (process, debug_registers) = (self.id, self.debug_registers);
         // The kernel reports an interrupt ahead of a trap that has already happened. That trap must come out now,
         // while its breakpoint is still known.
-        let stays = self.phase == Phase::Halting && !sys::has_queued_trap(thread);
+        let stays = self.phase == Phase::Stopping && !sys::has_queued_trap(thread);
         let task = self.set_state(thread, TaskState::Paused)?;
         if stays { Ok(()) } else { task.go(process, debug_registers) }
     }
@@ -194,7 +194,7 @@ impl Tracee {
             self.phase = Phase::Dying;
         } else if self.tasks.values().all(|task| task.state != TaskState::Running) {
             // Nothing else was resumed, so nothing else would ever stop.
-            self.begin_halt()?;
+            self.begin_stop()?;
         }
         Ok(())
     }
@@ -209,7 +209,7 @@ impl Tracee {
         self.memory = ProcessMemory::open(self.id)?;
         self.allocations.clear();
         (self.debug_registers, self.borrowers) = Default::default();
-        (self.phase, self.lead) = (Phase::Halting, Some(self.id));
+        (self.phase, self.lead) = (Phase::Stopping, Some(self.id));
         self.pass(self.id, TaskState::InSyscall)
     }
 
@@ -222,7 +222,7 @@ impl Tracee {
         let memory = self.memory.inherited_by(child)?;
         let mut process = Self::new(child, self.attached, memory, self.waiter.clone());
         // It stops by itself, before its first instruction.
-        process.phase = Phase::Halting;
+        process.phase = Phase::Stopping;
         process.halt()?;
         let (is_wanted, event) = match is_vfork {
             true => (self.preferences.vfork_events, SystemEvent::Vfork(thread_id(child))),

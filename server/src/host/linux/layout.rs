@@ -113,8 +113,8 @@ impl Layout {
         self.add(Register::new(SSE, "mxcsr", 4), Storage::Extended(24, 4));
         self.add_general("org.gnu.gdb.i386.segments", &SEGMENT[4..6], 8);
         for index in (0..16).filter(|_| is_x86_feature_detected!("avx")) {
-            let register = Register::new(AVX, &format!("ymm{index}h"), 16);
-            let register = Register { gdb_type: Some("uint128".into()), ..register };
+            let mut register = Register::new(AVX, &format!("ymm{index}h"), 16);
+            register.gdb_type = Some("uint128".into());
             self.add(register, Storage::Extended(YMM_UPPER + 16 * index, 16));
         }
     }
@@ -124,13 +124,15 @@ impl Layout {
         self.storage.push(storage);
     }
 
-    fn add_slice(&mut self, slice: Register, register: usize, offset: usize) {
-        self.add(Register { slice_of: Some(Slice { register, offset }), ..slice }, Storage::Slice);
+    fn add_slice(&mut self, mut slice: Register, register: usize, offset: usize) {
+        slice.slice_of = Some(Slice { register, offset });
+        self.add(slice, Storage::Slice);
     }
 
     fn add_general(&mut self, feature: &str, registers: &[General], size: usize) {
         for &(name, offset, dwarf) in registers {
-            let register = Register { role: role_of(name), ..Register::new(feature, name, size) };
+            let mut register = Register::new(feature, name, size);
+            register.role = role_of(name);
             self.add(register.dwarf(dwarf), Storage::General(offset));
         }
     }
@@ -169,8 +171,8 @@ impl Layout {
 
     fn add_x87_stack(&mut self) {
         for index in 0..8 {
-            let register = vector(CORE, format!("st{index}"), 10).dwarf(33 + index as u32);
-            let register = Register { gdb_type: Some("i387_ext".into()), ..register };
+            let mut register = vector(CORE, format!("st{index}"), 10).dwarf(33 + index as u32);
+            register.gdb_type = Some("i387_ext".into());
             self.add(register, Storage::Extended(X87_STACK + 16 * index, 10));
         }
     }
@@ -197,7 +199,9 @@ impl Layout {
 }
 
 fn vector(feature: &str, name: String, size: usize) -> Register {
-    Register { encoding: Encoding::Vector, ..Register::new(feature, &name, size) }
+    let mut register = Register::new(feature, &name, size);
+    register.encoding = Encoding::Vector;
+    register
 }
 
 fn role_of(name: &str) -> Option<Role> {

@@ -45,7 +45,7 @@ enum Phase {
     Stopped,
     Running,
     /// Its threads are being stopped.
-    Halting,
+    Stopping,
     /// Its threads are being killed.
     Dying,
     Gone(Exit),
@@ -211,7 +211,7 @@ impl Process for Tracee {
         self.resumed_first = resumed.first().map(|task| task.id);
         if let Some(task) = resumed.iter_mut().find(|task| task.held.is_some()) {
             task.reason = task.held.take();
-            (self.phase, self.lead) = (Phase::Halting, Some(task.id));
+            (self.phase, self.lead) = (Phase::Stopping, Some(task.id));
             return Ok(());
         }
         (self.phase, self.lead) = (Phase::Running, None);
@@ -227,7 +227,7 @@ impl Process for Tracee {
     }
 
     fn interrupt(&mut self) -> Result<()> {
-        self.begin_halt()
+        self.begin_stop()
     }
 
     fn kill(&mut self) -> Result<()> {

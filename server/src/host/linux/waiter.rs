@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 
 use super::sys::{self, Restart};
 use crate::process::{Exit, Result};
-use crate::transport::Doorbell;
+use crate::transport::Notifier;
 
 /// What happened to a traced thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Event {
 }
 
 pub(super) struct Waiter {
-    bell: Doorbell,
+    notifier: Notifier,
     /// Events that came before anyone knew their thread, or while its process was parked.
     unclaimed: RefCell<Vec<(Pid, Event)>>,
 }
@@ -43,7 +43,7 @@ pub(super) struct Waiter {
 impl Waiter {
     pub(super) fn new() -> Result<Rc<Self>> {
         Ok(Rc::new(Self {
-            bell: Doorbell::rung_by(&[libc::SIGCHLD])?,
+            notifier: Notifier::on_signals(&[libc::SIGCHLD])?,
             unclaimed: RefCell::default(),
         }))
     }
@@ -53,8 +53,8 @@ impl Waiter {
         if let Some(found) = self.next(&is_wanted, false)? {
             return Ok(Some(found));
         }
-        // Looking again after the bell is answered means that no event goes unnoticed.
-        if self.bell.answer() { self.next(&is_wanted, false) } else { Ok(None) }
+        // Looking again after the notifier is answered means that no event goes unnoticed.
+        if self.notifier.clear() { self.next(&is_wanted, false) } else { Ok(None) }
     }
 
     pub(super) fn wait(&self, is_wanted: impl Fn(Pid) -> bool) -> Result<(Pid, Event)> {
@@ -68,7 +68,7 @@ impl Waiter {
     /// Puts an event back, for its owner's usual handling.
     pub(super) fn unread(&self, thread: Pid, event: Event) {
         self.unclaimed.borrow_mut().push((thread, event));
-        self.bell.ring();
+        self.notifier.notify();
     }
 
     fn next(&self, is_wanted: impl Fn(Pid) -> bool, block: bool) -> Result<Option<(Pid, Event)>> {
@@ -92,6 +92,6 @@ impl Waiter {
 
 impl AsFd for Waiter {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.bell.as_fd()
+        self.notifier.as_fd()
     }
 }

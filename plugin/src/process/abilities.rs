@@ -1,0 +1,108 @@
+//! What a process may be able to do. The client gets the empty reply for an ability that is absent.
+
+use std::path::PathBuf;
+
+use super::{Access, Result, ThreadId};
+
+/// Breakpoints. Inserting one twice is the same as inserting it once.
+pub trait Breakpoints {
+    /// Stops any thread that is about to execute `address`, even as the first instruction after a resume.
+    fn insert_breakpoint(&mut self, address: u64) -> Result<()>;
+
+    /// Removes the breakpoint at `address`.
+    fn remove_breakpoint(&mut self, address: u64) -> Result<()>;
+}
+
+/// A watched range of the default address space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Watchpoint {
+    /// Its first byte.
+    pub address: u64,
+    /// Its length in bytes.
+    pub size: u64,
+    /// What it sees.
+    pub access: Access,
+}
+
+/// Watchpoints, which stop a thread after its access.
+pub trait Watchpoints {
+    /// How many can be set at once.
+    fn watchpoint_capacity(&self) -> usize;
+
+    /// Sets a watchpoint.
+    fn insert_watchpoint(&mut self, watchpoint: Watchpoint) -> Result<()>;
+
+    /// Removes a watchpoint.
+    fn remove_watchpoint(&mut self, watchpoint: Watchpoint) -> Result<()>;
+}
+
+/// An address space's number. Zero is the default space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SpaceId(pub u64);
+
+/// An address space.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AddressSpace {
+    /// Its number.
+    pub id: SpaceId,
+    /// Its name.
+    pub name: String,
+    /// Whether its contents depend on the thread that looks.
+    pub per_thread: bool,
+}
+
+/// Memory outside the default space. The server passes only listed spaces, with a thread when the space needs one.
+pub trait AddressSpaces {
+    /// The spaces.
+    fn spaces(&self) -> Vec<AddressSpace>;
+
+    /// Like [`Memory::read_memory`](super::Memory::read_memory).
+    fn read_space(
+        &mut self,
+        space: SpaceId,
+        thread: Option<ThreadId>,
+        address: u64,
+        buffer: &mut [u8],
+    ) -> Result<usize>;
+
+    /// Like [`Memory::write_memory`](super::Memory::write_memory).
+    fn write_space(
+        &mut self,
+        space: SpaceId,
+        thread: Option<ThreadId>,
+        address: u64,
+        data: &[u8],
+    ) -> Result<()>;
+}
+
+/// A loaded code object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Library {
+    /// Its file.
+    pub path: PathBuf,
+    /// Where its lowest address lies.
+    pub base: u64,
+    /// What was added to each address in the file.
+    pub slide: u64,
+}
+
+/// Code objects. Report each change with [`StopReason::Libraries`](super::StopReason::Libraries), before the new code runs.
+pub trait Libraries {
+    /// Everything that is loaded now. The server works out what changed.
+    fn loaded_libraries(&mut self) -> Vec<Library>;
+}
+
+/// Running backwards. As after a resume, the server advances the process until it stops.
+pub trait Reverse {
+    /// Undoes one instruction of `thread`.
+    fn step_back(&mut self, thread: ThreadId) -> Result<()>;
+
+    /// Runs back to the latest breakpoint or watchpoint hit.
+    fn continue_back(&mut self) -> Result<()>;
+}
+
+/// Commands of the process's own. One may change the list of threads.
+pub trait Monitor {
+    /// Runs a command, with `thread` selected in the debugger, and returns its output. The user sees an error's text.
+    fn run_command(&mut self, thread: ThreadId, command: &str) -> Result<String>;
+}

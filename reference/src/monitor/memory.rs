@@ -1,0 +1,133 @@
+//! Commands that read and write values, as the selected lane sees them.
+
+use lanewise_plugin::process::{Error, Result};
+use lanewise_simulator::Space;
+
+use super::call::{Call, number};
+use crate::control::Control;
+use crate::expression::{Expression, Scope};
+use crate::folding::{coordinates, table};
+use crate::memory::SPACES;
+use crate::view::View;
+
+const MAX_COUNT: u32 = 4096;
+const BYTES_PER_LINE: usize = 16;
+
+#[derive(Clone, Copy)]
+enum Type {
+    U8,
+    U32,
+    I32,
+    F32,
+}
+
+impl Type {
+    fn named(name: &str) -> Result<Self> {
+        match name {
+            "u8" => Ok(Self::U8),
+            "u32" => Ok(Self::U32),
+            "i32" => Ok(Self::I32),
+            "f32" => Ok(Self::F32),
+            _ => Err(Error::other(format!("there is no type `{name}`: write u8, u32, i32 or f32"))),
+        }
+    }
+
+    fn size(self) -> usize {
+        if let Self::U8 = self { 1 } else { 4 }
+    }
+
+    fn show(self, bytes: &[u8]) -> String {
+        let word = bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+        match self {
+            Self::U8 => format!("{word:02x}"),
+            Self::U32 => format!("{word:#010x}"),
+            Self::I32 => word.cast_signed().to_string(),
+            Self::F32 => f32::from_bits(word).to_string(),
+        }
+    }
+
+    fn parse(self, word: &str) -> Result<Vec<u8>> {
+        let bytes = match self {
+            Self::U8 => u8::try_from(number(word)?).ok().map(|byte| vec![byte]),
+            Self::U32 => Some(number(word)?.to_le_bytes().into()),
+            Self::I32 => word.parse::<i32>().ok().map(|value| value.to_le_bytes().into()),
+            Self::F32 => word.parse::<f32>().ok().map(|value| value.to_le_bytes().into()),
+        };
+        bytes.ok_or_else(|| Error::other(format!("`{word}` does not fit the type")))
+    }
+}
+
+fn space(name: &str) -> Result<Space> {
+    let found = SPACES.iter().find(|(known, _)| *known == name).map(|&(_, space)| space);
+    found.ok_or_else(|| {
+        Error::other(format!("there is no space `{name}`: write global, shared or private"))
+    })
+}
+
+pub(super) fn read(view: &mut View, call: &Call) -> Result<String> {
+    let (name, address, count, kind) = match *call.arguments {
+        [name, address] => (name, address, "1", "u32"),
+        [name, address, kind] if kind.starts_with(char::is_alphabetic) => {
+            (name, address, "1", kind)
+        }
+        [name, address, count] => (name, address, count, "u32"),
+        [name, address, count, kind] => (name, address, count, kind),
+        _ => return Err(call.usage()),
+    };
+    let (address, count, kind) = (number(address)?, number(count)?, Type::named(kind)?);
+    if !(1..=MAX_COUNT).contains(&count) {
+        return Err(Error::other(format!("the count must be from 1 to {MAX_COUNT}")));
+    }
+    let mut bytes = vec![0; count as usize * kind.size()];
+    let length = view.device.read_space(space(name)?, call.selected, address, &mut bytes)?;
+    let line = |(row, bytes): (usize, &[u8])| {
+        let values: Vec<_> =
+            bytes.chunks_exact(kind.size()).map(|value| kind.show(value)).collect();
+        format!("{name} {:#x}: {}\n", address as usize + row * BYTES_PER_LINE, values.join(" "))
+    };
+    let mut output: String = bytes[..length].chunks(BYTES_PER_LINE).enumerate().map(line).collect();
+    if length < bytes.len() {
+        output += &format!("There is no memory at {name} {:#x}.\n", address as usize + length);
+    }
+    Ok(output)
+}
+
+pub(super) fn write(view: &mut View, control: &mut Control, call: &Call) -> Result<String> {
+    let [name, address, kind, values @ ..] = call.arguments else { return Err(call.usage()) };
+    let (address, kind) = (number(address)?, Type::named(kind)?);
+    let bytes = values.iter().map(|value| kind.parse(value)).collect::<Result<Vec<_>>>()?.concat();
+    if bytes.is_empty() {
+        return Err(call.usage());
+    }
+    view.device.write_space(space(name)?, call.selected, address, &bytes)?;
+    control.forget_fault();
+    Ok(format!("Wrote {} bytes at {name} {address:#x}.\n", bytes.len()))
+}
+
+pub(super) fn address(view: &mut View, call: &Call) -> Result<String> {
+    let [name, address] = call.arguments else { return Err(call.usage()) };
+    Ok(format!("{:#x}\n", view.device.to_flat(space(name)?, call.selected, number(address)?)?.0))
+}
+
+pub(super) fn print(view: &mut View, call: &Call) -> Result<String> {
+    if call.arguments.is_empty() {
+        return Err(call.usage());
+    }
+    let (selected, text) = (call.lane()?, call.arguments.join(" "));
+    let expression: Expression = text.parse()?;
+    let show = |lane| Scope { view, lane }.show(&expression);
+    let values: Vec<_> =
+        view.live_mates(selected).into_iter().map(|lane| (lane.thread, show(lane))).collect();
+    if values.iter().all(|(_, value)| value.is_err()) {
+        show(selected)?;
+    }
+    let cell = |(lane, value): (u32, Result<String>)| {
+        (lane, value.unwrap_or_else(|error| format!("({error})")))
+    };
+    let cells: Vec<_> = values.into_iter().map(cell).collect();
+    let shape = view.kernel()?.block;
+    let row = |alike: &[(u32, String)]| {
+        [coordinates(shape, alike.iter().map(|(lane, _)| u64::from(*lane))), alike[0].1.clone()]
+    };
+    Ok(table(["threads", &text], cells.chunk_by(|a, b| a.1 == b.1).map(row)))
+}

@@ -1,0 +1,154 @@
+//! Commands that change where the debugger looks, and what stops the device.
+
+use lanewise_plugin::process::{Error, Progress, Result, StopReason};
+use lanewise_simulator::{Filter, FlatAddress, LaneId, LaneState, Motion};
+
+use super::call::{Call, number};
+use super::coordinates::{block_and_thread, point, ranges};
+use crate::control::Control;
+use crate::folding::coordinates;
+use crate::view::{View, lane_name};
+
+/// A command cannot be interrupted, so it goes back no further than this.
+const MAX_BACK: u32 = 1000;
+
+pub(super) fn focus(view: &mut View, call: &Call) -> Result<String> {
+    let (selected, kernel) = (call.lane()?, view.kernel()?.clone());
+    let (block, thread) = block_and_thread(call.arguments).ok_or_else(|| call.usage())?;
+    let block = block.map_or(Ok(selected.block), |text| point("block", text, kernel.grid))?;
+    let mut resident: Vec<_> = view.device.blocks().iter().map(|block| block.index).collect();
+    if !resident.contains(&block) {
+        resident.sort_unstable();
+        let (block, resident) =
+            (coordinates(kernel.grid, [block]), coordinates(kernel.grid, resident));
+        return Err(Error::other(format!(
+            "block {block} is not resident, only {resident}: reach it with `break in block`"
+        )));
+    }
+    let live = view.live_lanes(block);
+    let lane = match thread {
+        Some(text) => LaneId { block, thread: point("thread", text, kernel.block)? as u32 },
+        None if block == selected.block => selected,
+        None => live.first().copied().unwrap_or(LaneId { block, thread: 0 }),
+    };
+    if lane != selected && !live.contains(&lane) {
+        return Err(Error::other(format!("{} has exited", lane_name(&kernel, lane))));
+    }
+    if !view.shows(block) {
+        view.let_reported_hit_pass();
+        view.stop.lanes = vec![lane.into()];
+        view.stop.reason = StopReason::Interrupted;
+    }
+    if view.focus_block() != Some(block) {
+        view.stop.focus = Some(lane);
+    }
+    Ok(format!(
+        "The focus is on {}, thread id {}.\n",
+        lane_name(&kernel, lane),
+        view.thread_id(&kernel, lane).0
+    ))
+}
+
+pub(super) fn set_break(view: &mut View, control: &mut Control, call: &Call) -> Result<String> {
+    Ok(match call.arguments {
+        ["launch", name @ ..] => {
+            let name = name.join(" ");
+            control.breakpoints.set_on_launch(&mut view.device, Some(name.clone()));
+            format!(
+                "The device will stop when {} starts.\n",
+                if name.is_empty() { "a kernel" } else { &name }
+            )
+        }
+        ["in", place @ ..] if !place.is_empty() => {
+            let (block, thread) = block_and_thread(place).ok_or_else(|| call.usage())?;
+            let kernel = view.device.current_kernel();
+            let block = ranges("block", block, kernel.map(|kernel| kernel.grid))?;
+            let thread = ranges("thread", thread, kernel.map(|kernel| kernel.block))?;
+            control.breakpoints.set_filter(Some(Filter { block, thread }));
+            format!("Breakpoints will stop only {}.\n", place.join(" "))
+        }
+        ["clear"] => {
+            control.breakpoints.set_filter(None);
+            control.breakpoints.set_on_launch(&mut view.device, None);
+            "Breakpoints will stop every lane, and launches none.\n".into()
+        }
+        _ => return Err(call.usage()),
+    })
+}
+
+pub(super) fn check(view: &mut View, call: &Call) -> Result<String> {
+    let mut config = view.device.config();
+    match call.arguments {
+        ["races"] => config.check_races = true,
+        ["uninit"] => config.check_uninit = true,
+        ["off"] => (config.check_races, config.check_uninit) = (false, false),
+        _ => return Err(call.usage()),
+    }
+    view.device.set_config(config);
+    let state = |on| if on { "on" } else { "off" };
+    Ok(format!(
+        "From the next launch, race checks are {} and uninit checks are {}.\n",
+        state(config.check_races),
+        state(config.check_uninit)
+    ))
+}
+
+pub(super) fn hold(view: &mut View, control: &mut Control, call: &Call) -> Result<String> {
+    view.stop.focus = call.selected;
+    let text = if call.arguments.is_empty() { "held".into() } else { call.arguments.join(" ") };
+    control.set_hold(Some(text));
+    Ok("The next resume will stop at once.\n".into())
+}
+
+/// LLDB has no backward step of its own.
+pub(super) fn back(view: &mut View, control: &mut Control, call: &Call) -> Result<String> {
+    let lane = call.lane()?;
+    let count = match call.arguments {
+        [] => 1,
+        ["line"] => return back_a_line(view, control, lane).map(arrival),
+        [count] => number(count)?,
+        _ => return Err(call.usage()),
+    };
+    if count > MAX_BACK {
+        return Err(Error::other(format!(
+            "the count must be at most {MAX_BACK}: set a breakpoint and run backwards instead"
+        )));
+    }
+    for _ in 0..count {
+        if !step_back(view, control, lane)? {
+            return Ok(arrival(false));
+        }
+    }
+    Ok(arrival(true))
+}
+
+fn arrival(in_history: bool) -> String {
+    if in_history { "stepped back\n" } else { "reached the start of the kernel\n" }.into()
+}
+
+/// Says whether there was an instruction to undo.
+fn step_back(view: &mut View, control: &mut Control, lane: LaneId) -> Result<bool> {
+    control.set_hold(None);
+    control.resume_backwards(view, Motion::StepBack(lane))?;
+    while control.advance(view)? == Progress::Busy {}
+    Ok(view.stop.reason != StopReason::HistoryStart)
+}
+
+/// Stops where the lane last began another line, so that none of that line's effects show.
+fn back_a_line(view: &mut View, control: &mut Control, lane: LaneId) -> Result<bool> {
+    let line = |view: &View, bytes_before: u32| {
+        let info = view.device.lane(lane).ok().filter(|info| info.state != LaneState::Exited)?;
+        let pc = FlatAddress(info.pc.0.wrapping_sub(bytes_before));
+        view.device.locate(pc).line.filter(|&line| line != 0)
+    };
+    let start = line(view, 0);
+    for _ in 0..MAX_BACK {
+        if !step_back(view, control, lane)? {
+            return Ok(false);
+        }
+        if ![None, start, line(view, 4)].contains(&line(view, 0)) {
+            break;
+        }
+    }
+    Ok(true)
+}
