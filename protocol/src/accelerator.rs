@@ -113,6 +113,7 @@ impl ConnectInfo {
         }
         if dialect == Dialect::Fork {
             object["copy_cpu_breakpoints_during_attaching"] = true.into();
+            object["should_step_over_breakpoints_on_resume"] = true.into();
         }
         object
     }
@@ -177,6 +178,16 @@ impl HitReply {
             "actions": self.actions.to_json(dialect),
         })
     }
+}
+
+/// The body of the fork's `jGPUPluginSymbols`.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct SymbolsRequest {
+    /// The plugin that is told.
+    pub plugin_name: String,
+    /// The symbols that the debugger has found.
+    pub symbol_values: Vec<SymbolValue>,
 }
 
 /// The body of `…GetDynamicLoaderLibraryInfo`.

@@ -1,14 +1,14 @@
-//! The GPU's optional abilities: breakpoints, watchpoints, address spaces, modules, running backwards and commands.
+//! The GPU's optional abilities: breakpoints, watchpoints, address spaces, modules, kernels, running backwards and commands.
 
 use lanewise_plugin::process::{
-    Access, AddressSpace, AddressSpaces, Breakpoints, Error, Libraries, Library, Monitor, Result,
-    Reverse, SpaceId, ThreadId, Watchpoint, Watchpoints,
+    Access, AddressSpace, AddressSpaces, Breakpoints, Error, GridPosition, Kernel, Kernels,
+    Libraries, Library, Monitor, Result, Reverse, SpaceId, ThreadId, Watchpoint, Watchpoints,
 };
-use lanewise_simulator::{FlatAddress, LaneId, Motion, Space, Watch};
+use lanewise_simulator::{Dim3, FlatAddress, KernelInfo, LaneId, Motion, Space, Watch};
 
 use crate::gpu::Gpu;
 use crate::memory::{SPACES, narrow};
-use crate::monitor;
+use crate::{monitor, registers};
 
 /// The simulator has no limit, but debuggers ask for one.
 const WATCHPOINTS: usize = 64;
@@ -117,6 +117,23 @@ impl Libraries for Gpu {
                 slide: it.slide().into(),
             })
             .collect()
+    }
+}
+
+impl Kernels for Gpu {
+    fn launched_kernels(&mut self) -> Vec<Kernel> {
+        let axes = |Dim3 { x, y, z }| [x, y, z];
+        let kernel =
+            |it: &KernelInfo| Kernel::new(it.serial, &it.name, axes(it.grid), axes(it.block));
+        let device = &self.view.device;
+        device.current_kernel().into_iter().chain(device.queued_kernels()).map(kernel).collect()
+    }
+
+    fn grid_position(&mut self, thread: ThreadId) -> Result<Option<GridPosition>> {
+        let Some(lane) = self.view.lane(thread)? else { return Ok(None) };
+        let kernel = self.view.kernel()?;
+        let [thread, block, ..] = registers::coordinates(kernel, lane);
+        Ok(Some(GridPosition { kernel: kernel.serial, block, thread }))
     }
 }
 

@@ -4,8 +4,9 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 
 use lanewise_plugin::process::{
-    AddressSpaces, Breakpoints, Description, Error, Exit, Libraries, Memory, Monitor, Process,
-    Progress, Result, Resume, Reverse, StopReason, Thread, ThreadId, Watchpoints, run_detached,
+    AddressSpaces, Breakpoints, Description, Error, Exit, Kernels, Libraries, Memory, Monitor,
+    Process, Progress, Result, Resume, Reverse, StopReason, Thread, ThreadId, Watchpoints,
+    run_detached,
 };
 use lanewise_simulator::{Config, Device, FlatAddress};
 
@@ -137,6 +138,10 @@ impl Process for Gpu {
     }
 
     fn reverse(&mut self) -> Option<&mut dyn Reverse> {
+        Some(self)
+    }
+
+    fn kernels(&mut self) -> Option<&mut dyn Kernels> {
         Some(self)
     }
 

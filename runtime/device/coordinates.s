@@ -1,5 +1,5 @@
 # Debug info for threadIdx, blockIdx, blockDim and gridDim, so that any debugger can print them.
-# Each is a global in the lane's row of a table that the server shows to debuggers: see its reference/coordinates.rs.
+# Each is a global in the lane's row of a table that the server shows to debuggers: see reference/src/coordinates.rs.
 
 	.section .debug_abbrev,"",@progbits
 .Labbreviations:

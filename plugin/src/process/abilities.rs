@@ -106,3 +106,44 @@ pub trait Monitor {
     /// Runs a command, with `thread` selected in the debugger, and returns its output. The user sees an error's text.
     fn run_command(&mut self, thread: ThreadId, command: &str) -> Result<String>;
 }
+
+/// A kernel launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// The launch's number, which is never reused.
+    pub id: u64,
+    /// The kernel's name.
+    pub name: String,
+    /// Blocks in the grid, along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads in a block, likewise.
+    pub block: [u32; 3],
+}
+
+impl Kernel {
+    /// A launch of `grid` blocks, each of `block` threads.
+    pub fn new(id: u64, name: impl Into<String>, grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self { id, name: name.into(), grid, block }
+    }
+}
+
+/// Where a thread lies in its kernel's grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GridPosition {
+    /// The [`Kernel::id`].
+    pub kernel: u64,
+    /// Its `blockIdx`.
+    pub block: [u32; 3],
+    /// Its `threadIdx`.
+    pub thread: [u32; 3],
+}
+
+/// Kernels that run on grids. Only the fork's debugger asks.
+pub trait Kernels {
+    /// The launches that have not finished, the oldest first.
+    fn launched_kernels(&mut self) -> Vec<Kernel>;
+
+    /// `None` for a thread that is in no grid, such as a placeholder.
+    fn grid_position(&mut self, thread: ThreadId) -> Result<Option<GridPosition>>;
+}

@@ -12,8 +12,8 @@ mod target_xml;
 mod traits;
 
 pub use abilities::{
-    AddressSpace, AddressSpaces, Breakpoints, Libraries, Library, Monitor, Reverse, SpaceId,
-    Watchpoint, Watchpoints,
+    AddressSpace, AddressSpaces, Breakpoints, GridPosition, Kernel, Kernels, Libraries, Library,
+    Monitor, Reverse, SpaceId, Watchpoint, Watchpoints,
 };
 pub use control::{
     Access, Exit, Lane, Motion, Progress, Resume, StopReason, SystemEvent, Thread, ThreadId,

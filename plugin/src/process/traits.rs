@@ -4,8 +4,8 @@ use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 
 use super::{
-    AddressSpaces, Breakpoints, Description, Libraries, Monitor, Progress, Result, Resume, Reverse,
-    Thread, ThreadId, Watchpoints,
+    AddressSpaces, Breakpoints, Description, Kernels, Libraries, Monitor, Progress, Result, Resume,
+    Reverse, Thread, ThreadId, Watchpoints,
 };
 
 /// The default address space.
@@ -85,6 +85,11 @@ pub trait Process: Memory {
 
     /// Running backwards: `bc` and `bs`.
     fn reverse(&mut self) -> Option<&mut dyn Reverse> {
+        None
+    }
+
+    /// Kernels and their grids.
+    fn kernels(&mut self) -> Option<&mut dyn Kernels> {
         None
     }
 

@@ -1,7 +1,10 @@
 //! Requests, parsed once at the edge. Each family has an enum of its own, and a server a handler for each.
 
+mod extension;
 mod fields;
 mod parse;
+
+pub use extension::Extension;
 
 use crate::Dialect;
 use crate::accelerator::{HitRequest, LibraryQuery};
@@ -29,7 +32,7 @@ pub enum Request {
     Accelerator(Accelerator),
     /// `qRcmd`.
     Monitor(String),
-    /// Anything else. It gets the empty reply.
+    /// Anything else. Unless it is an [`Extension`], it gets the empty reply.
     Unknown,
 }
 

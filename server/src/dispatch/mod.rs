@@ -9,6 +9,7 @@
 mod client;
 mod control;
 mod debuggee;
+mod extensions;
 mod handshake;
 mod launch;
 mod memory;

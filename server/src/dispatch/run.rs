@@ -4,15 +4,15 @@ use std::convert::Infallible;
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
 
-use lanewise_protocol::request::{Control, Launch, Request};
+use lanewise_protocol::request::{Control, Extension, Launch, Request};
 use lanewise_protocol::{Dialect, Reply};
 
 use super::client::Client;
 use super::debuggee::{Debuggee, FAILED, State};
 use super::registers::SavedRegisters;
 use super::{
-    Outcome, Refusal, Target, control, handshake, launch, memory, registers, stop_reply, threads,
-    transfer, traps,
+    Outcome, Refusal, Target, control, extensions, handshake, launch, memory, registers,
+    stop_reply, threads, transfer, traps,
 };
 use crate::panics::contain;
 use crate::process::{StopReason, ThreadId};
@@ -113,7 +113,11 @@ impl Dispatcher<'_> {
                 debuggee.target.accelerator(request, client.dialect).map(|body| Reply::json(&body))
             }
             Request::Monitor(command) => self.monitor(&command),
-            Request::Unknown => Err(Refusal::Unsupported),
+            Request::Unknown => extensions::answer(
+                Extension::parse(payload)?.ok_or(Refusal::Unsupported)?,
+                client,
+                debuggee,
+            ),
         }
         .map(Some)
     }

@@ -54,6 +54,11 @@ pub(crate) trait Target {
     /// The body of the reply to an accelerator packet.
     fn accelerator(&mut self, request: Accelerator, dialect: Dialect) -> Outcome<Value>;
 
+    /// Checks that it hosts a plugin of this name.
+    fn find_plugin(&self, _name: &str) -> Outcome<()> {
+        Err(Refusal::Unsupported)
+    }
+
     /// Looks for something to do, and if `block` waits until there is.
     fn wait(&mut self, client: BorrowedFd, running: bool, block: bool) -> io::Result<Wakeup>;
 

@@ -156,6 +156,10 @@ impl Target for HostTarget {
         })
     }
 
+    fn find_plugin(&self, name: &str) -> Outcome<()> {
+        self.plugins.find(name).map(drop).map_err(Refusal::Plugin)
+    }
+
     fn wait(&mut self, client: BorrowedFd, running: bool, block: bool) -> io::Result<Wakeup> {
         self.wait_for_event(Some(client), running, block)
     }

@@ -128,7 +128,7 @@ impl Plugins {
         self.slots.iter().flat_map(|slot| &slot.devices).any(|device| device.strong_count() > 0)
     }
 
-    fn find(&self, name: &str) -> Result<usize> {
+    pub(super) fn find(&self, name: &str) -> Result<usize> {
         let index = self.slots.iter().position(|slot| slot.name == name);
         index.ok_or_else(|| Error::other(format!("there is no plugin named {name:?}")))
     }
