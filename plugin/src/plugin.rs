@@ -4,11 +4,14 @@
 //! ask for more hooks, and hand over a [`Process`], which becomes the debugger's next target.
 //! The server does the rest: packets, dialects, action identifiers, sockets, and keeping host and device in step.
 
+use std::os::fd::BorrowedFd;
+
 pub use lanewise_protocol::accelerator::Location;
 
 use crate::process::{Memory, Process, Result};
 
-/// An accelerator plugin. After an error or a panic it is never called again and its device ends; the host's session goes on.
+/// An accelerator plugin. After an error or a panic it is never called again and its device ends.
+/// The host's session goes on, and the user is told why.
 pub trait Plugin {
     /// A name that no other plugin of the session has.
     fn name(&self) -> &str;
@@ -16,8 +19,23 @@ pub trait Plugin {
     /// Called once, when the debugger announces that it knows accelerator packets.
     fn initialize(&mut self) -> Result<Actions>;
 
+    /// What the server calls to [`initialize`](Self::initialize). `host_pid` is `None` if no program has been started yet.
+    fn initialize_for_host(&mut self, _host_pid: Option<u32>) -> Result<Actions> {
+        self.initialize()
+    }
+
     /// Called while the host is stopped at one of this plugin's hooks.
     fn hook_hit(&mut self, hit: &Hit, host: &mut dyn Memory) -> Result<Response>;
+
+    /// What becomes readable when it has something to do between hooks, such as a driver's event.
+    fn event_source(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
+
+    /// Called while the [`event_source`](Self::event_source) is readable. The host may be running.
+    fn handle_event(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What a plugin asks of the debugger.
@@ -76,14 +94,16 @@ impl Hook {
 pub struct Hit {
     /// The [`Hook::id`].
     pub hook: u32,
+    /// The host's process id, which a driver's debug library needs.
+    pub host_pid: u32,
     /// Each of [`Hook::symbols`], with its address if the debugger found it.
     pub symbols: Vec<(String, Option<u64>)>,
 }
 
 impl Hit {
     /// A hit, as the server or a plugin's own test makes one.
-    pub fn new(hook: u32, symbols: Vec<(String, Option<u64>)>) -> Self {
-        Self { hook, symbols }
+    pub fn new(hook: u32, host_pid: u32, symbols: Vec<(String, Option<u64>)>) -> Self {
+        Self { hook, host_pid, symbols }
     }
 
     /// The address of one of the hook's symbols.

@@ -130,24 +130,30 @@ impl Reply {
     }
 }
 
-/// A socket in a private folder, on which host programs ask for a device.
+/// A socket on which host programs ask for a device.
 #[derive(Debug)]
 pub struct Doorway {
     socket: UnixListener,
-    folder: TempDir,
+    path: PathBuf,
+    _folder: Option<TempDir>,
 }
 
 impl Doorway {
-    /// Opens one.
+    /// Opens one in a private folder.
     pub fn open() -> io::Result<Self> {
         let folder = lanewise_plugin::private_folder()?;
-        let socket = UnixListener::bind(folder.path().join("runtime"))?;
-        Ok(Self { socket, folder })
+        let listener = Self::at(folder.path().join("runtime"))?;
+        Ok(Self { _folder: Some(folder), ..listener })
+    }
+
+    /// Opens one at `path`. The caller keeps other users out of its folder, and removes it.
+    pub fn at(path: PathBuf) -> io::Result<Self> {
+        Ok(Self { socket: UnixListener::bind(&path)?, path, _folder: None })
     }
 
     /// What a host program needs in `LANEWISE_DEVICE`.
     pub fn path(&self) -> PathBuf {
-        self.folder.path().join("runtime")
+        self.path.clone()
     }
 
     /// Waits for a host program's `lw_init`.

@@ -15,10 +15,9 @@ use tracing::Level;
 
 use crate::plugin::Plugin;
 use crate::process::{Error, Result};
-use crate::stub::StubPlugin;
 pub use crate::transport::Endpoint;
 use crate::transport::wait_for;
-use crate::{Connection, Server};
+use crate::{Connection, Server, plugin_file};
 
 /// The flags of `lldb-server gdbserver`, and ours. LLDB fixes the arguments when it starts a server, so ours are variables too.
 #[derive(Debug, clap::Args)]
@@ -59,7 +58,7 @@ pub struct Options {
     /// The spelling of the accelerator packets: LLDB's own, or that of the vendors' fork
     #[arg(long, env = "LANEWISE_DIALECT", default_value = "upstream", value_parser = dialect())]
     dialect: Dialect,
-    /// Load a plugin file, which starts a GDB stub as a further target. Repeat it, or separate files with `:`
+    /// Load a plugin file, which names a GDB stub or a plugin program. Repeat it, or separate files with `:`
     #[arg(long = "plugin", value_name = "FILE", env = "LANEWISE_PLUGINS", value_delimiter = ':')]
     plugin_files: Vec<OsString>,
     /// Leave the plugins out of qSupported, so that a script in the debugger can drive them instead.
@@ -114,7 +113,7 @@ impl Options {
             }
         };
         for file in self.plugin_files.iter().filter(|file| !file.is_empty()) {
-            plugins.push(Box::new(StubPlugin::load(file.as_ref())?));
+            plugins.push(plugin_file::load(file.as_ref())?);
         }
         let mut server = Server::new(self.dialect, plugins)?;
         server.set_scripted(self.scripted_plugins);

@@ -3,11 +3,14 @@
 #[cfg(not(unix))]
 compile_error!("Lanewise needs a Unix system, and debugs host programs only on x86-64 Linux");
 
+mod child;
 pub mod cli;
 mod dispatch;
 pub mod gdb;
 mod host;
 mod panics;
+pub mod plugin_file;
+mod program;
 mod session;
 pub mod stub;
 mod transport;

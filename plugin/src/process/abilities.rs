@@ -11,6 +11,12 @@ pub trait Breakpoints {
 
     /// Removes the breakpoint at `address`.
     fn remove_breakpoint(&mut self, address: u64) -> Result<()>;
+
+    /// What the server calls to insert one. `kind` is the last field of the `Z` packet: on most architectures,
+    /// the length of the trap instruction that the debugger would write.
+    fn insert_breakpoint_of_kind(&mut self, address: u64, _kind: u64) -> Result<()> {
+        self.insert_breakpoint(address)
+    }
 }
 
 /// A watched range of the default address space.
@@ -24,8 +30,24 @@ pub struct Watchpoint {
     pub access: Access,
 }
 
-/// Watchpoints, which stop a thread after its access.
+/// When a watchpoint stops a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WatchTiming {
+    /// After its access.
+    After,
+    /// Before its access. The debugger then lifts the watchpoint and steps.
+    Before,
+    /// As is usual on the architecture, which the debugger knows.
+    Usual,
+}
+
+/// Watchpoints.
 pub trait Watchpoints {
+    /// When they stop a thread.
+    fn watch_timing(&self) -> WatchTiming {
+        WatchTiming::After
+    }
+
     /// How many can be set at once.
     fn watchpoint_capacity(&self) -> usize;
 
@@ -55,6 +77,11 @@ pub struct AddressSpace {
 pub trait AddressSpaces {
     /// The spaces.
     fn spaces(&self) -> Vec<AddressSpace>;
+
+    /// Whether any of them can be written.
+    fn spaces_are_writable(&self) -> bool {
+        true
+    }
 
     /// Like [`Memory::read_memory`](super::Memory::read_memory).
     fn read_space(

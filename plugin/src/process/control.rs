@@ -57,7 +57,7 @@ pub enum StopReason {
     HardwareBreakpoint,
     /// It finished a step.
     Step,
-    /// It has made a watched access.
+    /// It has made a watched access, or is about to: see `Watchpoints::watch_timing`.
     Watchpoint {
         /// An address inside the watchpoint.
         address: u64,

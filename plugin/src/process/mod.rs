@@ -13,7 +13,7 @@ mod traits;
 
 pub use abilities::{
     AddressSpace, AddressSpaces, Breakpoints, GridPosition, Kernel, Kernels, Libraries, Library,
-    Monitor, Reverse, SpaceId, Watchpoint, Watchpoints,
+    Monitor, Reverse, SpaceId, WatchTiming, Watchpoint, Watchpoints,
 };
 pub use control::{
     Access, Exit, Lane, Motion, Progress, Resume, StopReason, SystemEvent, Thread, ThreadId,

@@ -28,6 +28,11 @@ pub trait Process: Memory {
         None
     }
 
+    /// Its auxiliary vector, if it runs under Linux. LLDB places such a program's code by it.
+    fn auxiliary_vector(&self) -> Option<Vec<u8>> {
+        None
+    }
+
     /// The threads at this stop, the one to show first leading. Never empty: an idle device shows a placeholder.
     fn threads(&mut self) -> Vec<Thread>;
 
@@ -46,6 +51,11 @@ pub trait Process: Memory {
     /// What becomes readable when a [`Progress::Waiting`] process has more to do.
     fn wake_source(&self) -> Option<BorrowedFd<'_>> {
         None
+    }
+
+    /// What it has printed since the last call. The debugger shows it while the process runs.
+    fn take_console_output(&mut self) -> Vec<u8> {
+        Vec::new()
     }
 
     /// Asks a running process to stop. [`advance`](Self::advance) reports the stop.

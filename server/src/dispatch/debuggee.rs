@@ -144,6 +144,7 @@ impl<'a> Debuggee<'a> {
     }
 
     pub(super) fn note_exit(&mut self, exit: Exit, explanation: Option<String>) {
+        let explanation = self.target.exit_explanation().or(explanation);
         self.target.exited(exit);
         let owes_reply = self.is_running();
         (self.state, self.snapshot) = (State::Ended { exit, explanation }, Snapshot::default());

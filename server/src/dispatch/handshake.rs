@@ -6,7 +6,7 @@ use nix::sys::utsname::uname;
 
 use super::client::Client;
 use super::{Architecture, Outcome, Refusal, Target};
-use crate::process::ByteOrder;
+use crate::process::{ByteOrder, WatchTiming};
 use crate::transport::{MAX_PACKET_BYTES, PacketStream};
 
 const COMMON_FEATURES: &str = "QStartNoAckMode+;qEcho+;QThreadSuffixSupported+;\
@@ -70,8 +70,12 @@ fn negotiate(client: &mut Client, target: &mut dyn Target, offered: &[String]) -
 }
 
 fn host_info(target: &mut dyn Target) -> Outcome<String> {
-    // LLDB would otherwise guess by architecture, and step once more after a hit on RISC-V.
-    let watchpoints = "watchpoint_exceptions_received:after;";
+    let timing = target.process().ok().and_then(|it| it.watchpoints()).map(|it| it.watch_timing());
+    let watchpoints = match timing {
+        Some(WatchTiming::After) | None => "watchpoint_exceptions_received:after;",
+        Some(WatchTiming::Before) => "watchpoint_exceptions_received:before;",
+        Some(WatchTiming::Usual) => "",
+    };
     if target.system().is_none() {
         return Ok(architecture(target)? + watchpoints);
     }

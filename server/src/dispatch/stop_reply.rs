@@ -118,6 +118,7 @@ fn lldb_keys(client: &Client, snapshot: &Snapshot, summary: Summary) -> String {
 
 /// Every thread, its pc and its reason, which saves LLDB a packet or two for each.
 fn thread_lists(client: &Client, debuggee: &mut Debuggee) -> Outcome<String> {
+    let lists_all = debuggee.target.threads_may_move_together();
     let (snapshot, process) = debuggee.inspect()?;
     let threads = snapshot.threads();
     let mut ids = String::new();
@@ -127,8 +128,7 @@ fn thread_lists(client: &Client, debuggee: &mut Debuggee) -> Outcome<String> {
     }
     let mut keys = format!("threads:{};", ids.trim_start_matches(','));
     if threads.len() > 1 {
-        // Lanes move without being resumed, and LLDB notices that only in a thread that is listed.
-        let stopped = threads.iter().filter(|it| it.reason.is_some() || it.lane.is_some());
+        let stopped = threads.iter().filter(|it| lists_all || it.reason.is_some());
         let summaries: Vec<_> = stopped.map(|it| summary::of(client, snapshot, it)).collect();
         let json = serde_json::to_vec(&summaries).map_err(Refusal::because)?;
         keys.extend(["jstopinfo:", &to_hex(&json), ";"]);

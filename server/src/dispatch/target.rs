@@ -48,6 +48,9 @@ pub(crate) trait Target {
     /// The signal by which LLDB expects to hear that it was interrupted.
     fn interrupt_signal(&self) -> u8;
 
+    /// Whether a thread may move without being resumed, as a lane does. LLDB notices that only if a stop lists the thread.
+    fn threads_may_move_together(&self) -> bool;
+
     /// Whether its code is a plugin's, so that a panic should end the target and not the server.
     fn is_plugin_code(&self) -> bool;
 
@@ -65,15 +68,18 @@ pub(crate) trait Target {
     fn advance(&mut self, running: bool) -> Result<Progress>;
 
     /// Text for the debugger's console, which is sent while it runs.
-    fn take_output(&mut self) -> Vec<u8> {
-        Vec::new()
-    }
+    fn take_output(&mut self) -> Vec<u8>;
 
     /// Lets the current process go, or all of them.
     fn detach(&mut self, all: bool) -> Result<()>;
 
     /// The exit that the client gets in place of its next stop.
     fn pending_exit(&self) -> Option<Exit> {
+        None
+    }
+
+    /// Why that exit has come, if the user would not know.
+    fn exit_explanation(&self) -> Option<String> {
         None
     }
 

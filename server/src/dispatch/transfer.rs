@@ -21,7 +21,10 @@ pub(super) fn answer(
         ("threads", _) => thread_list(client, debuggee).into(),
         ("libraries", _) => library_list(debuggee.target)?.into(),
         ("libraries-svr4", _) => shared_object_list(client, debuggee.target)?.into(),
-        ("auxv", _) => debuggee.target.system_process()?.auxv()?,
+        ("auxv", _) => match debuggee.target.process().ok().and_then(|it| it.auxiliary_vector()) {
+            Some(vector) => vector,
+            None => debuggee.target.system_process()?.auxv()?,
+        },
         ("siginfo", _) => {
             let thread = debuggee.current_thread();
             debuggee.target.system_process()?.siginfo(thread)?

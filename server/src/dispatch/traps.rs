@@ -40,7 +40,7 @@ fn change_trap(target: &mut dyn Target, change: TrapChange) -> Outcome<()> {
 fn change_breakpoint(ability: Option<&mut dyn Breakpoints>, change: TrapChange) -> Outcome<()> {
     let breakpoints = ability.ok_or(Refusal::Unsupported)?;
     if change.insert {
-        Ok(breakpoints.insert_breakpoint(change.address)?)
+        Ok(breakpoints.insert_breakpoint_of_kind(change.address, change.size)?)
     } else {
         Ok(breakpoints.remove_breakpoint(change.address)?)
     }

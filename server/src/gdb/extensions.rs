@@ -98,8 +98,9 @@ impl Breakpoints for Adapter {
 }
 
 impl SwBreakpoint for Adapter {
-    fn add_sw_breakpoint(&mut self, address: u64, _kind: usize) -> TargetResult<bool, Self> {
-        Ok(self.process.breakpoints().is_some_and(|it| it.insert_breakpoint(address).is_ok()))
+    fn add_sw_breakpoint(&mut self, address: u64, kind: usize) -> TargetResult<bool, Self> {
+        let breakpoints = self.process.breakpoints();
+        Ok(breakpoints.is_some_and(|it| it.insert_breakpoint_of_kind(address, kind as u64).is_ok()))
     }
 
     fn remove_sw_breakpoint(&mut self, address: u64, _kind: usize) -> TargetResult<bool, Self> {

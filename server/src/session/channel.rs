@@ -13,14 +13,16 @@ use crate::transport::{Notifier, is_readable};
 const HOST_STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the session tells a device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Command {
     /// The host was resumed: if no debugger has connected, none will.
     StopListening,
     /// The host was detached.
     Detach,
-    /// The host is gone, or the plugin failed.
+    /// The host is gone.
     End(Exit),
+    /// The plugin has failed, for this reason.
+    Fail(String),
     /// The server is ending, whether or not the client has left.
     Quit,
 }

@@ -26,6 +26,9 @@ pub(super) struct DeviceTarget {
     /// Whether it runs with no debugger.
     detached: bool,
     pending_exit: Option<Exit>,
+    exit_explanation: Option<String>,
+    /// What the process printed last, which outlives it.
+    output: Vec<u8>,
     process_id: ProcessId,
     channel: Arc<DeviceChannel>,
 }
@@ -33,7 +36,15 @@ pub(super) struct DeviceTarget {
 impl DeviceTarget {
     pub(super) fn new(process: Box<dyn Process>, channel: Arc<DeviceChannel>) -> Self {
         let process_id = ProcessId(NEXT_PROCESS_ID.fetch_add(1, Ordering::Relaxed));
-        Self { process: Some(process), detached: false, pending_exit: None, process_id, channel }
+        Self {
+            process: Some(process),
+            detached: false,
+            pending_exit: None,
+            exit_explanation: None,
+            output: Vec::new(),
+            process_id,
+            channel,
+        }
     }
 
     /// The whole work of a device's thread: it serves one debugger, and then runs detached until the host ends.
@@ -71,11 +82,10 @@ impl DeviceTarget {
                     self.detach_or_kill();
                     self.pending_exit = Some(Exit::Status(0));
                 }
-                Command::End(exit) => {
-                    self.pending_exit = Some(exit);
-                    if self.detached {
-                        self.kill();
-                    }
+                Command::End(exit) => self.end_with(exit),
+                Command::Fail(reason) => {
+                    self.exit_explanation = Some(reason);
+                    self.end_with(Exit::Signal(libc::SIGABRT as u8));
                 }
                 Command::Quit => {
                     self.kill();
@@ -84,6 +94,14 @@ impl DeviceTarget {
             }
         }
         ControlFlow::Continue(())
+    }
+
+    /// A debugger hears of the exit when it next resumes the device, and can look at it until then.
+    fn end_with(&mut self, exit: Exit) {
+        self.pending_exit.get_or_insert(exit);
+        if self.detached {
+            self.kill();
+        }
     }
 
     /// It is either busy or waiting, since nobody is told of its stops.
@@ -149,7 +167,12 @@ impl Target for DeviceTarget {
         let features = [
             device.breakpoints().map(|_| "jMultiBreakpoint+"),
             device.libraries().map(|_| "qXfer:libraries:read+;lldb-settings+"),
-            device.address_spaces().map(|_| "address-spaces+;address-space-writes+"),
+            device.auxiliary_vector().map(|_| "qXfer:auxv:read+"),
+            device.address_spaces().map(|_| "address-spaces+"),
+            device
+                .address_spaces()
+                .filter(|it| it.spaces_are_writable())
+                .map(|_| "address-space-writes+"),
             device.reverse().map(|_| "ReverseStep+;ReverseContinue+"),
         ];
         features.into_iter().flatten().collect()
@@ -157,6 +180,10 @@ impl Target for DeviceTarget {
 
     fn interrupt_signal(&self) -> u8 {
         libc::SIGINT as u8
+    }
+
+    fn threads_may_move_together(&self) -> bool {
+        true
     }
 
     fn is_plugin_code(&self) -> bool {
@@ -186,9 +213,17 @@ impl Target for DeviceTarget {
     fn advance(&mut self, running: bool) -> Result<Progress> {
         match (running, self.pending_exit, self.process()) {
             (true, Some(exit), _) => Ok(Progress::Exited(exit)),
-            (true, None, Ok(process)) => process.advance(),
+            (true, None, Ok(process)) => {
+                let progress = process.advance();
+                self.output = process.take_console_output();
+                progress
+            }
             _ => Ok(self.advance_detached()),
         }
+    }
+
+    fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.output)
     }
 
     fn detach(&mut self, _all: bool) -> Result<()> {
@@ -198,6 +233,10 @@ impl Target for DeviceTarget {
 
     fn pending_exit(&self) -> Option<Exit> {
         self.pending_exit
+    }
+
+    fn exit_explanation(&self) -> Option<String> {
+        self.exit_explanation.clone()
     }
 
     fn stopped(&mut self) -> Option<String> {
@@ -227,6 +266,8 @@ impl Drop for DeviceTarget {
 /// Advances a process. With no debugger, a fault is the end, and any other stop is passed over.
 fn pass_over_stops(process: &mut dyn Process) -> Result<Progress> {
     let progress = process.advance()?;
+    // Nobody is there to read it.
+    process.take_console_output();
     if progress != Progress::Stopped {
         return Ok(progress);
     }

@@ -14,7 +14,7 @@ use crate::dispatch::{Architecture, Outcome, Refusal, Target, Wakeup};
 use crate::host::{self, ProcessId, Processes};
 use crate::plugin::Plugin;
 use crate::process::{ByteOrder, Exit, Process, Progress, Result};
-use crate::transport::{Notifier, is_readable, wait_for};
+use crate::transport::{Notifier, is_readable, wait_with};
 
 const KILLED: Exit = Exit::Signal(SIGKILL as u8);
 const FEATURES: &str = "jMultiBreakpoint+;QPassSignals+;qXfer:auxv:read+;\
@@ -65,12 +65,16 @@ impl HostTarget {
             self.processes.output_source(running),
             self.detached.as_ref().map(AsFd::as_fd),
         ];
-        let [client, quit, notified, target, printed, exited] = wait_for(sources, block)?;
+        let ([client, quit, notified, target, printed, exited], plugin_event) =
+            wait_with(sources, &self.plugins.event_sources(), block)?;
         if client {
             channel.set_active();
         }
         if notified {
             channel.notifier.clear();
+        }
+        if plugin_event {
+            self.plugins.handle_events();
         }
         if printed && !running {
             // With no client to show it, a detached program's output is the server's own.
@@ -135,6 +139,10 @@ impl Target for HostTarget {
         SIGSTOP as u8
     }
 
+    fn threads_may_move_together(&self) -> bool {
+        false
+    }
+
     fn is_plugin_code(&self) -> bool {
         false
     }
@@ -143,11 +151,19 @@ impl Target for HostTarget {
         Ok(match request {
             Accelerator::Initialize(dialect) if dialect == ours => {
                 self.processes.take_just_launched();
-                self.plugins.initialize().iter().map(|actions| actions.to_json(ours)).collect()
+                let host_pid = self.processes.current().map(|it| it.id().0 as u32);
+                self.plugins
+                    .initialize(host_pid)
+                    .iter()
+                    .map(|actions| actions.to_json(ours))
+                    .collect()
             }
             Accelerator::Hit(dialect, hit) if dialect == ours => {
                 let host = self.processes.current().ok_or(Refusal::NoProcess)?;
-                self.plugins.hit(hit, host).map_err(Refusal::Plugin)?.to_json(ours)
+                self.plugins
+                    .hit(hit, host.id().0 as u32, host)
+                    .map_err(Refusal::Plugin)?
+                    .to_json(ours)
             }
             Accelerator::Libraries(dialect, query) if dialect == ours => {
                 json!({"library_infos": self.plugins.libraries(&query).map_err(Refusal::Plugin)?})
@@ -177,7 +193,9 @@ impl Target for HostTarget {
     }
 
     fn take_output(&mut self) -> Vec<u8> {
-        self.processes.take_output()
+        let mut output = self.processes.take_output();
+        output.extend(self.plugins.take_notices().bytes());
+        output
     }
 
     /// The devices are detached with the last process.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 use std::net::IpAddr;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 
@@ -15,10 +15,11 @@ use serde_json::Value;
 
 use super::channel::{Command, DeviceChannel, HostChannel};
 use super::device_target::DeviceTarget;
+use crate::child::printable;
 use crate::panics::contain;
 use crate::plugin::{Actions, Hit, Plugin};
-use crate::process::{Error, Exit, Memory, Process, Result};
-use crate::transport::{Connection, Listener};
+use crate::process::{Error, Memory, Process, Result};
+use crate::transport::{Connection, Listener, is_readable};
 
 pub(super) struct Plugins {
     slots: Vec<Slot>,
@@ -35,6 +36,8 @@ struct Slot {
     name: String,
     /// `None` once it has failed.
     plugin: Option<Box<dyn Plugin>>,
+    /// Why it has failed, until the user has been told.
+    notice: Option<String>,
     initialized: bool,
     hooks: HashSet<u32>,
     devices: Vec<Weak<DeviceChannel>>,
@@ -54,7 +57,14 @@ impl Plugins {
                 return Err(Error::other(format!("two plugins are named {name:?}")));
             }
             let (hooks, devices) = Default::default();
-            slots.push(Slot { name, plugin: Some(plugin), initialized: false, hooks, devices });
+            slots.push(Slot {
+                name,
+                plugin: Some(plugin),
+                notice: None,
+                initialized: false,
+                hooks,
+                devices,
+            });
         }
         let (listening, threads) = Default::default();
         let host_channel = HostChannel::new()?;
@@ -80,26 +90,31 @@ impl Plugins {
     }
 
     /// The first actions of each plugin that works. Asked again, a plugin has nothing to add.
-    pub(super) fn initialize(&mut self) -> Vec<wire::Actions> {
+    pub(super) fn initialize(&mut self, host_pid: Option<u32>) -> Vec<wire::Actions> {
         let indices = 0..self.slots.len();
         let initialize = |index: usize| {
             let repeated = std::mem::replace(&mut self.slots[index].initialized, true);
             let first = |plugin: &mut dyn Plugin| {
-                if repeated { Ok(Actions::default()) } else { plugin.initialize() }
+                if repeated { Ok(Actions::default()) } else { plugin.initialize_for_host(host_pid) }
             };
             self.call(index, first).and_then(|actions| self.carry_out(index, actions)).ok()
         };
         indices.filter_map(initialize).collect()
     }
 
-    pub(super) fn hit(&mut self, request: HitRequest, host: &mut dyn Memory) -> Result<HitReply> {
+    pub(super) fn hit(
+        &mut self,
+        request: HitRequest,
+        host_pid: u32,
+        host: &mut dyn Memory,
+    ) -> Result<HitReply> {
         let index = self.find(&request.plugin_name)?;
         let identifier = request.breakpoint.identifier;
         let hook = u32::try_from(identifier).ok().filter(|it| self.slots[index].hooks.contains(it));
         let hook = hook.ok_or_else(|| Error::other(format!("there is no hook {identifier}")))?;
         let symbols = request.symbol_values.into_iter().map(|it| (it.name, it.value)).collect();
         let response =
-            self.call(index, |plugin| plugin.hook_hit(&Hit::new(hook, symbols), host))?;
+            self.call(index, |plugin| plugin.hook_hit(&Hit::new(hook, host_pid, symbols), host))?;
         Ok(HitReply {
             disable_bp: response.disable_hook,
             auto_resume_native: response.resume_host,
@@ -115,13 +130,31 @@ impl Plugins {
             .collect())
     }
 
+    pub(super) fn event_sources(&self) -> Vec<BorrowedFd<'_>> {
+        self.slots.iter().filter_map(Slot::event_source).collect()
+    }
+
+    pub(super) fn handle_events(&mut self) {
+        for index in 0..self.slots.len() {
+            if self.slots[index].event_source().is_some_and(is_readable) {
+                // A failure has left its notice.
+                let _ = self.call(index, |plugin| plugin.handle_event());
+            }
+        }
+    }
+
+    /// A line for each plugin that has failed since the last call.
+    pub(super) fn take_notices(&mut self) -> String {
+        self.slots.iter_mut().filter_map(|slot| slot.notice.take()).collect()
+    }
+
     pub(super) fn host_resumed(&mut self) {
-        send(&self.listening, Command::StopListening);
+        send(&self.listening, &Command::StopListening);
         self.listening.clear();
     }
 
     pub(super) fn tell_devices(&self, command: Command) {
-        self.slots.iter().for_each(|slot| send(&slot.devices, command));
+        self.slots.iter().for_each(|slot| send(&slot.devices, &command));
     }
 
     pub(super) fn have_devices(&self) -> bool {
@@ -202,16 +235,22 @@ impl Drop for Plugins {
 }
 
 impl Slot {
-    /// LLDB says nothing about a plugin's error, so the log must.
+    fn event_source(&self) -> Option<BorrowedFd<'_>> {
+        contain(|| self.plugin.as_ref()?.event_source()).ok()?
+    }
+
+    /// LLDB says nothing about an error reply, so the reason also goes out as the host's output, and with each device's exit.
     fn fail(&mut self, error: Error) -> Error {
-        tracing::warn!("the plugin {} failed, and is turned off: {error}", self.name);
-        send(&self.devices, Command::End(Exit::Signal(libc::SIGABRT as u8)));
+        let sentence = printable(&format!("the plugin {} is turned off: {error}", self.name));
+        tracing::warn!("{sentence}");
+        self.notice = Some(format!("lanewise: {sentence}\n"));
+        send(&self.devices, &Command::Fail(sentence));
         let plugin = self.plugin.take();
         let _ = contain(|| drop(plugin));
         error
     }
 }
 
-fn send(devices: &[Weak<DeviceChannel>], command: Command) {
-    devices.iter().filter_map(Weak::upgrade).for_each(|device| device.send(command));
+fn send(devices: &[Weak<DeviceChannel>], command: &Command) {
+    devices.iter().filter_map(Weak::upgrade).for_each(|device| device.send(command.clone()));
 }

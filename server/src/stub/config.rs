@@ -1,28 +1,21 @@
-//! The plugin file.
+//! Where a stub is, and what it cannot say about itself.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::file::require;
 use crate::process::{Error, Result};
 
-const VERSION: u32 = 1;
-/// Fifty times a usual file, and so small that no nesting or aliasing within it takes much time or memory.
-const MAX_FILE_BYTES: usize = 16 << 10;
-
+/// A plugin file gives it, and so does a plugin program's `stub` message.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "lines of `key: value`")]
-pub(super) struct Config {
-    #[serde(default, rename = "version")]
-    _version: Option<u32>,
-    pub(super) name: String,
-    pub(super) hook: String,
-    pub(super) library: Option<String>,
-    #[serde(default)]
-    pub(super) stop_host: bool,
-    pub(super) command: Vec<String>,
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    /// What starts the stub, unless it already listens at `socket` or `port`.
+    pub(super) command: Option<Vec<String>>,
+    pub(super) socket: Option<PathBuf>,
+    pub(super) port: Option<u16>,
     pub(super) program: Option<PathBuf>,
     pub(super) triple: String,
     #[serde(default)]
@@ -30,9 +23,7 @@ pub(super) struct Config {
     pub(super) target_xml: Option<PathBuf>,
     #[serde(default)]
     pub(super) interrupt: Interrupt,
-    /// The file's folder, where the command runs.
-    #[serde(skip)]
-    pub(super) folder: PathBuf,
+    pub(super) watchpoints: Option<Timing>,
 }
 
 /// How the stub is asked to stop.
@@ -46,46 +37,40 @@ pub(super) enum Interrupt {
     Signal,
 }
 
+/// When the stub's watchpoints stop a thread.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Timing {
+    Before,
+    After,
+}
+
+/// The circumstances in which a stub is started.
+pub(crate) struct Context<'a> {
+    /// Where its command runs.
+    pub(crate) folder: &'a Path,
+    /// How long it may take to start listening, and to answer.
+    pub(crate) timeout: Duration,
+    pub(crate) host_pid: Option<u32>,
+    /// What the command's `{host_socket}` becomes.
+    pub(crate) host_socket: Option<&'a Path>,
+}
+
 impl Config {
-    pub(super) fn load(path: &Path) -> Result<Self> {
-        Self::read(path).map_err(|error| Error::other(format!("{}: {error}", path.display())))
-    }
-
-    fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: Option<u32>,
-        }
-        let text = read_text(path, MAX_FILE_BYTES)?;
-        let text = text.trim_start_matches('\u{feff}');
-        // The version comes first, since a newer file may have keys that are unknown here.
-        if let Ok(Versioned { version: Some(version) }) = serde_yaml::from_str(text)
-            && version != VERSION
-        {
-            return Err(Error::other(format!(
-                "it has version {version}, and this Lanewise reads version {VERSION}"
-            )));
-        }
-        let mut config: Self = serde_yaml::from_str(text).map_err(Error::other)?;
-        config.check()?;
-        config.folder = std::path::absolute(path)?.with_file_name("");
-        for file in [&mut config.program, &mut config.target_xml].into_iter().flatten() {
-            let missing = |error| Error::other(format!("cannot find {}: {error}", file.display()));
-            *file = config.folder.join(&file).canonicalize().map_err(missing)?;
-        }
-        Ok(config)
-    }
-
-    fn check(&self) -> Result<()> {
-        let program = self.command.first().map_or("", String::as_str);
-        let required = [
-            ("name", &*self.name),
-            ("hook", &*self.hook),
-            ("command", program),
-            ("triple", &*self.triple),
-        ];
-        if let Some((key, _)) = required.iter().find(|(_, value)| value.is_empty()) {
-            return Err(Error::other(format!("`{key}` is empty")));
+    /// Checks it, and makes its paths absolute, from `folder`.
+    pub(crate) fn settle(&mut self, folder: &Path) -> Result<()> {
+        require("triple", Some(&self.triple))?;
+        match (&self.command, &self.socket, self.port) {
+            (Some(command), None, None) => require("command", command.first())?,
+            (None, Some(_), None) | (None, None, Some(_))
+                if self.interrupt == Interrupt::Signal =>
+            {
+                return Err(Error::other(
+                    "`interrupt: signal` needs a `command`, to know whom to signal",
+                ));
+            }
+            (None, Some(_), None) | (None, None, Some(_)) => {}
+            _ => return Err(Error::other("give exactly one of `command`, `socket` and `port`")),
         }
         if self.program.is_none() && self.mentions("{program}") {
             return Err(Error::other("`command` uses {program}, but there is no `program`"));
@@ -93,19 +78,15 @@ impl Config {
         if self.mentions("{socket}") && self.mentions("{port}") {
             return Err(Error::other("`command` may use {socket} or {port}, but not both"));
         }
+        self.socket = self.socket.take().map(|socket| folder.join(socket));
+        for file in [&mut self.program, &mut self.target_xml].into_iter().flatten() {
+            let missing = |error| Error::other(format!("cannot find {}: {error}", file.display()));
+            *file = folder.join(&file).canonicalize().map_err(missing)?;
+        }
         Ok(())
     }
 
     pub(super) fn mentions(&self, placeholder: &str) -> bool {
-        self.command.iter().any(|word| word.contains(placeholder))
+        self.command.iter().flatten().any(|word| word.contains(placeholder))
     }
-}
-
-/// Reads no further than the limit, however long the file is.
-pub(super) fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? > max_bytes {
-        return Err(Error::other(format!("the file is over the limit of {max_bytes} bytes")));
-    }
-    String::from_utf8(bytes).map_err(|_| Error::other("the file is not UTF-8 text"))
 }

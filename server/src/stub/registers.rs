@@ -1,114 +1,109 @@
-//! A stub's `target.xml`, read into a [`Description`].
+//! A stub's registers, each read at most once at a stop.
 
-use roxmltree::{Document, Node, ParsingOptions};
+use std::collections::HashMap;
 
-use super::config::{Config, read_text};
+use super::config::Config;
 use super::remote::{Remote, refused};
-use crate::process::{ByteOrder, Description, Encoding, Error, Register, Result, Role};
+use super::target_xml::describe;
+use crate::process::{ByteOrder, Description, Result, Role, ThreadId};
 
-const MAX_DOCUMENT_BYTES: usize = 4 << 20;
-const MAX_INCLUDE_DEPTH: usize = 4;
-const MAX_REGISTER_BITS: usize = 1 << 20;
-
-#[derive(Default)]
-struct Found {
-    architecture: String,
-    /// Each register with the stub's number for it.
-    registers: Vec<(usize, Register)>,
+pub(super) struct Registers {
+    description: Description,
+    /// The stub's number for each register.
+    numbers: Vec<usize>,
+    /// Each thread's `g` reply.
+    blocks: HashMap<ThreadId, Vec<u8>>,
+    /// What came with the stop, by the stub's numbers.
+    expedited: HashMap<ThreadId, Vec<(usize, Vec<u8>)>>,
 }
 
-/// The description, and the stub's number for each of its registers.
-pub(super) fn describe(remote: &mut Remote, config: &Config) -> Result<(Description, Vec<usize>)> {
-    let text = match &config.target_xml {
-        Some(path) => read_text(path, MAX_DOCUMENT_BYTES)
-            .map_err(|error| Error::other(format!("{}: {error}", path.display())))?,
-        None => download(remote, "target.xml").map_err(|error| {
-            Error::other(format!("{error}: describe its registers in `target_xml`"))
-        })?,
-    };
-    let mut found = Found::default();
-    found.read(&text, remote, 0)?;
-    found.registers.sort_by_key(|(number, _)| *number);
-    let (numbers, registers): (_, Vec<_>) = found.registers.into_iter().unzip();
-    let pc = registers.iter().find(|register| register.role == Some(Role::Pc));
-    let description = Description {
-        triple: config.triple.clone(),
-        architecture: found.architecture,
-        byte_order: if config.big_endian { ByteOrder::Big } else { ByteOrder::Little },
-        pointer_size: pc
-            .ok_or_else(|| Error::other("the stub describes no register named pc"))?
-            .size,
-        registers,
-    };
-    Ok((description, numbers))
-}
-
-fn download(remote: &mut Remote, name: &str) -> Result<String> {
-    let mut text = String::new();
-    while text.len() < MAX_DOCUMENT_BYTES {
-        let request = format!("qXfer:features:read:{name}:{:x},3f0", text.len());
-        let reply = remote.ask(&request)?;
-        match reply.split_at_checked(1) {
-            Some(("l", last)) => return Ok(text + last),
-            Some(("m", piece)) if !piece.is_empty() => text += piece,
-            _ => return Err(refused(&request, &reply)),
-        }
+impl Registers {
+    pub(super) fn new(remote: &mut Remote, config: &Config) -> Result<Self> {
+        let (description, numbers) = describe(remote, config)?;
+        Ok(Self { description, numbers, blocks: HashMap::new(), expedited: HashMap::new() })
     }
-    Err(Error::other(format!("the stub's {name} is longer than {MAX_DOCUMENT_BYTES} bytes")))
-}
 
-impl Found {
-    fn read(&mut self, text: &str, remote: &mut Remote, depth: usize) -> Result<()> {
-        // Stubs leave it to GDB's DTD to declare this prefix.
-        let text = text.replace("xi:include", "include");
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let document = Document::parse_with_options(&text, options).map_err(|error| {
-            Error::other(format!("the stub's target description is bad: {error}"))
-        })?;
-        for node in document.descendants() {
-            match (node.tag_name().name(), node.attribute("href")) {
-                ("architecture", _) => {
-                    self.architecture = node.text().unwrap_or_default().trim().into()
-                }
-                ("include", Some(name)) if depth < MAX_INCLUDE_DEPTH => {
-                    self.read(&download(remote, name)?, remote, depth + 1)?
-                }
-                ("reg", _) => {
-                    let next =
-                        self.registers.last().map_or(0, |(number, _)| number.saturating_add(1));
-                    let number = node.attribute("regnum").and_then(|it| it.parse().ok());
-                    let bad = || Error::other("the stub describes a register with no name or size");
-                    self.registers.push((number.unwrap_or(next), register(node).ok_or_else(bad)?));
-                }
-                _ => {}
+    pub(super) fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// Forgets every value but those that came with a new stop.
+    pub(super) fn note_stop(&mut self, expedited: HashMap<ThreadId, Vec<(usize, Vec<u8>)>>) {
+        self.blocks.clear();
+        self.expedited = expedited;
+    }
+
+    pub(super) fn read(
+        &mut self,
+        remote: &mut Remote,
+        thread: ThreadId,
+        register: usize,
+        value: &mut [u8],
+    ) -> Result<()> {
+        let mut expedited = self.expedited.get(&thread).into_iter().flatten();
+        if let Some((_, known)) = expedited
+            .find(|(number, it)| *number == self.numbers[register] && it.len() == value.len())
+        {
+            value.copy_from_slice(known);
+        } else if let Some(known) = self.place_in_block(remote, thread, register)? {
+            value.copy_from_slice(known);
+        } else {
+            remote.select(thread)?;
+            let request = format!("p{:x}", self.numbers[register]);
+            match remote.ask_hex(&request)? {
+                bytes if bytes.len() == value.len() => value.copy_from_slice(&bytes),
+                bytes => return Err(refused(&request, &hex::encode(bytes))),
             }
         }
         Ok(())
     }
-}
 
-/// LLDB fills in DWARF numbers by name, for each architecture that it knows.
-fn register(node: Node) -> Option<Register> {
-    let name = node.attribute("name")?;
-    let bits = node
-        .attribute("bitsize")?
-        .parse()
-        .ok()
-        .filter(|it| (1..=MAX_REGISTER_BITS).contains(it))?;
-    let feature = node.parent().and_then(|it| it.attribute("name")).unwrap_or("registers");
-    let mut register = Register::new(feature, name, bits.div_ceil(8));
-    register.encoding = match node.attribute("type") {
-        Some("ieee_single" | "ieee_double" | "float") => Encoding::Float,
-        _ if bits > 64 => Encoding::Vector,
-        _ => Encoding::Unsigned,
-    };
-    register.role = match name {
-        "pc" | "rip" | "eip" | "pswa" => Some(Role::Pc),
-        "sp" | "rsp" | "esp" => Some(Role::Sp),
-        "fp" | "rbp" | "ebp" => Some(Role::Fp),
-        "ra" | "lr" => Some(Role::Ra),
-        _ => None,
-    };
-    register.dwarf = node.attribute("dwarf_regnum").and_then(|it| it.parse().ok());
-    Some(register)
+    pub(super) fn write(
+        &mut self,
+        remote: &mut Remote,
+        thread: ThreadId,
+        register: usize,
+        value: &[u8],
+    ) -> Result<()> {
+        remote.select(thread)?;
+        let request = format!("P{:x}={}", self.numbers[register], hex::encode(value));
+        let reply = remote.ask(&request)?;
+        let mut written = if reply == "OK" { Ok(()) } else { Err(refused(&request, &reply)) };
+        // `P` is optional, and `G` is not.
+        if reply.is_empty()
+            && let Some(place) = self.place_in_block(remote, thread, register)?
+        {
+            place.copy_from_slice(value);
+            written = remote.ask_ok(&format!("G{}", hex::encode(&self.blocks[&thread])));
+        }
+        // Lanes may share a register.
+        self.note_stop(HashMap::new());
+        written
+    }
+
+    pub(super) fn pc(&mut self, remote: &mut Remote, thread: ThreadId) -> Result<u64> {
+        let register = self.description.register_with(Role::Pc).unwrap_or(0);
+        let mut value = vec![0; self.description.registers[register].size];
+        self.read(remote, thread, register, &mut value)?;
+        if self.description.byte_order == ByteOrder::Little {
+            value.reverse();
+        }
+        Ok(value.iter().fold(0, |pc, &byte| pc << 8 | u64::from(byte)))
+    }
+
+    /// Where a register lies in the `g` reply, if that is long enough to hold it.
+    fn place_in_block(
+        &mut self,
+        remote: &mut Remote,
+        thread: ThreadId,
+        register: usize,
+    ) -> Result<Option<&mut [u8]>> {
+        if !self.blocks.contains_key(&thread) {
+            remote.select(thread)?;
+            self.blocks.insert(thread, remote.ask_hex("g").unwrap_or_default());
+        }
+        let start: usize = self.description.registers[..register].iter().map(|it| it.size).sum();
+        let end = start + self.description.registers[register].size;
+        Ok(self.blocks.get_mut(&thread).and_then(|block| block.get_mut(start..end)))
+    }
 }

@@ -1,105 +1,183 @@
-//! The stub's process, and the conversation with it.
+//! The conversation with a stub, in which the server plays the debugger.
 
-use std::io;
-use std::net::{Ipv4Addr, TcpListener};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lanewise_protocol::frame::{expand_runs, unescape};
-use nix::sys::signal::{SIGINT, SIGKILL, kill, killpg};
+use lanewise_protocol::frame::{INTERRUPT, expand_runs, unescape};
+use nix::sys::signal::{SIGINT, kill};
+use nix::sys::socket::{setsockopt, sockopt};
+use nix::sys::time::TimeVal;
 use nix::unistd::Pid;
 
-use super::config::{Config, Interrupt};
-use crate::process::{Error, Result};
-use crate::transport::{Connection, Endpoint, Incoming, PacketStream, is_readable_within};
+use super::config::{Config, Context, Interrupt};
+use super::start;
+use crate::child::{Child, printable};
+use crate::process::{Error, Result, ThreadId};
+use crate::transport::{Incoming, PacketStream, is_readable_within};
 
-/// How long a stub may take to start listening, and to answer.
-const TIMEOUT: Duration = Duration::from_secs(30);
-const DIAL_INTERVAL: Duration = Duration::from_millis(5);
+/// The longest `qXfer` document, and the most console output that waits to be taken.
+pub(super) const MAX_DOCUMENT_BYTES: usize = 4 << 20;
+/// What every stub can take in one packet.
+const MIN_PACKET_BYTES: usize = 256;
+/// Room in a packet for everything but its data.
+const HEADER_BYTES: usize = 96;
 
 pub(super) struct Remote {
-    link: PacketStream,
-    stub: Stub,
-    interrupt: Interrupt,
+    stream: PacketStream,
+    child: Option<Child>,
+    interrupter: Interrupter,
+    timeout: Duration,
+    packet_bytes: usize,
+    /// The thread that `Hg` last chose, until the stub moves.
+    selected: Option<ThreadId>,
+    /// What has come in `O` packets.
+    output: Vec<u8>,
+    /// Why the conversation is over. After a timeout, a late reply would be taken for that of another request.
+    failure: Option<String>,
 }
 
-/// The stub and whatever it starts, which end when this is dropped.
-struct Stub(Child);
+/// Asks a running stub to stop, from any thread.
+#[derive(Clone)]
+pub(super) enum Interrupter {
+    Byte(Arc<File>),
+    Signal(Pid),
+}
+
+impl Interrupter {
+    pub(super) fn interrupt(&self) -> Result<()> {
+        match self {
+            Self::Byte(socket) => Ok(socket.as_ref().write_all(&[INTERRUPT])?),
+            Self::Signal(process) => Ok(kill(*process, SIGINT)?),
+        }
+    }
+}
 
 impl Remote {
-    pub(super) fn start(config: &Config) -> Result<Self> {
-        let folder = lanewise_plugin::private_folder()?;
-        let socket = folder.path().join("stub");
-        let (endpoint, port) = if config.mentions("{port}") {
-            let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
-            (Some(Endpoint::Tcp(Ipv4Addr::LOCALHOST.to_string(), port)), port)
-        } else {
-            (config.mentions("{socket}").then(|| Endpoint::Unix(socket.clone())), 0)
+    pub(super) fn start(config: &Config, context: &Context) -> Result<Self> {
+        let (connection, child) = start::connect(config, context)?;
+        let timeout = TimeVal::new(context.timeout.as_secs() as _, 0);
+        setsockopt(&connection, sockopt::SendTimeout, &timeout)?;
+        let interrupter = match (config.interrupt, &child) {
+            (Interrupt::Signal, Some(child)) => Interrupter::Signal(child.id()),
+            _ => Interrupter::Byte(connection.output.try_clone()?.into()),
         };
-        let program = config.program.clone().unwrap_or_default();
-        let fill = |word: &String| {
-            word.replace("{socket}", &socket.to_string_lossy())
-                .replace("{port}", &port.to_string())
-                .replace("{program}", &program.to_string_lossy())
+        Ok(Self {
+            stream: PacketStream::new(connection),
+            child,
+            interrupter,
+            timeout: context.timeout,
+            packet_bytes: MIN_PACKET_BYTES,
+            selected: None,
+            output: Vec::new(),
+            failure: None,
+        })
+    }
+
+    pub(super) fn set_packet_bytes(&mut self, bytes: usize) {
+        self.packet_bytes = bytes.clamp(MIN_PACKET_BYTES, 64 << 10);
+    }
+
+    /// How many bytes fit in one packet, as hex.
+    pub(super) fn piece_bytes(&self) -> usize {
+        (self.packet_bytes - HEADER_BYTES) / 2
+    }
+
+    pub(super) fn stop_acknowledging(&mut self) {
+        self.stream.stop_acknowledging();
+    }
+
+    pub(super) fn interrupter(&self) -> &Interrupter {
+        &self.interrupter
+    }
+
+    pub(super) fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.output)
+    }
+
+    /// Adds a sentence of the server's own to the stub's output.
+    pub(super) fn tell_user(&mut self, sentence: &str) {
+        self.output.extend(format!("lanewise: {}\n", printable(sentence)).bytes());
+    }
+
+    /// Fails if the conversation is over.
+    pub(super) fn check(&self) -> Result<()> {
+        self.failure.as_ref().map_or(Ok(()), |reason| Err(Error::other(reason)))
+    }
+
+    /// Ends the conversation, for a reason that the caller has found.
+    pub(super) fn fail(&mut self, error: &Error) {
+        self.give_up(error.to_string());
+    }
+
+    fn give_up(&mut self, reason: String) -> Error {
+        Error::other(self.failure.get_or_insert(reason))
+    }
+
+    fn lost(&mut self, error: &io::Error) -> Error {
+        let reason = match self.child.as_mut().and_then(Child::await_exit) {
+            Some(how) => format!("the stub has ended ({how})"),
+            None => format!("the connection to the stub is lost: {error}"),
         };
-        let mut command = Command::new(fill(&config.command[0]));
-        command.args(config.command[1..].iter().map(fill)).current_dir(&config.folder);
-        let (stub, connection) = match endpoint {
-            Some(endpoint) => {
-                // The server's own standard output may be the debugger's connection.
-                command.stdin(Stdio::null()).stdout(io::stderr());
-                let mut stub = Stub::spawn(command)?;
-                let connection = stub.dial(&endpoint)?;
-                (stub, connection)
-            }
-            None => {
-                let (ours, theirs) = UnixStream::pair()?;
-                command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
-                (Stub::spawn(command)?, Connection::socket(ours)?)
-            }
-        };
-        Ok(Self { link: PacketStream::new(connection), stub, interrupt: config.interrupt })
+        self.give_up(reason)
     }
 
     pub(super) fn send(&mut self, request: &str) -> Result<()> {
-        self.link.send(request.as_bytes()).map_err(lost)
+        self.check()?;
+        self.stream.send(request.as_bytes()).map_err(|error| self.lost(&error))
     }
 
-    /// The next packet, if it comes in time.
-    pub(super) fn receive_within(&mut self, timeout: Duration) -> Result<Option<String>> {
+    /// The next packet that is not output, if it comes in time.
+    pub(super) fn receive_within(&mut self, timeout: Duration) -> Result<Option<Vec<u8>>> {
+        self.check()?;
+        let (start, mut is_late) = (Instant::now(), false);
         loop {
-            match self.link.take().map_err(lost)? {
+            let left = timeout.saturating_sub(start.elapsed());
+            match self.stream.take().map_err(|error| self.lost(&error))? {
                 Some(Incoming::Packet(payload)) => {
                     let payload = expand_runs(&payload).and_then(|it| unescape(&it));
-                    return Ok(Some(
-                        String::from_utf8_lossy(&payload.map_err(Error::other)?).into(),
-                    ));
+                    let payload = payload.map_err(|error| {
+                        self.give_up(format!("the stub sent a bad packet: {error}"))
+                    })?;
+                    match payload.strip_prefix(b"O").map(hex::decode) {
+                        Some(Ok(_)) if self.output.len() > MAX_DOCUMENT_BYTES => {
+                            return Err(self.give_up(format!(
+                                "the stub printed over {MAX_DOCUMENT_BYTES} bytes at once"
+                            )));
+                        }
+                        Some(Ok(text)) => self.output.extend(text),
+                        _ => return Ok(Some(payload)),
+                    }
                 }
-                Some(_) => {}
-                None if is_readable_within(&self.link, timeout) => {
-                    self.link.fill().map_err(lost)?
+                Some(Incoming::Interrupt | Incoming::Oversized) => {}
+                None if is_late || !is_readable_within(&self.stream, left) => return Ok(None),
+                None => {
+                    self.stream.fill().map_err(|error| self.lost(&error))?;
+                    is_late = left.is_zero();
                 }
-                None => return Ok(None),
             }
         }
     }
 
-    pub(super) fn receive(&mut self) -> Result<String> {
-        let silent = || Error::other(format!("the stub did not answer within {TIMEOUT:?}"));
-        self.receive_within(TIMEOUT)?.ok_or_else(silent)
+    /// The reply that is due. `what` names its request, for the error if none comes.
+    pub(super) fn receive(&mut self, what: &str) -> Result<Vec<u8>> {
+        let timeout = self.timeout;
+        let reply = self.receive_within(timeout)?;
+        reply.ok_or_else(|| {
+            self.give_up(format!("the stub did not answer {what:.20} within {timeout:?}"))
+        })
     }
 
     /// The reply, whatever it is.
     pub(super) fn ask(&mut self, request: &str) -> Result<String> {
         self.send(request)?;
-        self.receive()
+        Ok(String::from_utf8_lossy(&self.receive(request)?).into())
     }
 
     /// Sends a request whose only good reply is `OK`.
-    pub(super) fn order(&mut self, request: &str) -> Result<()> {
+    pub(super) fn ask_ok(&mut self, request: &str) -> Result<()> {
         match self.ask(request)? {
             reply if reply == "OK" => Ok(()),
             reply => Err(refused(request, &reply)),
@@ -107,76 +185,69 @@ impl Remote {
     }
 
     /// Sends a request whose reply is bytes in hex. A register's unknown digits count as zeros.
-    pub(super) fn fetch(&mut self, request: &str) -> Result<Vec<u8>> {
+    pub(super) fn ask_hex(&mut self, request: &str) -> Result<Vec<u8>> {
         let reply = self.ask(request)?;
         let bytes = hex::decode(reply.replace('x', "0")).ok().filter(|it| !it.is_empty());
         bytes.ok_or_else(|| refused(request, &reply))
     }
 
-    pub(super) fn interrupt(&mut self) -> Result<()> {
-        match self.interrupt {
-            Interrupt::Byte => self.link.send_interrupt().map_err(lost),
-            Interrupt::Signal => Ok(kill(self.stub.id(), SIGINT)?),
+    /// Reads a whole `qXfer` document.
+    pub(super) fn download(&mut self, object: &str, annex: &str) -> Result<Vec<u8>> {
+        let mut document = Vec::new();
+        while document.len() < MAX_DOCUMENT_BYTES {
+            let request = format!("qXfer:{object}:read:{annex}:{:x},3f0", document.len());
+            self.send(&request)?;
+            match &self.receive(&request)?[..] {
+                [b'l', last @ ..] => return Ok([&document, last].concat()),
+                [b'm', piece @ ..] if !piece.is_empty() => document.extend(piece),
+                reply => return Err(refused(&request, &String::from_utf8_lossy(reply))),
+            }
         }
+        Err(Error::other(format!(
+            "the stub's {object} document is longer than {MAX_DOCUMENT_BYTES} bytes"
+        )))
+    }
+
+    /// Makes `thread` the one that requests are about.
+    pub(super) fn select(&mut self, thread: ThreadId) -> Result<()> {
+        if self.selected.take() != Some(thread) {
+            self.ask_ok(&format!("Hg{:x}", thread.0))?;
+        }
+        self.selected = Some(thread);
+        Ok(())
+    }
+
+    /// The stub has stopped anew. If it has only one thread, that needs no selecting.
+    pub(super) fn note_stop(&mut self, only_thread: Option<ThreadId>) {
+        self.selected = only_thread;
     }
 }
 
 impl AsFd for Remote {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.link.as_fd()
+        self.stream.as_fd()
     }
 }
 
-impl Stub {
-    fn spawn(mut command: Command) -> Result<Self> {
-        #[cfg(target_os = "linux")]
-        // SAFETY: it makes one system call, which is safe after a fork.
-        unsafe {
-            command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(SIGKILL)?));
-        }
-        let child = command.process_group(0).spawn();
-        let program = command.get_program().display();
-        child.map(Self).map_err(|error| Error::other(format!("cannot start {program}: {error}")))
-    }
-
-    fn id(&self) -> Pid {
-        Pid::from_raw(self.0.id().cast_signed())
-    }
-
-    /// Nothing says when a stub starts to listen, so this tries until it does.
-    fn dial(&mut self, endpoint: &Endpoint) -> Result<Connection> {
-        let start = Instant::now();
-        loop {
-            match (endpoint.dial(), self.0.try_wait()?) {
-                (Ok(connection), _) => return Ok(connection),
-                (_, Some(status)) => {
-                    return Err(Error::other(format!(
-                        "the stub ended before it listened ({status})"
-                    )));
-                }
-                (Err(error), _) if start.elapsed() > TIMEOUT => {
-                    return Err(Error::other(format!(
-                        "the stub does not listen at {endpoint}: {error}"
-                    )));
-                }
-                _ => std::thread::sleep(DIAL_INTERVAL),
-            }
-        }
-    }
-}
-
-impl Drop for Stub {
-    fn drop(&mut self) {
-        // Both fail only if it is gone already.
-        let _ = killpg(self.id(), SIGKILL);
-        let _ = self.0.wait();
-    }
-}
-
-fn lost(error: io::Error) -> Error {
-    Error::other(format!("the connection to the stub is lost: {error}"))
-}
-
+/// The error for a reply that is not the one wanted, in the stub's own words if it gave any.
 pub(super) fn refused(request: &str, reply: &str) -> Error {
-    Error::other(format!("the stub answered {request:.20} with {reply:.20?}"))
+    let sentence = match reply.strip_prefix('E').map(|rest| rest.split_once(';')) {
+        Some(Some((_, digits))) => {
+            hex::decode(digits).ok().map(|it| String::from_utf8_lossy(&it).into())
+        }
+        _ => reply.strip_prefix("E.").map(String::from),
+    };
+    let reply: String = reply.chars().take(20).collect();
+    Error::other(printable(
+        &sentence.unwrap_or_else(|| format!("the stub answered {request:.20} with {reply:?}")),
+    ))
+}
+
+pub(super) fn number(text: &str) -> Option<u64> {
+    u64::from_str_radix(text, 16).ok()
+}
+
+/// The value of `key` among `key:value;` pairs.
+pub(super) fn value_of<'a>(key: &str, pairs: &'a str) -> Option<&'a str> {
+    pairs.split(';').find_map(|pair| pair.strip_prefix(key)?.strip_prefix(':'))
 }

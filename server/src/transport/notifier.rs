@@ -63,8 +63,17 @@ pub(crate) fn wait_for<const N: usize>(
     sources: [Option<BorrowedFd>; N],
     block: bool,
 ) -> io::Result<[bool; N]> {
-    let mut polled: Vec<_> =
-        sources.iter().flatten().map(|&fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+    wait_with(sources, &[], block).map(|(ready, _)| ready)
+}
+
+/// [`wait_for`], with further sources. The second result is whether any of those is readable.
+pub(crate) fn wait_with<const N: usize>(
+    sources: [Option<BorrowedFd>; N],
+    further: &[BorrowedFd],
+    block: bool,
+) -> io::Result<([bool; N], bool)> {
+    let all = sources.iter().flatten().chain(further);
+    let mut polled: Vec<_> = all.map(|&fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
     let timeout = if block { PollTimeout::NONE } else { PollTimeout::ZERO };
     while let Err(errno) = poll(&mut polled, timeout) {
         if errno != Errno::EINTR {
@@ -72,7 +81,8 @@ pub(crate) fn wait_for<const N: usize>(
         }
     }
     let mut ready = polled.iter().map(|fd| fd.any().unwrap_or(true));
-    Ok(sources.map(|source| source.is_some() && ready.next() == Some(true)))
+    let named = sources.map(|source| source.is_some() && ready.next() == Some(true));
+    Ok((named, ready.any(|is_ready| is_ready)))
 }
 
 pub(crate) fn is_readable(source: impl AsFd) -> bool {

@@ -88,10 +88,6 @@ impl PacketStream {
         self.last_sent = frame::encode(payload);
         self.connection.output.write_all(&self.last_sent)
     }
-
-    pub(crate) fn send_interrupt(&mut self) -> io::Result<()> {
-        self.connection.output.write_all(&[frame::INTERRUPT])
-    }
 }
 
 impl AsFd for PacketStream {

@@ -4,24 +4,59 @@ use std::ffi::OsString;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use lanewise_server::process::{self, Exit};
 use lanewise_server::reference::{Doorway, Gpu};
-use lanewise_simulator::{Config, Device};
+use lanewise_server::{Dialect, serve_device};
+use lanewise_simulator::Config;
 use miette::{IntoDiagnostic, WrapErr};
 use nix::unistd::{AccessFlags, access};
 
 use super::child;
-use super::stub::Debugger;
+use super::stub::{Client, Debugger};
 use crate::commands::Outcome;
 
-pub(super) fn serve_parent() -> miette::Result<Outcome> {
-    let socket = io::stdin().as_fd().try_clone_to_owned().into_diagnostic()?;
-    serve(socket.into(), Config::default()).map(Outcome::from).into_diagnostic()
+/// Be the device of the host program on standard input. Its runtime starts this when nothing else offers one.
+///
+/// With --host-socket it is a GDB stub instead, such as a plugin file starts.
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub(crate) struct Device {
+    /// Wait for the host program at this Unix socket, and serve the debugger that --gdb or --lldb names
+    #[arg(long, value_name = "PATH", requires = "Debugger")]
+    host_socket: Option<PathBuf>,
+    #[command(flatten)]
+    debugger: Debugger,
+}
+
+impl Device {
+    pub(super) fn run(self) -> miette::Result<Outcome> {
+        let listen = |path: PathBuf| {
+            Doorway::at(path.clone())
+                .into_diagnostic()
+                .wrap_err_with(|| format!("cannot listen at {}", path.display()))
+        };
+        let gpu = |listener| Gpu::expecting(listener, Config::default());
+        let served = match (self.host_socket.map(listen).transpose()?, self.debugger.wait()?) {
+            // Only the fork's stop replies say which lane each thread is.
+            (Some(listener), Some(Client::Lldb(connection))) => {
+                gpu(listener).and_then(|gpu| serve_device(Box::new(gpu), Dialect::Fork, connection))
+            }
+            (Some(listener), Some(client)) => gpu(listener).and_then(|gpu| client.serve(gpu)),
+            (None, Some(_)) => miette::bail!("--gdb and --lldb need --host-socket"),
+            (_, None) => {
+                let socket = io::stdin().as_fd().try_clone_to_owned().into_diagnostic()?;
+                return serve(socket.into(), Config::default())
+                    .map(Outcome::from)
+                    .into_diagnostic();
+            }
+        };
+        served.map(|()| Outcome::Success).into_diagnostic()
+    }
 }
 
 fn serve(host: UnixStream, config: Config) -> process::Result<Exit> {
@@ -31,7 +66,7 @@ fn serve(host: UnixStream, config: Config) -> process::Result<Exit> {
 /// Whether a file can be executed, and is not a code object.
 pub(in crate::commands) fn is_host_program(path: &Path) -> bool {
     access(path, AccessFlags::X_OK).is_ok()
-        && Device::new(Config::default()).load_module(path).is_err()
+        && lanewise_simulator::Device::new(Config::default()).load_module(path).is_err()
 }
 
 /// Runs a host program. The outcome is its own exit status, unless that is 0 and a kernel was at fault.

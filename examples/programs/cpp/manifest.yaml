@@ -1,0 +1,5 @@
+# make, then: lanewise certify manifest.yaml
+version: 1
+name: example-cpp
+server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", --no-simulator, --plugin, plugin.yaml, "--", "{program}"]
+profiles: [plugin, device, loader]

@@ -1,0 +1,3 @@
+version: 1
+name: example-cpp
+plugin: [./plugin]

@@ -1,0 +1,5 @@
+# lanewise certify manifest.yaml
+version: 1
+name: example-python
+server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", --no-simulator, --plugin, plugin.yaml, "--", "{program}"]
+profiles: [plugin, device, loader]
