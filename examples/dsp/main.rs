@@ -1,9 +1,10 @@
 //! A vendor's own debug server, written against the public API alone.
 //!
+//! Build it with `cargo build`, adding `--example dsp` in Lanewise's own repository. Then:
+//!
 //! ```text
-//! cargo build --example dsp
-//! cc -g examples/dsp/app.c -o app
-//! LLDB_DEBUGSERVER_PATH=$PWD/target/debug/examples/dsp lldb ./app
+//! cc -g app.c -o app
+//! LLDB_DEBUGSERVER_PATH=/path/to/dsp lldb ./app
 //! ```
 
 mod device;

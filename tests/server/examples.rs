@@ -8,7 +8,7 @@ use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
 use crate::client::parse;
-use crate::support::{LANEWISE, QEMU_EXAMPLE, compile, source};
+use crate::support::{LANEWISE, QEMU_EXAMPLE, compile, lldb, shows, source};
 
 /// `cargo test` builds the examples, unless it is given one target to run.
 fn example(name: &str) -> PathBuf {
@@ -20,21 +20,9 @@ fn example(name: &str) -> PathBuf {
 static DSP_APP: LazyLock<PathBuf> =
     LazyLock::new(|| compile("cc", &["-g"], "examples/dsp/app.c", "dsp/app"));
 
-/// Runs LLDB 23, and checks that it prints each of `sights`, in order.
 #[track_caller]
 fn lldb_shows(server: &Path, plugins: &Path, program: &Path, commands: &[&str], sights: &[&str]) {
-    let mut lldb = Command::new(Lldb::V23.client());
-    lldb.env("LLDB_DEBUGSERVER_PATH", server).env("LANEWISE_PLUGINS", plugins);
-    lldb.args(["--no-lldbinit", "--batch"])
-        .args(commands.iter().flat_map(|it| ["-o", it]))
-        .arg(program);
-    let finished = run(&mut lldb).exits(0);
-    let mut rest = finished.stdout.as_str();
-    for sight in sights {
-        let missing =
-            || panic!("{sight:?} is missing from:\n{}\n{}", finished.stdout, finished.stderr);
-        rest = rest.split_once(sight).unwrap_or_else(missing).1;
-    }
+    shows(lldb(Lldb::V23, plugins, program, commands).env("LLDB_DEBUGSERVER_PATH", server), sights);
 }
 
 #[test]

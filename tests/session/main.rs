@@ -5,6 +5,7 @@ mod gdb;
 mod interactive;
 mod lanes;
 mod lessons;
+mod plugins;
 mod program;
 mod runtime;
 mod starting;

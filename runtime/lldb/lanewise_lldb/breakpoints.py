@@ -7,6 +7,9 @@ from typing import Any
 
 import lldb
 
+# The name of the breakpoints that are the script's own.
+HIDDEN = "lanewise_hook"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -74,12 +77,12 @@ class Mirror:
 
 
 def _is_portable(breakpoint: lldb.SBBreakpoint) -> bool:
-    """An address or a thread means something in one target only."""
+    """An address, a thread or a hook means something in one target only."""
     stream = lldb.SBStream()
     breakpoint.SerializeToStructuredData().GetAsJSON(stream)
     saved: dict[str, Any] = json.loads(stream.GetData() or "{}").get("Breakpoint", {})
     by_address = saved.get("BKPTResolver", {}).get("Type", "Address") == "Address"
-    return not by_address and "ThreadSpec" not in saved["BKPTOptions"]
+    return not by_address and "ThreadSpec" not in saved["BKPTOptions"] and not breakpoint.MatchesName(HIDDEN)
 
 
 def _delete_if_missed(family: Family) -> bool:

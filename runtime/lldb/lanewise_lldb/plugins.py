@@ -1,24 +1,51 @@
 """The client's side of the accelerator protocol.
 
 LLDB 22 has none, and LLDB 23's prints a stop for each device that it connects. So the script drives the plugins in both.
-Hooks are raw `Z0` packets rather than LLDB breakpoints, so that the user's breakpoints keep their numbers.
-A hook's function must therefore be in a module that is loaded when the program starts.
+A hook is a raw `Z0` packet where it can be, so that the user's breakpoints keep their numbers.
+One whose module has yet to load is a hidden breakpoint of LLDB's, which does take a number.
 """
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import lldb
 
-from .commands import CommandError, run, send
+from .breakpoints import HIDDEN
+from .commands import CommandError, run, say, send
 
 Json = dict[str, Any]
+SIMULATOR = "lanewise"
 
 
-def connect(debugger: lldb.SBDebugger, url: str, triple: str) -> lldb.SBTarget:
+class HookStop(Enum):
+    """What a stop of the host has to do with the plugins."""
+
+    NONE = auto()
+    INTERNAL = auto()
+    SHOWN = auto()
+
+
+@dataclass(eq=False)
+class Hook:
+    plugin: str
+    request: Json
+    # It has one of these two.
+    address: int | None = None
+    breakpoint: lldb.SBBreakpoint | None = None
+
+    def is_at(self, pc: int) -> bool:
+        return bool(self.breakpoint.FindLocationByAddress(pc) if self.breakpoint is not None else pc == self.address)
+
+
+def connect(debugger: lldb.SBDebugger, url: str, triple: str, program: str = "") -> lldb.SBTarget:
     """Makes a target of the stopped stub at `url`."""
-    target = debugger.CreateTarget("", triple or None, "host", False, lldb.SBError())
+    error = lldb.SBError()
+    target = debugger.CreateTarget(program, triple or None, "host", False, error)
+    if not target:
+        raise CommandError(f"cannot make the device's target: {error}")
     try:
         run(target, ["process", "connect", "--plugin", "gdb-remote", url])
     except CommandError:
@@ -33,47 +60,93 @@ class Plugins:
     def __init__(self, host: lldb.SBTarget, adopt: Callable[[lldb.SBTarget], None]) -> None:
         self._host = host
         self._adopt = adopt
-        self._hooks: dict[int, tuple[str, Json]] = {}
+        self._hooks: list[Hook] = []
         for actions in self._ask("jAcceleratorPluginInitialize") or []:
             self._apply(actions)
 
-    def handle_stop(self) -> bool:
-        """Reports a hit to its plugin if the host is at a hook, and says whether it was."""
-        for thread in self._host.GetProcess():
-            address = thread.GetFrameAtIndex(0).GetPC()
-            if address in self._hooks:
-                self._report_hit(thread, address)
-                return True
-        return False
+    def close(self) -> None:
+        """Deletes the hooks that would outlast the process."""
+        for hook in list(self._hooks):
+            self._remove(hook)
 
-    def _report_hit(self, thread: lldb.SBThread, address: int) -> None:
-        plugin, hook = self._hooks[address]
-        values = [{"name": name, "value": self._address_of(name)} for name in hook["symbol_names"]]
-        request = {"plugin_name": plugin, "breakpoint": hook, "symbol_values": values}
-        reply = self._ask("jAcceleratorPluginBreakpointHit:" + json.dumps(request)) or {"disable_bp": True}
-        send(self._host, f"z0,{address:x},1")
-        if reply["disable_bp"]:
-            del self._hooks[address]
-        else:
-            thread.StepInstruction(False)
-            send(self._host, f"Z0,{address:x},1")
-        if reply.get("actions"):
-            self._apply(reply["actions"])
+    def handle_stop(self) -> HookStop:
+        """Reports a hit to its plugins, if the host is at a hook."""
+        for thread in self._host.GetProcess():
+            pc = thread.GetFrameAtIndex(0).GetPC()
+            if hooks := [hook for hook in self._hooks if hook.is_at(pc)]:
+                return self._report_hit(thread, pc, hooks)
+        return HookStop.NONE
+
+    def _report_hit(self, thread: lldb.SBThread, pc: int, hooks: list[Hook]) -> HookStop:
+        replies = [self._ask_plugin(hook) for hook in hooks]
+        for hook, reply in zip(hooks, replies, strict=True):
+            if reply["disable_bp"]:
+                self._remove(hook)
+        if any(hook.address is not None for hook in hooks):
+            send(self._host, f"z0,{pc:x},1")
+            if any(hook.address == pc for hook in self._hooks):
+                thread.StepInstruction(False)
+                send(self._host, f"Z0,{pc:x},1")
+        stop = HookStop.INTERNAL
+        for hook, reply in zip(hooks, replies, strict=True):
+            if reply.get("actions"):
+                self._apply(reply["actions"])
+            # The simulator asks for a stop only because plain LLDB would not resume its device.
+            if not reply["auto_resume_native"] and hook.plugin != SIMULATOR:
+                say(self._host.GetDebugger(), f"The plugin {hook.plugin} has stopped the host at its hook.\n")
+                stop = HookStop.SHOWN
+        return stop
+
+    def _ask_plugin(self, hook: Hook) -> Json:
+        values = [{"name": name, "value": self._address_of(name)} for name in hook.request["symbol_names"]]
+        request = {"plugin_name": hook.plugin, "breakpoint": hook.request, "symbol_values": values}
+        # The server itself tells the user why a plugin has failed.
+        failed = {"disable_bp": True, "auto_resume_native": True}
+        return self._ask("jAcceleratorPluginBreakpointHit:" + json.dumps(request)) or failed
 
     def _apply(self, actions: Json) -> None:
-        for hook in actions["breakpoints"]:
-            by_name = hook.get("by_name")
-            address = self._address_of(by_name["function_name"]) if by_name else hook["by_address"]["load_address"]
-            if address is not None and send(self._host, f"Z0,{address:x},1") == "OK":
-                self._hooks[address] = (actions["plugin_name"], hook)
+        for request in actions["breakpoints"]:
+            self._insert(Hook(actions["plugin_name"], request))
         if info := actions.get("connect_info"):
-            self._adopt(connect(self._host.GetDebugger(), info["connect_url"], info["triple"]))
+            debugger = self._host.GetDebugger()
+            self._adopt(connect(debugger, info["connect_url"], info["triple"], info.get("exe_path", "")))
 
-    def _address_of(self, name: str) -> int | None:
-        addresses = (
-            match.GetSymbol().GetStartAddress().GetLoadAddress(self._host) for match in self._host.FindSymbols(name)
-        )
-        return next((int(address) for address in addresses if address != lldb.LLDB_INVALID_ADDRESS), None)
+    def _insert(self, hook: Hook) -> None:
+        by_name = hook.request.get("by_name", {})
+        name, library = by_name.get("function_name"), by_name.get("shlib")
+        hook.address = self._address_of(name, library) if name else hook.request["by_address"]["load_address"]
+        if hook.address is not None:
+            if send(self._host, f"Z0,{hook.address:x},1") != "OK":
+                say(self._host.GetDebugger(), f"warning: cannot set the hook of {hook.plugin} at {hook.address:#x}\n")
+                return
+        elif hook.plugin == SIMULATOR and not self._host.FindSymbols(name).GetSize():
+            return  # The program does not use the simulator, and should lose no number to it.
+        else:
+            hook.breakpoint = self._hidden_breakpoint(name, library)
+        self._hooks.append(hook)
+
+    def _hidden_breakpoint(self, function: str, library: str | None) -> lldb.SBBreakpoint:
+        name = lldb.SBBreakpointName(self._host, HIDDEN)
+        for forbid in (name.SetAllowList, name.SetAllowDelete, name.SetAllowDisable):
+            forbid(False)
+        place = ["--fullname", function, *(["--shlib", library] if library else [])]
+        run(self._host, ["breakpoint", "set", *place, "--skip-prologue", "false", "--breakpoint-name", HIDDEN])
+        return self._host.GetBreakpointAtIndex(self._host.GetNumBreakpoints() - 1)
+
+    def _remove(self, hook: Hook) -> None:
+        self._hooks.remove(hook)
+        if hook.breakpoint is not None:
+            self._host.BreakpointDelete(hook.breakpoint.GetID())
+
+    def _address_of(self, name: str, library: str | None = None) -> int | None:
+        """Where a symbol is loaded. A stub that only calls it in another module does not count."""
+        for match in self._host.FindSymbols(name):
+            symbol, module = match.GetSymbol(), match.GetModule().GetFileSpec().GetFilename()
+            address = int(symbol.GetStartAddress().GetLoadAddress(self._host))
+            is_definition = symbol.GetType() != lldb.eSymbolTypeTrampoline
+            if is_definition and library in (None, module) and address != lldb.LLDB_INVALID_ADDRESS:
+                return address
+        return None
 
     def _ask(self, packet: str) -> Any:
         reply = send(self._host, packet)

@@ -11,7 +11,7 @@ import lldb
 
 from . import commands
 from .breakpoints import Mirror
-from .plugins import Plugins, connect
+from .plugins import HookStop, Plugins, connect
 
 
 def is_live(target: lldb.SBTarget) -> bool:
@@ -71,6 +71,8 @@ class Session:
         selected = self.debugger.GetSelectedTarget()
         if not self.owns(selected):
             self.host = selected
+        if self._plugins:
+            self._plugins.close()
         self.share_breakpoints()
         self.debugger.SetSelectedTarget(self.host)
         if self._stub_command:
@@ -102,9 +104,9 @@ class Session:
             self._stub.wait()
         self.debugger.SetSelectedTarget(self.host)
 
-    def handle_plugin_stop(self) -> bool:
-        """Deals with a host that has stopped for a plugin's sake, and says whether it had."""
-        return self._plugins is not None and self._plugins.handle_stop()
+    def handle_plugin_stop(self) -> HookStop:
+        """Deals with a host that may have stopped for a plugin's sake."""
+        return self._plugins.handle_stop() if self._plugins and is_live(self.host) else HookStop.NONE
 
     def share_breakpoints(self) -> None:
         self._mirror.update([self.host, *self.devices])

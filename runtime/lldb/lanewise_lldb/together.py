@@ -15,6 +15,7 @@ from functools import partial
 
 import lldb
 
+from .plugins import HookStop
 from .session import Session, is_live
 
 # How the server describes a host that it stopped only because a device did.
@@ -62,8 +63,8 @@ def until_stop(session: Session, lead: lldb.SBTarget, start: Callable[[], object
             for target in others:
                 race.enter(target, go_on(target))
             ran = race.finish()
-            for_plugin = session.host in ran and is_live(session.host) and session.handle_plugin_stop()
-            if not for_plugin or not all(was_only_halted(target) for target in ran if target != session.host):
+            is_internal = session.host in ran and session.handle_plugin_stop() == HookStop.INTERNAL
+            if not is_internal or not all(was_only_halted(target) for target in ran if target != session.host):
                 return ran
             lead, start = session.host, go_on(session.host)
 

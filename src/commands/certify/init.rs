@@ -9,16 +9,18 @@ use lanewise_conformance::scenario;
 use miette::{Context, IntoDiagnostic};
 
 use super::{Outcome, suite};
+use crate::commands::gdbserver::starter::Language;
 use crate::commands::say;
 
 const STARTER: &str = include_str!("starter.yaml");
 
-/// Write a starter manifest
+/// Write a starter manifest, or a starter plugin
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   lanewise init
-  lanewise init acme.yaml --kit fixtures")]
+  lanewise init acme.yaml --kit fixtures
+  lanewise init my-plugin --plugin python")]
 pub(crate) struct Args {
     /// The manifest to create, or the folder to create lanewise.yaml in
     #[arg(default_value = ".")]
@@ -26,14 +28,19 @@ pub(crate) struct Args {
     /// Also export the fixture kit to this folder, to build with your own compiler
     #[arg(long, value_name = "DIR")]
     kit: Option<PathBuf>,
+    /// Write a working plugin in this language, with its manifest, to the folder PATH
+    #[arg(long, value_name = "LANGUAGE")]
+    plugin: Option<Language>,
 }
 
 impl Args {
     pub(super) fn run(self) -> miette::Result<Outcome> {
         let is_folder = self.path.is_dir() || self.path.extension().is_none();
-        let manifest = if is_folder { self.path.join("lanewise.yaml") } else { self.path };
-        let mut files = Vec::new();
-        if self.kit.is_none() || !manifest.exists() {
+        let manifest = if is_folder { self.path.join("lanewise.yaml") } else { self.path.clone() };
+        let plugin = self.plugin.map(Language::files).unwrap_or_default();
+        let mut files: Vec<_> =
+            plugin.iter().map(|(name, text)| (self.path.join(name), text.as_bytes())).collect();
+        if self.plugin.is_none() && (self.kit.is_none() || !manifest.exists()) {
             files.push((manifest, STARTER.as_bytes()));
         }
         if let Some(folder) = &self.kit {
@@ -48,6 +55,7 @@ impl Args {
             written.wrap_err_with(|| format!("cannot write {}", path.display()))?;
             say(format!("wrote {}", path.display()));
         }
+        self.plugin.inspect(|it| say(format!("Next, in that folder: {}", it.next_steps())));
         Ok(Outcome::Success)
     }
 }

@@ -1,5 +1,7 @@
 //! `lanewise gdbserver`.
 
+pub(crate) mod starter;
+
 use lanewise_server::cli::Options;
 use lanewise_server::reference::Simulator;
 use miette::IntoDiagnostic;

@@ -1,5 +1,5 @@
-# make, then: lanewise certify manifest.yaml
+# lanewise certify lanewise.yaml
 version: 1
-name: example-cpp
+name: example-python
 server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", --no-simulator, --plugin, plugin.yaml, "--", "{program}"]
 profiles: [plugin, device, loader]

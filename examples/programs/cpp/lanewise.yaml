@@ -1,5 +1,5 @@
-# lanewise certify manifest.yaml
+# make, then: lanewise certify lanewise.yaml
 version: 1
-name: example-python
+name: example-cpp
 server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", --no-simulator, --plugin, plugin.yaml, "--", "{program}"]
 profiles: [plugin, device, loader]
