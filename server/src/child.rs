@@ -4,12 +4,13 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{ChildStderr, Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{SIGKILL, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::unistd::Pid;
 
 use crate::process::{Error, Result};
@@ -57,12 +58,18 @@ impl Child {
         Pid::from_raw(self.process.id().cast_signed())
     }
 
-    pub(crate) fn exit_status(&mut self) -> Option<ExitStatus> {
-        self.process.try_wait().ok()?
+    /// How it has ended, if it has. It is not reaped, so that no other process can take its number before the drop.
+    pub(crate) fn exit_status(&self) -> Option<String> {
+        let flags = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+        match waitid(Id::Pid(self.id()), flags).ok()? {
+            WaitStatus::Exited(_, status) => Some(format!("exit status: {status}")),
+            WaitStatus::Signaled(_, signal, _) => Some(format!("signal: {signal}")),
+            _ => None,
+        }
     }
 
     /// Gives it a moment to exit, and says how it did, with its last words. `None` if it still runs.
-    pub(crate) fn await_exit(&mut self) -> Option<String> {
+    pub(crate) fn await_exit(&self) -> Option<String> {
         let start = Instant::now();
         while !(self.exit_status().is_some() && self.relay.is_finished())
             && start.elapsed() < EXIT_TIMEOUT
@@ -72,7 +79,7 @@ impl Child {
         let status = self.exit_status()?;
         Some(match self.last_line.lock().as_deref() {
             Ok(line) if !line.is_empty() => format!("{status}, after printing `{line}`"),
-            _ => status.to_string(),
+            _ => status,
         })
     }
 }

@@ -150,7 +150,7 @@ impl Kernel {
         (launch.check_arguments(module.parameters(function)))
             .map_err(|cause| Error::BadArguments { kernel: name.clone(), cause })?;
         let Launch { grid, block, .. } = *launch;
-        let (registers, stacked) = pass(&launch.args);
+        let Passed { registers, stacked } = pass(&launch.args);
         let index = |warp: u32, axis: usize| {
             Row::from_fn(|lane| {
                 block.coordinates(u64::from(warp * WARP_SIZE) + lane as u64).axes()[axis]
@@ -175,8 +175,16 @@ impl Kernel {
     }
 }
 
+/// Where a lane finds its arguments.
+struct Passed {
+    /// Each register's number and value.
+    registers: Vec<(u8, u32)>,
+    /// The words at the stack pointer.
+    stacked: Vec<u32>,
+}
+
 /// Places arguments as the ILP32F calling convention does.
-fn pass(args: &[Arg]) -> (Vec<(u8, u32)>, Vec<u32>) {
+fn pass(args: &[Arg]) -> Passed {
     const FRAME_POINTER: u8 = 8;
     // A return address of zero ends the lane, and ends a debugger's backtrace.
     let mut registers = vec![(RA, 0), (FRAME_POINTER, 0)];
@@ -196,5 +204,5 @@ fn pass(args: &[Arg]) -> (Vec<(u8, u32)>, Vec<u32>) {
             }
         }
     }
-    (registers, stacked)
+    Passed { registers, stacked }
 }

@@ -8,7 +8,8 @@ use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
 use crate::client::parse;
-use crate::support::{LANEWISE, QEMU_EXAMPLE, compile, lldb, shows, source};
+use crate::plugged::{lldb, shows};
+use crate::support::{LANEWISE, QEMU_EXAMPLE, compile, source};
 
 /// `cargo test` builds the examples, unless it is given one target to run.
 fn example(name: &str) -> PathBuf {

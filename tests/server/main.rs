@@ -9,6 +9,7 @@ mod fork;
 mod gdb;
 mod host;
 mod parity;
+mod plugged;
 mod plugin_programs;
 mod plugins;
 mod starters;

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, key, parse};
 use crate::host::error_text;
-use crate::support::{FIXED_HOST, Plugged, QEMU_EXAMPLE, eventually, lldb, shows, source, symbol};
+use crate::plugged::{Plugged, lldb, shows};
+use crate::support::{FIXED_HOST, QEMU_EXAMPLE, eventually, source, symbol};
 
 /// A shell script that reads `initialize` into `$line`, and then goes on as given.
 fn script(rest: &str) -> Value {
@@ -129,6 +130,17 @@ fn one_that_stalls_at_a_hook_is_turned_off(#[case] rest: String, #[case] reason:
     let mut session = Plugged::start(&plugin);
     assert!(error_text(&session.hit(json!([]))).contains(reason));
     assert!(session.finish().contains(reason));
+}
+
+#[test]
+fn the_guides_program_hands_over_qemu() {
+    let guide = std::fs::read_to_string(source("docs/plugin-protocol.md")).unwrap();
+    let program = guide.split_once("```python\n").unwrap().1.split_once("```").unwrap().0;
+    let firmware = json!(QEMU_EXAMPLE.join("firmware.elf")).to_string();
+    let command = ["python3", "-c", &program.replace("\"firmware.elf\"", &firmware)];
+    let mut session = Plugged::start(&json!({"name": "guide", "plugin": command}));
+    assert_eq!(key(&session.connect().ask("s"), "reason"), "trace");
+    assert_eq!(session.finish(), "");
 }
 
 /// A program that has handed over QEMU, and does `then` once the test has made the file `now`.

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use lanewise_testkit::{Lldb, run, tool};
 use rstest::rstest;
 
-use crate::support::{LANEWISE, certify, lanewise_in, lldb, search_path, shows, source};
+use crate::plugged::{certify, lanewise_in, lldb, search_path, shows};
+use crate::support::{LANEWISE, source};
 
 fn init(language: &str) -> PathBuf {
     let folder =

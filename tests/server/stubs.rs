@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, key, parse};
 use crate::host::error_text;
-use crate::support::{Plugged, QEMU_EXAMPLE, certify, compile, lldb, shows, source};
+use crate::plugged::{Plugged, certify, lldb, shows};
+use crate::support::{QEMU_EXAMPLE, compile, source};
 
 fn applied(report: &Value, id: &str) -> bool {
     report["cases"].as_array().unwrap().iter().any(|it| it["id"] == id && it["applies"] == true)
@@ -120,7 +121,8 @@ fn reciting(mut replies: Value, keys: Value) -> (Plugged, Client) {
     for (start, reply) in usual.as_object().unwrap() {
         replies.as_object_mut().unwrap().entry(start).or_insert(reply.clone());
     }
-    let command = json!(["python3", source("tests/server/programs/recite.py"), replies.to_string()]);
+    let command =
+        json!(["python3", source("tests/server/programs/recite.py"), replies.to_string()]);
     let mut plugin = json!({"name": "stub", "hook": "f", "triple": "msp430", "command": command});
     plugin.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let mut session = Plugged::start(&plugin);

@@ -7,16 +7,22 @@ use lanewise_simulator::Dim3;
 
 use super::call::number;
 
-/// The words after `block` and after `thread`, or `None` if the arguments have another form.
-pub(super) fn block_and_thread<'a>(
-    arguments: &[&'a str],
-) -> Option<(Option<&'a str>, Option<&'a str>)> {
+/// The words after `block` and after `thread`.
+pub(super) struct Named<'a> {
+    pub(super) block: Option<&'a str>,
+    pub(super) thread: Option<&'a str>,
+}
+
+/// `None` if the arguments have another form.
+pub(super) fn block_and_thread<'a>(arguments: &[&'a str]) -> Option<Named<'a>> {
     match *arguments {
-        [] => Some((None, None)),
-        ["block", block] => Some((Some(block), None)),
-        ["thread" | "lane", thread] => Some((None, Some(thread))),
+        [] => Some(Named { block: None, thread: None }),
+        ["block", block] => Some(Named { block: Some(block), thread: None }),
+        ["thread" | "lane", thread] => Some(Named { block: None, thread: Some(thread) }),
         ["block", block, "thread" | "lane", thread]
-        | ["thread" | "lane", thread, "block", block] => Some((Some(block), Some(thread))),
+        | ["thread" | "lane", thread, "block", block] => {
+            Some(Named { block: Some(block), thread: Some(thread) })
+        }
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use lanewise_plugin::process::{Error, Progress, Result, StopReason};
 use lanewise_simulator::{Filter, FlatAddress, LaneId, LaneState, Motion};
 
 use super::call::{Call, number};
-use super::coordinates::{block_and_thread, point, ranges};
+use super::coordinates::{Named, block_and_thread, point, ranges};
 use crate::control::Control;
 use crate::folding::coordinates;
 use crate::view::{View, lane_name};
@@ -14,7 +14,7 @@ const MAX_BACK: u32 = 1000;
 
 pub(super) fn focus(view: &mut View, call: &Call) -> Result<String> {
     let (selected, kernel) = (call.lane()?, view.kernel()?.clone());
-    let (block, thread) = block_and_thread(call.arguments).ok_or_else(|| call.usage())?;
+    let Named { block, thread } = block_and_thread(call.arguments).ok_or_else(|| call.usage())?;
     let block = block.map_or(Ok(selected.block), |text| point("block", text, kernel.grid))?;
     let mut resident: Vec<_> = view.device.blocks().iter().map(|block| block.index).collect();
     if !resident.contains(&block) {
@@ -60,7 +60,7 @@ pub(super) fn set_break(view: &mut View, control: &mut Control, call: &Call) -> 
             )
         }
         ["in", place @ ..] if !place.is_empty() => {
-            let (block, thread) = block_and_thread(place).ok_or_else(|| call.usage())?;
+            let Named { block, thread } = block_and_thread(place).ok_or_else(|| call.usage())?;
             let kernel = view.device.current_kernel();
             let block = ranges("block", block, kernel.map(|kernel| kernel.grid))?;
             let thread = ranges("thread", thread, kernel.map(|kernel| kernel.block))?;

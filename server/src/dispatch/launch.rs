@@ -32,7 +32,7 @@ pub(super) fn answer(request: Launch, client: &Client, debuggee: &mut Debuggee) 
             return Ok(Reply::hex(folder.as_os_str().as_encoded_bytes()));
         }
         Launch::Redirect(stream, file) => settings.streams[stream] = path(file),
-        Launch::WindowSize(columns, rows) => settings.window = (columns, rows),
+        Launch::WindowSize(columns, rows) => (settings.columns, settings.rows) = (columns, rows),
         Launch::DisableAslr(disable) => settings.randomise = !disable,
         Launch::Hint => {}
         Launch::Run(arguments) => {

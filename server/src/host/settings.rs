@@ -20,8 +20,9 @@ pub(crate) struct LaunchSettings {
     pub(crate) folder: Option<PathBuf>,
     /// The files of standard input, output and error. One that has none uses the server's terminal.
     pub(crate) streams: [Option<PathBuf>; 3],
-    /// That terminal's columns and rows.
-    pub(crate) window: (u16, u16),
+    /// That terminal's size.
+    pub(crate) columns: u16,
+    pub(crate) rows: u16,
     /// Off unless a client asks, as in `lldb-server` and `gdbserver`: addresses then repeat.
     pub(crate) randomise: bool,
 }
@@ -54,7 +55,7 @@ impl LaunchSettings {
         let mut open = |stream: usize| match (&self.streams[stream], &terminal) {
             (Some(path), _) => open_stream(path, stream > 0),
             (None, Some(terminal)) => Terminal::program_end(terminal),
-            (None, None) => terminal.insert(Terminal::open(self.window)?).program_end(),
+            (None, None) => terminal.insert(Terminal::open(self.columns, self.rows)?).program_end(),
         };
         let (input, output) = (open(0)?, open(1)?);
         // Two handles on one file would write over each other.

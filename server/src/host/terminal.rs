@@ -20,7 +20,7 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
-    pub(super) fn open((columns, rows): (u16, u16)) -> Result<Self> {
+    pub(super) fn open(columns: u16, rows: u16) -> Result<Self> {
         let size = Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
         let pair = openpty(&size, None)?;
         for end in [&pair.master, &pair.slave] {

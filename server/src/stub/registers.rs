@@ -1,6 +1,7 @@
 //! A stub's registers, each read at most once at a stop.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use super::config::Config;
 use super::remote::{Remote, refused};
@@ -69,8 +70,9 @@ impl Registers {
         let request = format!("P{:x}={}", self.numbers[register], hex::encode(value));
         let reply = remote.ask(&request)?;
         let mut written = if reply == "OK" { Ok(()) } else { Err(refused(&request, &reply)) };
-        // `P` is optional, and `G` is not.
-        if reply.is_empty()
+        // `P` is optional, and `G` is not. A stub that gives a reason has understood `P`.
+        if written.is_err()
+            && !reply.contains(';')
             && let Some(place) = self.place_in_block(remote, thread, register)?
         {
             place.copy_from_slice(value);
@@ -98,9 +100,9 @@ impl Registers {
         thread: ThreadId,
         register: usize,
     ) -> Result<Option<&mut [u8]>> {
-        if !self.blocks.contains_key(&thread) {
+        if let Entry::Vacant(block) = self.blocks.entry(thread) {
             remote.select(thread)?;
-            self.blocks.insert(thread, remote.ask_hex("g").unwrap_or_default());
+            block.insert(remote.ask_hex("g").unwrap_or_default());
         }
         let start: usize = self.description.registers[..register].iter().map(|it| it.size).sum();
         let end = start + self.description.registers[register].size;

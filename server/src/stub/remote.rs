@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::net::TcpStream;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,8 @@ pub(super) struct Remote {
     stream: PacketStream,
     child: Option<Child>,
     interrupter: Interrupter,
+    /// The same socket, whatever its kind, for TCP's options.
+    socket: TcpStream,
     timeout: Duration,
     packet_bytes: usize,
     /// The thread that `Hg` last chose, until the stub moves.
@@ -65,7 +68,8 @@ impl Remote {
             _ => Interrupter::Byte(connection.output.try_clone()?.into()),
         };
         Ok(Self {
-            stream: PacketStream::new(connection),
+            socket: OwnedFd::from(connection.output.try_clone()?).into(),
+            stream: PacketStream::to_stub(connection),
             child,
             interrupter,
             timeout: context.timeout,
@@ -117,7 +121,7 @@ impl Remote {
     }
 
     fn lost(&mut self, error: &io::Error) -> Error {
-        let reason = match self.child.as_mut().and_then(Child::await_exit) {
+        let reason = match self.child.as_ref().and_then(Child::await_exit) {
             Some(how) => format!("the stub has ended ({how})"),
             None => format!("the connection to the stub is lost: {error}"),
         };
@@ -151,10 +155,16 @@ impl Remote {
                         _ => return Ok(Some(payload)),
                     }
                 }
-                Some(Incoming::Interrupt | Incoming::Oversized) => {}
+                Some(Incoming::Oversized) => {
+                    return Err(self.give_up("the stub sent a packet of over 16 MiB".into()));
+                }
+                Some(Incoming::Interrupt) => {}
                 None if is_late || !is_readable_within(&self.stream, left) => return Ok(None),
                 None => {
                     self.stream.fill().map_err(|error| self.lost(&error))?;
+                    // A stub that writes its `+` and its reply apart would wait 40 ms for TCP's own acknowledgement.
+                    #[cfg(target_os = "linux")]
+                    let _ = std::os::linux::net::TcpStreamExt::set_quickack(&self.socket, true);
                     is_late = left.is_zero();
                 }
             }

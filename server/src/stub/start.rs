@@ -52,25 +52,19 @@ pub(super) fn connect(config: &Config, context: &Context) -> Result<(Connection,
     };
     // The server's own standard output may be the debugger's connection.
     command.stdin(Stdio::null()).stdout(io::stderr());
-    let mut child = Child::spawn(command)?;
-    Ok((dial(&endpoint, Some(&mut child), context.timeout)?, Some(child)))
+    let child = Child::spawn(command)?;
+    Ok((dial(&endpoint, Some(&child), context.timeout)?, Some(child)))
 }
 
 /// Nothing says when a stub starts to listen, so this tries until it does.
-fn dial(
-    endpoint: &Endpoint,
-    mut stub: Option<&mut Child>,
-    timeout: Duration,
-) -> Result<Connection> {
+fn dial(endpoint: &Endpoint, stub: Option<&Child>, timeout: Duration) -> Result<Connection> {
     let start = Instant::now();
     loop {
         let error = match endpoint.dial() {
             Ok(connection) => return Ok(connection),
             Err(error) => error,
         };
-        if let Some(how) =
-            stub.as_mut().and_then(|it| it.exit_status().and_then(|_| it.await_exit()))
-        {
+        if let Some(how) = stub.and_then(|it| it.exit_status().and_then(|_| it.await_exit())) {
             return Err(Error::other(format!("the stub ended before it listened ({how})")));
         }
         if start.elapsed() > timeout {

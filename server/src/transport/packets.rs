@@ -10,6 +10,8 @@ use super::Connection;
 
 /// The longest payload that is accepted, and advertised as `PacketSize`.
 pub(crate) const MAX_PACKET_BYTES: usize = 1 << 20;
+/// The longest that a stub may send. Its list of threads has no other bound.
+const MAX_STUB_PACKET_BYTES: usize = 16 << 20;
 const READ_BYTES: usize = 16 << 10;
 const LOGGED_BYTES: usize = 1024;
 
@@ -28,6 +30,8 @@ pub(crate) struct PacketStream {
     frames: VecDeque<Frame>,
     acknowledging: bool,
     last_sent: Vec<u8>,
+    /// What marks its lines in the log.
+    label: &'static str,
 }
 
 impl PacketStream {
@@ -39,6 +43,16 @@ impl PacketStream {
             frames: VecDeque::new(),
             acknowledging: true,
             last_sent: Vec::new(),
+            label: "",
+        }
+    }
+
+    /// One on which the server is the client.
+    pub(crate) fn to_stub(connection: Connection) -> Self {
+        Self {
+            decoder: Decoder::new(MAX_STUB_PACKET_BYTES),
+            label: "stub: ",
+            ..Self::new(connection)
         }
     }
 
@@ -67,13 +81,13 @@ impl PacketStream {
                     if self.acknowledging {
                         output.write_all(b"+")?;
                     }
-                    log("read", &packet.payload);
+                    log(self.label, "read", &packet.payload);
                     return Ok(Some(Incoming::Packet(packet.payload)));
                 }
                 Frame::Oversized if self.acknowledging => output.write_all(b"-")?,
                 Frame::Oversized => return Ok(Some(Incoming::Oversized)),
                 Frame::Interrupt => {
-                    log("read", &[frame::INTERRUPT]);
+                    log(self.label, "read", &[frame::INTERRUPT]);
                     return Ok(Some(Incoming::Interrupt));
                 }
                 Frame::Nack if self.acknowledging => output.write_all(&self.last_sent)?,
@@ -84,7 +98,7 @@ impl PacketStream {
     }
 
     pub(crate) fn send(&mut self, payload: &[u8]) -> io::Result<()> {
-        log("sent", payload);
+        log(self.label, "sent", payload);
         self.last_sent = frame::encode(payload);
         self.connection.output.write_all(&self.last_sent)
     }
@@ -96,6 +110,6 @@ impl AsFd for PacketStream {
     }
 }
 
-fn log(verb: &str, payload: &[u8]) {
-    tracing::trace!("{verb} {}", payload[..payload.len().min(LOGGED_BYTES)].escape_ascii());
+fn log(label: &str, verb: &str, payload: &[u8]) {
+    tracing::trace!("{label}{verb} {}", payload[..payload.len().min(LOGGED_BYTES)].escape_ascii());
 }

@@ -4,7 +4,9 @@ use super::Device;
 use super::control::patch;
 use crate::debug::{ByteLocation, Change};
 use crate::limits::STACK_BYTES;
-use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, private_owner, private_window};
+use crate::memory::{
+    GLOBAL_BASE, PRIVATE_BASE, Purpose, WindowOwner, private_owner, private_window,
+};
 use crate::{Error, FlatAddress, LaneId, Result, Space};
 
 impl Device {
@@ -24,11 +26,13 @@ impl Device {
                 shared.end - flat,
             ));
         }
-        let (slot, thread) = private_owner(flat)
-            .filter(|&(slot, _)| {
+        let WindowOwner { slot, thread } = private_owner(flat)
+            .filter(|&WindowOwner { slot, .. }| {
                 execution.cores[0].slots.get(slot).is_some_and(|block| block.resident)
             })
-            .filter(|&(_, thread)| u64::from(thread) < execution.grid.kernel.info.block.count())
+            .filter(|&WindowOwner { thread, .. }| {
+                u64::from(thread) < execution.grid.kernel.info.block.count()
+            })
             .ok_or_else(unmapped)?;
         let offset = flat % STACK_BYTES;
         Ok((ByteLocation::Private { slot, thread, offset }, STACK_BYTES - offset))

@@ -63,9 +63,15 @@ pub(crate) fn private_window(slot: usize, thread: u32) -> u32 {
     PRIVATE_BASE + (slot as u32 * BLOCK_LANES + thread) * STACK_BYTES
 }
 
-/// The slot and thread whose private window holds `address`.
-pub(crate) fn private_owner(address: u32) -> Option<(usize, u32)> {
+/// A lane, by where its block is resident.
+pub(crate) struct WindowOwner {
+    pub(crate) slot: usize,
+    pub(crate) thread: u32,
+}
+
+/// The lane whose private window holds `address`.
+pub(crate) fn private_owner(address: u32) -> Option<WindowOwner> {
     let window = address.checked_sub(PRIVATE_BASE)? / STACK_BYTES;
     let slot = (window / BLOCK_LANES) as usize;
-    (slot < RESIDENT_BLOCKS).then_some((slot, window % BLOCK_LANES))
+    (slot < RESIDENT_BLOCKS).then_some(WindowOwner { slot, thread: window % BLOCK_LANES })
 }

@@ -3,7 +3,7 @@
 use super::{ReportKind, Reporter, bytes};
 use crate::isa::SP;
 use crate::limits::STACK_BYTES;
-use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, private_owner};
+use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, WindowOwner, private_owner};
 use crate::state::Warp;
 use crate::{LaneId, Space};
 
@@ -85,7 +85,7 @@ impl Reporter<'_> {
 
     /// The resident lane whose private window holds `address`.
     fn owner(&self, address: u32) -> Option<String> {
-        let (slot, thread) = private_owner(address)?;
+        let WindowOwner { slot, thread } = private_owner(address)?;
         let block = self.core.slots.get(slot).filter(|block| block.resident)?;
         (u64::from(thread) < self.kernel.info.block.count())
             .then(|| self.name(LaneId { block: block.context.index, thread }))

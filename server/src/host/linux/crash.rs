@@ -26,7 +26,7 @@ pub(super) fn describe(info: &Siginfo) -> Option<String> {
         ),
         _ => return None,
     };
-    let (process, user) = info.sender();
+    let (process, user) = (info.sender_pid(), info.sender_uid());
     let sent_by = |call| format!(": sent by {call} (sender pid={process}, uid={user})");
     let listed = usize::try_from(info.code() - 1).ok().and_then(|index| causes.get(index));
     let cause = match (info.code(), listed) {

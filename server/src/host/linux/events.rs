@@ -1,6 +1,6 @@
 //! From the kernel's events, thread by thread, to stops of the whole process.
 //!
-//! The first event that the client must hear of starts a halt: every running thread is interrupted, and the
+//! The first event that the client must hear of starts a stop: every running thread is interrupted, and the
 //! stop is complete when none runs. Whatever else happens meanwhile is kept as that thread's reason.
 
 use libc::{
@@ -39,7 +39,7 @@ impl Tracee {
     }
 
     /// Stops every thread, and returns when they have stopped or the process is gone.
-    pub(super) fn halt(&mut self) -> Result<()> {
+    pub(super) fn stop_all(&mut self) -> Result<()> {
         self.begin_stop()?;
         while matches!(self.phase, Phase::Stopping | Phase::Dying) && !self.complete_stop() {
             self.handle_next()?;
@@ -65,7 +65,7 @@ impl Tracee {
         thread == self.id || self.tasks.contains_key(&thread)
     }
 
-    /// Ends a halt, if every thread has now stopped.
+    /// Ends a stop, if every thread has now stopped.
     fn complete_stop(&mut self) -> bool {
         let is_running = |task: &Task| task.state == TaskState::Running;
         if self.phase != Phase::Stopping || self.tasks.values().rev().any(is_running) {
@@ -132,7 +132,7 @@ impl Tracee {
         self.begin_stop()
     }
 
-    /// Takes a thread past an event that the client does not hear of. During a halt it stops again at once.
+    /// Takes a thread past an event that the client does not hear of. During a stop it stops again at once.
     fn pass(&mut self, thread: Pid, state: TaskState) -> Result<()> {
         let (process, debug_registers, phase) = (self.id, self.debug_registers, self.phase);
         let task = self.set_state(thread, state)?;
@@ -223,7 +223,7 @@ impl Tracee {
         let mut process = Self::new(child, self.attached, memory, self.waiter.clone());
         // It stops by itself, before its first instruction.
         process.phase = Phase::Stopping;
-        process.halt()?;
+        process.stop_all()?;
         let (is_wanted, event) = match is_vfork {
             true => (self.preferences.vfork_events, SystemEvent::Vfork(thread_id(child))),
             false => (self.preferences.fork_events, SystemEvent::Fork(thread_id(child))),

@@ -59,7 +59,7 @@ impl Tracee {
             sys::restart(thread, Restart::Step, None)?;
             match self.waiter.wait(|it| it == thread)?.1 {
                 Event::Signal(signal) if i32::from(signal) == libc::SIGTRAP => break,
-                // An interrupt left over from the last halt.
+                // An interrupt left over from the last stop.
                 Event::Ptrace(libc::PTRACE_EVENT_STOP) => {}
                 event => {
                     self.waiter.unread(thread, event);

@@ -118,7 +118,7 @@ impl Tracee {
 
     /// Restores the code and lets every thread go, with the signal that it was about to receive.
     fn release(&mut self) -> Result<()> {
-        self.halt()?;
+        self.stop_all()?;
         self.children.iter_mut().try_for_each(Self::release)?;
         self.memory.set_armed(false);
         for task in self.tasks.values_mut().filter(|task| task.is_stopped()) {

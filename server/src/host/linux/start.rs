@@ -43,7 +43,7 @@ pub(crate) fn launch(command: Command, disable_aslr: bool) -> Result<Box<dyn Hos
     // It is still inside `execve`, and stops again as it comes out.
     ptrace::interrupt(id)?;
     sys::restart(id, Restart::Continue, None)?;
-    tracee.halt()?;
+    tracee.stop_all()?;
     Ok(Box::new(tracee))
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn attach(process: ProcessId) -> Result<Box<dyn Host>> {
             }
         }
     }
-    tracee.halt()?;
+    tracee.stop_all()?;
     Ok(Box::new(tracee))
 }
 

@@ -39,9 +39,12 @@ impl Siginfo {
         u64::from_ne_bytes(self.field(16))
     }
 
-    /// The process and the user that sent it.
-    pub(super) fn sender(&self) -> (u32, u32) {
-        (u32::from_ne_bytes(self.field(16)), u32::from_ne_bytes(self.field(20)))
+    pub(super) fn sender_pid(&self) -> u32 {
+        u32::from_ne_bytes(self.field(16))
+    }
+
+    pub(super) fn sender_uid(&self) -> u32 {
+        u32::from_ne_bytes(self.field(20))
     }
 }
 

@@ -36,7 +36,7 @@ impl Event {
 
 pub(super) struct Waiter {
     notifier: Notifier,
-    /// Events that came before anyone knew their thread, or while its process was parked.
+    /// Events that came before anyone knew their thread, or while another process was the current one.
     unclaimed: RefCell<Vec<(Pid, Event)>>,
 }
 
@@ -53,7 +53,7 @@ impl Waiter {
         if let Some(found) = self.next(&is_wanted, false)? {
             return Ok(Some(found));
         }
-        // Looking again after the notifier is answered means that no event goes unnoticed.
+        // Looking again after the notifier is cleared means that no event goes unnoticed.
         if self.notifier.clear() { self.next(&is_wanted, false) } else { Ok(None) }
     }
 

@@ -211,11 +211,6 @@ impl StubDevice {
     /// Stops a stub that is running, and waits until it has. One that does not stop ends at the next `advance`.
     pub(super) fn stop(&mut self) -> Result<()> {
         let State::Running(run) = &mut self.state else {
-            if let State::Stopping = self.state {
-                // The debugger would resume by itself from this stop, and lose the interrupt.
-                self.threads[0].reason = Some(StopReason::Interrupted);
-                self.announcements.set_news();
-            }
             return Ok(());
         };
         run.interrupted = true;
