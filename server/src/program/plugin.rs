@@ -18,8 +18,9 @@ use crate::stub::{
     Announcements, Config, Context, PluginFile, StubDevice, Timeout, at_slide, require,
 };
 
-/// LLDB drops a server that leaves a packet unanswered for 20 seconds.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// LLDB drops a server that leaves a packet unanswered for 20 seconds, and one packet may cost two such waits:
+/// for a turn and then its stub, or for two programs.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_READ_BYTES: usize = 1 << 20;
 const MAX_HOOKS: usize = 1024;
 
@@ -90,7 +91,7 @@ impl ProgramPlugin {
             let Some(message) = self.lines()?.take()? else {
                 if left.is_zero() || !self.lines()?.fill(left)? {
                     return Err(Error::other(format!(
-                        "it did not send `{ending}` within {timeout:?}. Does it flush its output after each line?"
+                        "it did not send `{ending}` within {timeout:?}. It must flush each line; if it is only slow, raise `timeout` in its plugin file"
                     )));
                 }
                 continue;
