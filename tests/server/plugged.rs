@@ -37,11 +37,12 @@ pub(crate) fn search_path() -> String {
     format!("{}:/usr/bin:{rest}", Path::new(LANEWISE).parent().unwrap().display())
 }
 
-/// Runs the harness, checks that every case passed, and returns its report.
+/// Runs the harness, with LLDB 24 as its real client. Checks that every case passed, and returns its report.
 #[track_caller]
 pub(crate) fn certify(manifest: &Path, options: &[&str]) -> Value {
     let mut command = Command::new(LANEWISE);
-    command.env("PATH", search_path()).arg("certify").arg(manifest).args(options);
+    command.env("PATH", search_path()).env("LANEWISE_LLDB", Lldb::V24.client());
+    command.arg("certify").arg(manifest).args(options);
     let report = parse(&run(command.args(["--timeout", "60", "--format", "json"])).exits(0).stdout);
     let cases = report["cases"].as_array().unwrap();
     assert_eq!(

@@ -36,11 +36,9 @@ fn the_harness_certifies(#[values(&PYTHON, &CPP)] folder: &Path) {
     assert_eq!(certify(&folder.join("lanewise.yaml"), &[])["verdict"], "certified");
 }
 
+/// The `client` profile does the same with LLDB 24.
 #[rstest]
-fn stock_lldb_stops_at_a_line_of_the_kernel(
-    #[values(&PYTHON, &CPP)] folder: &Path,
-    #[values(Lldb::V23, Lldb::V24)] release: Lldb,
-) {
+fn stock_lldb_stops_at_a_line_of_the_kernel(#[values(&PYTHON, &CPP)] folder: &Path) {
     let commands = [
         "run",
         "b squares.cu:4",
@@ -49,7 +47,7 @@ fn stock_lldb_stops_at_a_line_of_the_kernel(
         "continue",
         "frame variable number",
     ];
-    let mut lldb = lldb(release, &folder.join("plugin.yaml"), &folder.join("app"), &commands);
+    let mut lldb = lldb(Lldb::V23, &folder.join("plugin.yaml"), &folder.join("app"), &commands);
     lldb.current_dir(folder).env("PATH", search_path()).env("LANEWISE_NO_SIMULATOR", "1");
     shows(&mut lldb, &["'block 1 thread 2'", "squares.cu:4", "(int) number = 7"]);
 }

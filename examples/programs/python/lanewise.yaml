@@ -2,4 +2,4 @@
 version: 1
 name: example-python
 server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", --no-simulator, --plugin, plugin.yaml, "--", "{program}"]
-profiles: [plugin, device, loader]
+profiles: [plugin, device, loader, client]
