@@ -159,9 +159,8 @@ impl<'a, V: Vectors> Executor<'a, V> {
                     &values.0.as_chunks().0[start / CHUNK],
                 );
             } else {
-                for lane in (active & chunk).indices() {
-                    words.store(offsets[lane], values[lane], SIZE);
-                }
+                let lanes = (active & chunk).indices();
+                words.store_all(lanes.map(|lane| (offsets[lane], values[lane])), SIZE);
             }
         }
     }

@@ -56,12 +56,29 @@ impl Words {
     /// Stores the low `size` bytes of `value`, which is 1, 2 or 4, at a multiple of that size.
     #[inline(always)]
     pub(crate) fn store(&self, offset: u32, value: u32, size: u32) {
-        let word = self.word(offset);
+        self.store_all([(offset, value)], size);
+    }
+
+    /// [`store`](Self::store) for each offset and value in turn. Neighbours in one word are stored together.
+    #[inline(always)]
+    pub(crate) fn store_all(&self, stores: impl IntoIterator<Item = (u32, u32)>, size: u32) {
         if size == 4 {
-            word.store(value, Relaxed);
-        } else {
-            // Another thread may be storing to the word's other bytes.
-            word.update(Relaxed, Relaxed, |old| insert_bytes(old, value, offset, size));
+            return stores.into_iter().for_each(|(at, value)| self.word(at).store(value, Relaxed));
+        }
+        let (mut stores, mut bits, mut mask) = (stores.into_iter().peekable(), 0, 0);
+        while let Some((offset, value)) = stores.next() {
+            bits = insert_bytes(bits, value, offset, size);
+            mask = insert_bytes(mask, u32::MAX, offset, size);
+            if stores.peek().is_some_and(|(next, _)| next / 4 == offset / 4) {
+                continue;
+            }
+            if mask == u32::MAX {
+                self.word(offset).store(bits, Relaxed);
+            } else {
+                // Another thread may be storing to the word's other bytes. This is several times slower.
+                self.word(offset).update(Relaxed, Relaxed, |old| old & !mask | bits);
+            }
+            (bits, mask) = (0, 0);
         }
     }
 
@@ -127,6 +144,16 @@ mod tests {
             words.read(offset, &mut all[..data.len()]);
             assert_eq!(all[..data.len()], data);
         }
+    }
+
+    #[test]
+    fn narrow_stores_take_effect_in_order() {
+        let (words, mut all) = (Words::new(12), [0; 12]);
+        words.write(0, &[0xee; 12]);
+        words.store_all([(0, 0x101), (1, 2), (2, 3), (3, 4), (5, 5), (5, 6), (1, 7)], 1);
+        words.store_all([(10, 0x1_0908)], 2);
+        words.read(0, &mut all);
+        assert_eq!(all, [1, 7, 3, 4, 0xee, 6, 0xee, 0xee, 0xee, 0xee, 8, 9]);
     }
 
     #[test]
