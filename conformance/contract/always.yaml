@@ -6,8 +6,7 @@ clauses:
     level: MUST
     title: Right checksums
     text: >-
-      Each packet ends with `#` and two hex digits, the sum of its payload modulo 256, with or without
-      acknowledgements.
+      While acknowledgements are on, each packet ends with `#` and two hex digits, the sum of its payload modulo 256.
     source: >-
       GDB manual, Remote Protocol: Overview; Packet Acknowledgment.
     symptom: The client asks for the packet again and again, then drops the connection.
@@ -83,8 +82,8 @@ clauses:
     level: MUST
     title: No reply without a request
     text: >-
-      Each request gets one reply, and a resume gets one stop reply. Only program output may come before it,
-      and nothing after.
+      Each request gets one reply, and a resume gets one stop reply. Only program output and `JSON-async` packets may
+      come before it, and nothing after.
     source: >-
       GDB manual, Remote Protocol: Overview; Stop Reply Packets.
     symptom: >-
@@ -190,8 +189,8 @@ clauses:
     level: MUST
     title: The keys of a plugin's actions
     text: >-
-      Actions have each key that the dialect requires, with its type. Each breakpoint has exactly one locator.
-      Initialising returns an array with at most one element for each plugin.
+      Actions have each key that the dialect requires, with its type; in the fork's, `symbol_names` is optional. Each
+      breakpoint has exactly one locator. Initialising returns an array with at most one element for each plugin.
     source: >-
       LLDB, GDB Remote Protocol Extensions: `jAcceleratorPluginInitialize`, and LLDB 23's parser, which also
       requires `breakpoints`.
@@ -221,8 +220,8 @@ clauses:
     level: MUST
     title: Fresh action identifiers
     text: >-
-      A plugin never gives two different sets of actions one identifier, on either connection. In the fork's
-      dialect, actions that ask for something do not have the identifier 0.
+      A plugin never gives two different sets of actions one identifier, on either connection. In the fork's dialect,
+      only a plugin's first actions may both have the identifier 0 and ask for something.
     source: LLDB 23 skips actions whose identifier is that of the plugin's previous ones.
     symptom: The new breakpoints or connection are silently lost.
 
@@ -239,10 +238,11 @@ clauses:
     level: MUST
     title: The keys of settings and library lists
     text: >-
-      The replies to `jLLDBSettings` and to the dynamic-loader packet have each required key, and each key has
-      its type.
+      The replies to `jLLDBSettings` and to the dynamic-loader packet have each required key, and each key has its
+      type. `loaded_sections` is never `null`. The fork's dialect requires it, and all three settings.
     source: >-
-      LLDB, GDB Remote Protocol Extensions: `jLLDBSettings`, `jAcceleratorPluginGetDynamicLoaderLibraryInfo`.
+      LLDB, GDB Remote Protocol Extensions: `jLLDBSettings`, `jAcceleratorPluginGetDynamicLoaderLibraryInfo`. The
+      fork's parser, in `GPUGDBRemotePackets.cpp`.
     symptom: No module loads, so breakpoints in kernels stay pending. The error is only logged.
 
   - id: ALWAYS-26
@@ -259,8 +259,17 @@ clauses:
     level: MUST
     title: The keys of address spaces
     text: >-
-      Each entry of `jAddressSpacesInfo` has `name`, `space_id` and `is_thread_specific`. No two share a name
-      or an id.
+      Each entry of `jAddressSpacesInfo` has `name`, `space_id` and `is_thread_specific`. In the fork's dialect the id
+      may be called `value`. No two share a name or an id.
     source: >-
       LLDB, GDB Remote Protocol Extensions: `jAddressSpacesInfo`.
     symptom: The debugger knows no address spaces, or reads the wrong one.
+
+  - id: ALWAYS-28
+    level: SHOULD
+    title: Right checksums without acknowledgements
+    text: In no-ack mode, each packet still ends with the sum of its payload.
+    source: >-
+      GDB manual, Remote Protocol: Packet Acknowledgment, by which the receiver may ignore the checksum in this mode.
+      LLDB 23 and GDB 18 do, and Apple's debugserver sends `#00`.
+    symptom: A client that does check refuses every reply.

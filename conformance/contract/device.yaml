@@ -7,11 +7,11 @@ clauses:
     level: MUST
     title: A breakpoint stops the device
     text: >-
-      `Z0` in a loaded code object gets `OK`, before or during a kernel. A lane that reaches it stops the device
-      with SIGTRAP, and with `breakpoint` as its `reason` if it gives one. So does `Z1`, if it gets `OK`.
+      `Z0` in a loaded code object gets `OK`, before or during a kernel. A lane that reaches it stops the device with
+      `reason:breakpoint`, or with SIGTRAP if it gives no reason. So does `Z1`, if it gets `OK`.
     source: >-
-      GDB manual, Remote Protocol: Packets, `Z0`; Stop Reply Packets. LLDB, GDB Remote Protocol Extensions: Stop
-      reply packet extensions.
+      GDB manual, Remote Protocol: Packets, `Z0`. LLDB, GDB Remote Protocol Extensions: Stop reply packet extensions.
+      LLDB 23 shows a hit by its reason, whatever the signal.
     symptom: A breakpoint in a kernel is never hit, or shows up as a crash.
 
   - id: DEVICE-02
@@ -38,11 +38,10 @@ clauses:
     level: MUST
     title: A breakpoint stays until it is removed
     text: >-
-      A breakpoint outlasts its hits and its kernel. A lane that is continued while it stands on one stops there
-      again at once: stepping over is the client's job.
+      A breakpoint outlasts its hits and its kernel.
     source: >-
-      GDB manual, Remote Protocol: Packets, `Z0`. LLDB and GDB step over a breakpoint with `z0`, a step and
-      `Z0`. `lldb-server`, `gdbserver` and QEMU all trap again.
+      LLDB and GDB set a breakpoint once, and expect each later hit. The GDB manual (Remote Protocol: Packets, `z0`)
+      gives no other way for one to go.
     symptom: Hits are missed, in a loop, in a later launch, or after a jump to a breakpoint.
 
   - id: DEVICE-05
@@ -76,8 +75,8 @@ clauses:
     level: MUST
     title: A step runs one instruction
     text: >-
-      `vCont;s` and `s` run one instruction of the chosen lane, and report SIGTRAP for that lane, with `trace`
-      as its `reason` if they give one. That holds for each step of a series.
+      `vCont;s` and `s` run one instruction of the chosen lane, and report that lane with `reason:trace`, or with
+      SIGTRAP if they give no reason. That holds for each step of a series.
     source: >-
       GDB manual, Remote Protocol: Packets, `s` and `vCont`. LLDB, GDB Remote Protocol Extensions: Stop reply
       packet extensions.
@@ -89,14 +88,18 @@ clauses:
     text: >-
       A step gets a stop or exit reply even when it has no next instruction: on the lane's last one, and on an
       idle device, which may also refuse it.
-    source: "GDB manual, Remote Protocol: Packets, `s` and `vCont`; Stop Reply Packets."
+    source: >-
+      Our own design: no document says what such a step does. LLDB and GDB wait for the reply to any step, and hang
+      without one.
     symptom: Stepping off the end of a kernel hangs the debugger.
 
   - id: DEVICE-10
     level: MUST
     title: An interrupt stops the device
     text: The byte 0x03 stops a running device, busy or idle, and the resume gets its one stop reply.
-    source: "GDB manual, Remote Protocol: Interrupts."
+    source: >-
+      LLDB 23 and 24 interrupt a running device to set a breakpoint, to kill it and for Ctrl-C. The GDB manual (Remote
+      Protocol: Interrupts) gives the byte, and does not oblige a stub to heed it.
     symptom: Ctrl-C does nothing, so a kernel that hangs cannot be looked at.
 
   - id: DEVICE-11
@@ -106,8 +109,8 @@ clauses:
       An interrupted device reports SIGINT or SIGSTOP, and no breakpoint, step or fault. An 0x03 that comes
       while it is stopped is dropped.
     source: >-
-      GDB manual, Remote Protocol: Interrupts. LLDB takes these two signals for its own interrupt. `gdbserver`
-      keeps a late 0x03 for the next resume.
+      LLDB takes these two signals for its own interrupt. Dropping a late 0x03 is what `lldb-server` does, and spares
+      the user a stop with no cause. The GDB manual (Remote Protocol: Interrupts) has it queued, as `gdbserver` does.
     symptom: Ctrl-C shows as a crash, or the next `continue` stops at once.
 
   - id: DEVICE-12
@@ -276,7 +279,9 @@ clauses:
     text: >-
       Once the host has exited, been killed or been detached, a device that is running or is then resumed
       reports an exit or closes its connection. The host's own end is reported truly.
-    source: "GDB manual, Remote Protocol: Stop Reply Packets. The fork relays the host's exit to each plugin."
+    source: >-
+      Our own design, which the fork follows: it relays the host's exit to each plugin. LLDB otherwise shows a running
+      target for a program that has gone.
     symptom: The device's target runs for ever, and a script that waits for it hangs.
 
   - id: DEVICE-30
@@ -286,7 +291,9 @@ clauses:
       `D` gets `OK` or an error, and after `OK` the program runs on. `vKill`, where offered, gets `OK` or an
       error. After `k` the device reports an exit or closes its connection. The host can still be brought to its
       end.
-    source: "GDB manual, Remote Protocol: Packets, `D`, `k` and `vKill`."
+    source: >-
+      GDB manual, Remote Protocol: Packets, `D` and `vKill`. It leaves the effect of `k` unspecified and gives it no
+      reply, but LLDB 23 and 24 wait for an exit or for the connection to close.
     symptom: "`detach`, `kill` or `quit` hangs, or takes the host's session with it."
 
   - id: DEVICE-31
@@ -295,3 +302,14 @@ clauses:
     text: If the client hangs up on a stopped device, the host's program does not wait for it for ever.
     source: "GDB manual, Remote Protocol: Packets, `D`, gives the orderly way. A lost connection is left open."
     symptom: After the device's target is deleted, the host hangs in its next call.
+
+  - id: DEVICE-32
+    level: SHOULD
+    title: The client steps over breakpoints
+    text: >-
+      A lane that is continued while it stands on a breakpoint stops there again at once, unless `connect_info` has
+      `should_step_over_breakpoints_on_resume` false.
+    source: >-
+      Convention: `lldb-server`, `gdbserver` and QEMU all trap again. LLDB and GDB step over with `z0`, a step and
+      `Z0`, and so cope with either.
+    symptom: A jump to a line with a breakpoint does not stop there.

@@ -109,7 +109,9 @@ clauses:
     level: MUST
     title: Resuming one lane makes progress
     text: "`vCont;c` for one lane runs that lane, with its warp if need be, to its next breakpoint."
-    source: "GDB manual, Remote Protocol: Packets, `vCont`. Observed with LLDB 23.1, whose `next` sends it."
+    source: >-
+      LLDB 23 and 24 send it for `next` and `finish`, and hang if the lane waits for its warp. That the warp may move
+      with it is our own design.
     symptom: "`next` and `finish` hang."
 
   - id: LANES-12
@@ -127,7 +129,8 @@ clauses:
     text: >-
       A step of a lane that is waiting for the other arm of a branch gets a stop or an error, and does not make
       it run that arm.
-    source: "GDB manual, Remote Protocol: Packets, `vCont`. LLDB lets the user step any thread."
+    source: >-
+      Our own design: no document has inactive lanes. LLDB lets the user step any thread, and hangs without a reply.
     symptom: The debugger hangs, or the kernel's results are corrupted.
 
   - id: LANES-14
@@ -136,7 +139,9 @@ clauses:
     text: >-
       No lane passes a barrier before its block has arrived. A lane can be stepped across one while the others
       are continued, and lanes that wait at one can be read.
-    source: "GDB manual, Remote Protocol: Packets, `vCont`."
+    source: >-
+      Our own design: no document has barriers. A kernel that passes one early computes other results under the
+      debugger.
     symptom: Stepping over `__syncthreads` hangs, or brings in a race that the program does not have.
 
   - id: LANES-15

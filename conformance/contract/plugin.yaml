@@ -101,7 +101,7 @@ clauses:
     level: MUST
     title: A hit is read as JSON
     text: >-
-      A hit means the same with optional keys absent or `null`, with unknown keys, and in any order of keys. An
+      A hit means the same with the unused locator absent or `null`, with unknown keys, and in any order of keys. An
       unresolved symbol has the value `null`, and still gets a reply.
     source: >-
       LLDB's `AcceleratorGDBRemotePackets.h` makes the locators and a symbol's value optional, and its parser
@@ -178,8 +178,8 @@ clauses:
     level: SHOULD
     title: An odd hit does no harm
     text: >-
-      The server survives a hit with an unknown identifier, a repeated hit and a second initialisation. It takes
-      a `load_address` written as a negative number.
+      The server survives a hit with an unknown identifier, a repeated hit and a second initialisation. In LLDB's own
+      dialect it takes a hit with no locator, and a `load_address` written as a negative number.
     source: LLDB 23 echoes an address of 2^63 or more as a negative number. The rest come from scripts that drive plugins.
     symptom: A hook at a high address never works, or the session ends.
 

@@ -151,7 +151,8 @@ clauses:
       `H` takes 0 for any thread.
     source: >-
       GDB manual, Remote Protocol: Packets, on thread ids and `H`. LLDB, GDB Remote Protocol Extensions:
-      `QThreadSuffixSupported`.
+      `QThreadSuffixSupported`. That a stop selects its thread is in neither: GDB 18 relies on it, and sends no `Hg`
+      before it reads that thread.
     symptom: Every thread shows the same backtrace, or a write lands in another thread.
 
   - id: PROCESS-18
@@ -290,7 +291,9 @@ clauses:
     text: >-
       The byte 0x03 stops a running program, and the resume gets its one stop reply. The program can then go on
       unharmed.
-    source: "GDB manual, Remote Protocol: Interrupts. LLDB 23 also interrupts to set a breakpoint in a running program."
+    source: >-
+      LLDB 23 and 24 interrupt to set a breakpoint in a running program, as they and GDB do for Ctrl-C. The GDB manual
+      (Remote Protocol: Interrupts) gives the byte, and does not oblige a stub to heed it.
     symptom: Ctrl-C does nothing, or the session loses step after it.
 
   - id: PROCESS-34
@@ -315,7 +318,9 @@ clauses:
     level: MUST
     title: Killing ends the program
     text: "`vKill` gets `OK` before the server shuts down. After `k` the server reports the exit or closes the connection."
-    source: "GDB manual, Remote Protocol: Packets, `k` and `vKill`. LLDB 23 waits for the outcome of `k`."
+    source: >-
+      GDB manual, Remote Protocol: Packets, `vKill`. It leaves the effect of `k` unspecified and gives it no reply,
+      but LLDB 23 and 24 wait for an exit or for the connection to close.
     symptom: Killing or quitting hangs until a timeout, or says that it failed.
 
   - id: PROCESS-37

@@ -17,8 +17,9 @@ clauses:
     level: MUST
     title: A read gives the named space's bytes
     text: >-
-      `m` and `x` with `address_space` read that space, whose id is hex in the suffix. One address can hold
-      different bytes in each space. A suffix binds only its own packet.
+      `m` and `x` with `address_space` read that space, whose id is hex in the suffix; so does `qMemRead`, where
+      spaces are listed in the fork's older form. One address can hold different bytes in each space. A suffix binds
+      only its own packet.
     source: >-
       LLDB, GDB Remote Protocol Extensions: `jAddressSpacesInfo`, and the `address_space` suffix of `m` and `x`.
     symptom: Shared and private variables show the bytes of global memory.

@@ -194,8 +194,8 @@ clauses:
     title: Numbers are hex of any width
     text: A number in a request is hex. It may have leading zeros.
     source: >-
-      GDB manual, Remote Protocol: Overview. LLDB 23 pads thread ids to four digits, and GDB pads signals to
-      two.
+      LLDB 23 and 24 pad a process id in `D` to sixteen digits, and LLDB and GDB 18 pad signals to two. The GDB manual
+      (Remote Protocol: Overview) gives hex, and has senders suppress the zeros.
     symptom: One client works, and another reads the wrong address, length or thread.
 
   - id: WIRE-23

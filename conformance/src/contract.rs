@@ -13,7 +13,7 @@ use crate::yaml::{Source, did_you_mean};
 /// The revision of the contract. It goes up in each release that changes a clause or a case.
 pub const REVISION: u32 = 2;
 
-const SECTIONS: [&str; 11] = [
+const SECTIONS: [&str; 12] = [
     include_str!("../contract/always.yaml"),
     include_str!("../contract/wire.yaml"),
     include_str!("../contract/process.yaml"),
@@ -23,6 +23,7 @@ const SECTIONS: [&str; 11] = [
     include_str!("../contract/loader.yaml"),
     include_str!("../contract/spaces.yaml"),
     include_str!("../contract/client.yaml"),
+    include_str!("../contract/stub.yaml"),
     include_str!("../contract/golden.yaml"),
     include_str!("../contract/claims.yaml"),
 ];
@@ -52,6 +53,8 @@ pub enum Profile {
     Spaces,
     /// A session with a real LLDB.
     Client,
+    /// Registers, memory, breakpoints and steps of a bare stub with its own firmware.
+    Stub,
 }
 
 impl Profile {
@@ -65,9 +68,10 @@ impl Profile {
         Self::Loader,
         Self::Spaces,
         Self::Client,
+        Self::Stub,
     ];
 
-    /// The profiles that need no debugger on the machine: all but [`Self::Client`].
+    /// The profiles of a server with a host that need no debugger on the machine.
     pub const ALL: [Self; 7] = [
         Self::Wire,
         Self::Process,
@@ -89,6 +93,7 @@ impl Profile {
             Self::Loader => "loader",
             Self::Spaces => "spaces",
             Self::Client => "client",
+            Self::Stub => "stub",
         }
     }
 }

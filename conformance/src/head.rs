@@ -19,6 +19,8 @@ pub struct Head {
     pub date: String,
     /// The manifest's `server`, or else its `connect`.
     pub command: Vec<String>,
+    /// The manifest's `baseline`.
+    pub baseline: Vec<String>,
     /// The manifest's `server_version`.
     pub server_version: Option<String>,
     /// The dialect that the server announced, if it has plugins.

@@ -2,66 +2,95 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 
-use gimli::{EndianSlice, RunTimeEndian};
-use goblin::elf::{Elf, ProgramHeader, header, program_header};
+use goblin::elf::{Elf, header, program_header};
 use iced_x86::{Decoder, DecoderOptions, FlowControl};
 use serde_json::{Map, Value as Json, json};
 
+use crate::lines::{self, Row};
+
 /// The largest file that is read.
 const MAX_BYTES: u64 = 1 << 30;
+/// How far apart sections are put that the file gives no addresses.
+const SECTION_SPACING: u64 = 1 << 32;
 
 pub(crate) struct Image {
     bytes: Vec<u8>,
     symbols: HashMap<String, u64>,
-    segments: Vec<ProgramHeader>,
+    /// The address of each piece of memory that the file fills, and where its bytes are in the file.
+    pieces: Vec<(u64, Range<usize>)>,
     /// The address and size of each function.
     functions: Vec<(u64, u64)>,
+    /// The address that we gave each section, if the file gives them none.
+    places: Option<Vec<u64>>,
     is_x86_64: bool,
     /// Its name, type, entry, interpreter, lowest address and sections.
     pub(crate) layout: Json,
 }
 
+/// A cubin has a section for each function, all at 0, and its driver places each by itself. We put
+/// them apart, so that an address in the file stands for one section and an offset into it.
+fn places(elf: &Elf) -> Option<Vec<u64>> {
+    let loaded: Vec<_> =
+        elf.section_headers.iter().filter(|it| it.is_alloc() && it.sh_size > 0).collect();
+    let place = |(index, it): (usize, &goblin::elf::SectionHeader)| {
+        u64::from(it.is_alloc()) * index as u64 * SECTION_SPACING
+    };
+    let has_none = elf.is_64 && loaded.len() > 1 && loaded.iter().all(|it| it.sh_addr == 0);
+    has_none.then(|| elf.section_headers.iter().enumerate().map(place).collect())
+}
+
 impl Image {
     pub(crate) fn read(path: &Path) -> Option<Self> {
         fs::metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
-        let bytes = fs::read(path).ok()?;
+        Self::parse(fs::read(path).ok()?, &path.file_name()?.to_string_lossy())
+    }
+
+    pub(crate) fn parse(bytes: Vec<u8>, name: &str) -> Option<Self> {
         let elf = Elf::parse(&bytes).ok()?;
+        let places = places(&elf);
+        let place =
+            |section: usize| places.as_ref().and_then(|it| it.get(section).copied()).unwrap_or(0);
         let (mut symbols, mut functions) = (HashMap::new(), Vec::new());
         for (table, names) in [(&elf.dynsyms, &elf.dynstrtab), (&elf.syms, &elf.strtab)] {
             for symbol in table.iter().filter(|it| it.st_shndx != 0) {
                 let name = names.get_at(symbol.st_name).unwrap_or("");
+                let address = symbol.st_value.wrapping_add(place(symbol.st_shndx));
                 symbols.extend(
-                    demangled(name)
-                        .into_iter()
-                        .chain([name.to_owned()])
-                        .map(|it| (it, symbol.st_value)),
+                    demangled(name).into_iter().chain([name.to_owned()]).map(|it| (it, address)),
                 );
-                functions.extend(symbol.is_function().then_some((symbol.st_value, symbol.st_size)));
+                functions.extend(symbol.is_function().then_some((address, symbol.st_size)));
             }
         }
-        let is_loaded = |it: &&ProgramHeader| it.p_type == program_header::PT_LOAD;
-        let segments: Vec<_> = elf.program_headers.iter().filter(is_loaded).cloned().collect();
-        let sections: Map<_, _> = (elf.section_headers.iter().filter(|it| it.is_alloc()))
-            .filter_map(|it| {
-                Some((
-                    elf.shdr_strtab.get_at(it.sh_name)?.to_owned(),
-                    json!([it.sh_addr, it.sh_size]),
-                ))
+        let loaded = || {
+            let sections = elf.section_headers.iter().enumerate().filter(|it| it.1.is_alloc());
+            sections.map(|(index, it)| (it.sh_addr.wrapping_add(place(index)), it))
+        };
+        let segments = elf.program_headers.iter().filter(|it| it.p_type == program_header::PT_LOAD);
+        let pieces: Vec<_> = match places {
+            Some(_) => {
+                loaded().filter_map(|(address, it)| Some((address, it.file_range()?))).collect()
+            }
+            None => segments.map(|it| (it.p_vaddr, it.file_range())).collect(),
+        };
+        let sections: Map<_, _> = loaded()
+            .filter_map(|(address, it)| {
+                Some((elf.shdr_strtab.get_at(it.sh_name)?.to_owned(), json!([address, it.sh_size])))
             })
             .collect();
         let layout = json!({
-            "name": path.file_name()?.to_string_lossy(),
+            "name": name,
             "type": elf.header.e_type,
             "is_64": elf.is_64,
             "entry": elf.entry,
             "interpreter": elf.interpreter,
-            "lowest": segments.iter().map(|it| it.p_vaddr).min(),
+            "lowest": pieces.iter().map(|it| it.0).min(),
             "sections": sections,
         });
         let is_x86_64 = elf.header.e_machine == header::EM_X86_64;
-        Some(Self { bytes, symbols, segments, functions, is_x86_64, layout })
+        Some(Self { bytes, symbols, pieces, functions, places, is_x86_64, layout })
     }
 
     pub(crate) fn symbol(&self, name: &str) -> Option<u64> {
@@ -70,9 +99,9 @@ impl Image {
 
     /// The file's bytes from an address to the end of its segment.
     pub(crate) fn bytes_at(&self, address: u64) -> Option<&[u8]> {
-        let segment =
-            self.segments.iter().find(|it| address.wrapping_sub(it.p_vaddr) < it.p_filesz)?;
-        self.bytes.get(segment.file_range())?.get((address - segment.p_vaddr) as usize..)
+        let (start, range) =
+            self.pieces.iter().find(|it| address.wrapping_sub(it.0) < it.1.len() as u64)?;
+        self.bytes.get(range.clone())?.get((address - start) as usize..)
     }
 
     /// Decodes the function around `address` from its start, and describes the instruction there.
@@ -90,28 +119,26 @@ impl Image {
         }))
     }
 
+    /// The rows of the line table that are in the file's code.
+    fn rows(&self) -> impl Iterator<Item = Row> {
+        let elf = Elf::parse(&self.bytes).ok();
+        let rows = elf.and_then(|elf| lines::rows(&elf, &self.bytes, self.places.as_deref()).ok());
+        rows.into_iter().flatten().filter(|it| self.bytes_at(it.address).is_some())
+    }
+
+    /// The first address of a line.
     pub(crate) fn line(&self, file: &str, line: u64) -> Option<u64> {
-        let elf = Elf::parse(&self.bytes).ok()?;
-        let endian = if elf.little_endian { RunTimeEndian::Little } else { RunTimeEndian::Big };
-        let dwarf = gimli::Dwarf::load(|id| {
-            let is_wanted = |it: &&goblin::elf::SectionHeader| {
-                elf.shdr_strtab.get_at(it.sh_name) == Some(id.name())
-            };
-            let range = elf.section_headers.iter().find(is_wanted).and_then(|it| it.file_range());
-            Ok::<_, gimli::Error>(EndianSlice::new(
-                range.and_then(|it| self.bytes.get(it)).unwrap_or(&[]),
-                endian,
-            ))
-        });
-        let context = addr2line::Context::from_dwarf(dwarf.ok()?).ok()?;
-        let is_wanted = |at: &addr2line::Location| {
-            at.line.map(u64::from) == Some(line)
-                && at.file.is_some_and(|it| Path::new(it).ends_with(file))
-        };
-        let rows = context.find_location_range(0, u64::MAX).ok()?;
-        rows.filter(|(address, _, at)| is_wanted(at) && self.bytes_at(*address).is_some())
-            .map(|it| it.0)
+        self.rows()
+            .filter(|it| it.line == line && it.file.ends_with(file))
+            .map(|it| it.address)
             .min()
+    }
+
+    /// The name of the file that a function is written in.
+    pub(crate) fn source_of(&self, function: &str) -> Option<String> {
+        let address = self.symbol(function)?;
+        let row = self.rows().find(|it| it.address == address)?;
+        Some(row.file.file_name()?.to_string_lossy().into_owned())
     }
 }
 

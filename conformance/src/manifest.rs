@@ -46,12 +46,25 @@ pub struct Manifest {
     /// The default is `server` without a last word `{program}`, and without the `--` before it.
     #[serde(default)]
     pub server_without_program: Vec<String>,
+    /// The command of the stock server that the plugin is built into, written as `server` is.
+    /// What fails there in the same way is inherited, and does not count against the plugin.
+    #[serde(default)]
+    pub baseline: Vec<String>,
+    /// A command that is started just before each server, for one that attaches to it.
+    #[serde(default)]
+    pub companion: Vec<String>,
+    /// The TCP port on loopback, for a server that cannot be told one. Cases then run one at a time.
+    pub port: Option<u16>,
+    /// How many seconds the server may take to give its first reply.
+    pub startup_timeout: Option<f64>,
     /// What you call this build of the server. Reports show it.
     pub server_version: Option<String>,
     /// In place of `server`: the address of one that gives each connection a fresh session.
     pub connect: Option<String>,
     /// A host program that activates the plugin. The default is the fixture kit's shim.
     pub program: Option<PathBuf>,
+    /// The file name to run the host fixtures under, for a plugin whose hooks name the program.
+    pub program_name: Option<String>,
     /// The profiles to certify.
     pub profiles: Vec<Profile>,
     /// Optional abilities that the server has. A run fails if one is missing.
@@ -61,6 +74,15 @@ pub struct Manifest {
     /// kit, it starts stopped with `{kernel}` of `kernels.elf` queued, as `{blocks}` of `{lanes}`.
     #[serde(default)]
     pub bare: bool,
+    /// A GDB target description, for a device that gives none.
+    pub target_xml: Option<PathBuf>,
+    /// That description's text.
+    #[serde(skip)]
+    pub(crate) description: Option<String>,
+    /// The `kind` of the device's breakpoints, if it is not 4.
+    pub breakpoint_kind: Option<u8>,
+    /// For the profile `stub`: the address of 8 bytes that may be overwritten.
+    pub ram: Option<u64>,
     /// Variables to add to the server's environment.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
@@ -157,7 +179,9 @@ impl Manifest {
         manifest.check_server(&source)?;
         manifest.check_abilities(&source)?;
         manifest.check_waivers(&source)?;
+        manifest.check_values(&source)?;
         manifest.anchor_paths(&source)?;
+        manifest.description = manifest.target_xml.as_deref().map(read_description).transpose()?;
         Ok(manifest)
     }
 
@@ -185,18 +209,62 @@ impl Manifest {
     /// Whether the server's command or environment holds `{name}`.
     pub(crate) fn mentions(&self, name: &str) -> bool {
         let placeholder = format!("{{{name}}}");
-        self.server.iter().chain(self.env.values()).any(|word| word.contains(&placeholder))
+        self.words(&self.server).any(|word| word.contains(&placeholder))
+    }
+
+    /// The words in which placeholders count, when `command` starts the server.
+    pub(crate) fn words<'a>(&'a self, command: &'a [String]) -> impl Iterator<Item = &'a String> {
+        command.iter().chain(&self.companion).chain(self.env.values())
     }
 
     /// The command that starts the server with no program, if there is one to try.
     pub(crate) fn empty_server(&self) -> Option<&[String]> {
-        match &self.server[..] {
-            _ if !self.server_without_program.is_empty() => Some(&self.server_without_program[..]),
-            [start @ .., dashes, last] if last == "{program}" && dashes == "--" => Some(start),
-            [start @ .., last] if last == "{program}" => Some(start),
-            _ => None,
-        }
-        .filter(|it| !it.is_empty() && !self.server.is_empty())
+        let given = Some(&self.server_without_program[..]).filter(|it| !it.is_empty());
+        given.or(without_program(&self.server)).filter(|_| !self.server.is_empty())
+    }
+
+    fn check_values(&self, source: &Source) -> Result<(), LoadError> {
+        let has_connect = self.connect.is_some();
+        let is_plain =
+            |name: &String| Path::new(name).file_name().is_some_and(|it| it == name.as_str());
+        let has_transport = ["port", "fd", "socket"].into_iter().any(|it| self.mentions(it));
+        let mistakes = [
+            (
+                "baseline",
+                has_connect && !self.baseline.is_empty(),
+                "goes with `server`, not `connect`",
+            ),
+            (
+                "companion",
+                has_connect && !self.companion.is_empty(),
+                "goes with `server`, not `connect`",
+            ),
+            (
+                "server_without_program",
+                has_connect && !self.server_without_program.is_empty(),
+                "goes with `server`, not `connect`",
+            ),
+            (
+                "port",
+                self.port.is_some() && (has_connect || has_transport),
+                "is for a `server` with no {port}, {fd} or {socket}",
+            ),
+            ("port", self.port == Some(0), "is from 1 to 65535"),
+            (
+                "startup_timeout",
+                self.startup_timeout.is_some_and(|it| !(0.001..=86_400.0).contains(&it)),
+                "is from 0.001 to 86400 seconds",
+            ),
+            (
+                "program_name",
+                self.program_name.as_ref().is_some_and(|it| !is_plain(it)),
+                "is a file's name, with no folder",
+            ),
+        ];
+        let mistake = mistakes.into_iter().find(|(_, is_wrong, _)| *is_wrong);
+        mistake.map_or(Ok(()), |(key, _, why)| {
+            Err(source.mistake(&format!("{key}:"), format!("`{key}` {why}"), None))
+        })
     }
 
     fn check_abilities(&self, source: &Source) -> Result<(), LoadError> {
@@ -242,7 +310,9 @@ impl Manifest {
             ));
         }
         // Other braces may belong to a shell script, so only near misses are refused.
-        let braced = self.server.iter().flat_map(|word| word.split('{').skip(1));
+        let commands =
+            [&self.server, &self.server_without_program, &self.baseline, &self.companion];
+        let braced = commands.into_iter().flatten().flat_map(|word| word.split('{').skip(1));
         for (name, _) in braced.filter_map(|rest| rest.split_once('}')) {
             let near = PLACEHOLDERS.into_iter().filter(|it| strsim::osa_distance(it, name) == 1);
             if let Some(help) = did_you_mean(name, near) {
@@ -264,7 +334,7 @@ impl Manifest {
     }
 
     fn anchor_paths(&mut self, source: &Source) -> Result<(), LoadError> {
-        let paths = self.program.iter_mut().chain(&mut self.fixtures);
+        let paths = self.program.iter_mut().chain(&mut self.fixtures).chain(&mut self.target_xml);
         for path in paths.chain(&mut self.scenarios).chain(&mut self.goldens) {
             let written = path.display().to_string();
             *path = self.folder.join(&*path).canonicalize().map_err(|cause| {
@@ -272,5 +342,25 @@ impl Manifest {
             })?;
         }
         Ok(())
+    }
+}
+
+/// A command without its last word `{program}`, and without the `--` before that.
+pub(crate) fn without_program(command: &[String]) -> Option<&[String]> {
+    let (_, start) = command.split_last().filter(|it| it.0 == "{program}")?;
+    Some(start.strip_suffix(&["--".to_owned()]).unwrap_or(start)).filter(|it| !it.is_empty())
+}
+
+fn read_description(path: &Path) -> Result<String, LoadError> {
+    let source = Source::read(path)?;
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let has_registers = roxmltree::Document::parse_with_options(&source.text, options)
+        .map(|it| it.descendants().any(|it| it.has_tag_name("reg")));
+    match has_registers {
+        Ok(true) => Ok(source.text),
+        Ok(false) => Err(source.mistake("<", "the description has no `reg` element", None)),
+        Err(error) => {
+            Err(source.mistake("<", format!("the description is not XML: {error}"), None))
+        }
     }
 }

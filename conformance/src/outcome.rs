@@ -173,6 +173,12 @@ pub struct CaseResult {
     /// The more basic clause whose breach kept the case from its own subject.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<String>,
+    /// Whether the manifest's baseline fails it in the same way. Its status is then `waived`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
+    /// The baseline's result, which shows that.
+    #[serde(skip)]
+    pub(crate) baseline: Option<Box<Self>>,
     /// What went wrong with the harness or the machine, if that is why the case was skipped.
     #[serde(skip)]
     pub could_not_run: Option<String>,
@@ -206,6 +212,8 @@ impl CaseResult {
             server_output: None,
             client_output: None,
             blocked_by: None,
+            inherited: false,
+            baseline: None,
             could_not_run: None,
             own_clauses: clauses.len(),
             seconds: 0.0,
@@ -266,20 +274,21 @@ impl CaseResult {
     /// How it ended, as summaries count it.
     pub fn label(&self) -> &'static str {
         match self.status {
-            Status::Passed if !self.applies => LABELS[1],
-            Status::Passed => LABELS[0],
-            Status::Failed | Status::Warned if self.blocked_by.is_some() => LABELS[3],
-            Status::Failed => LABELS[2],
-            Status::Warned => LABELS[4],
-            Status::Skipped => LABELS[5],
-            Status::Waived => LABELS[6],
+            Status::Passed if !self.applies => "not applicable",
+            Status::Passed => "passed",
+            Status::Failed | Status::Warned if self.blocked_by.is_some() => "blocked",
+            Status::Failed => "failed",
+            Status::Warned => "warned",
+            Status::Skipped => "skipped",
+            Status::Waived if self.inherited => "inherited",
+            Status::Waived => "waived",
         }
     }
 }
 
 /// Every [`CaseResult::label`], in the order that summaries give them.
 pub const LABELS: &[&str] =
-    &["passed", "not applicable", "failed", "blocked", "warned", "skipped", "waived"];
+    &["passed", "not applicable", "failed", "blocked", "warned", "skipped", "waived", "inherited"];
 
 /// Such as `40 passed, 3 not applicable, 1 failed`.
 pub fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> String {
@@ -376,7 +385,10 @@ impl Run {
             Some(version) => format!("LLDB {} was tried as the client.", version.escape_debug()),
             None => "No real debugger was tried: the profile `client` does that.".to_owned(),
         };
-        head.changes_to_the_kit().into_iter().chain([debugger]).collect()
+        let inherited = self.cases.iter().any(|it| it.inherited).then(|| {
+            format!("Inherited faults are those of the baseline, `{}`, and do not count against the plugin.", head.baseline.join(" ").escape_debug())
+        });
+        inherited.into_iter().chain(head.changes_to_the_kit()).chain([debugger]).collect()
     }
 
     /// The verdict that the cases, the filter and the waivers earn.

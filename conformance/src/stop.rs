@@ -80,6 +80,14 @@ impl StopReply {
         self.key("library").is_some() || self.key("reason") == Some("dyld")
     }
 
+    /// Whether it gives neither a signal nor a reason. LLDB resumes from such a stop by itself.
+    pub(crate) fn has_no_cause(&self) -> bool {
+        !self.is_exit()
+            && self.code == 0
+            && self.key("reason").is_none()
+            && self.key("description").is_none()
+    }
+
     /// The keys that carry a plugin's actions, as JSON in hex, each with its dialect.
     pub(crate) fn actions(&self) -> impl Iterator<Item = (Dialect, &Key)> {
         self.keys.iter().filter_map(|key| {

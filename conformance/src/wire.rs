@@ -56,6 +56,9 @@ pub trait Wire {
     /// also true of what has merely not had its turn.
     fn let_run(&mut self, _deadline: Instant) {}
 
+    /// Ends the servers that were started, so that the next can have their fixed port or their board.
+    fn end_servers(&mut self) {}
+
     /// Closes a connection.
     fn close(&mut self, channel: Channel);
 }

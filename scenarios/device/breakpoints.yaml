@@ -10,7 +10,7 @@ scenarios:
       - do: resume()
       - check: stop.kind == 'stopped'
         says: the kernel ran past the breakpoint
-      - check: stop.signal == 5 and stop.reason in ['breakpoint', null]
+      - check: is_hit(stop)
         says: the stop is not reported as a breakpoint
 
   - id: breakpoint-at-entry
@@ -127,9 +127,11 @@ scenarios:
 
   - id: continue-on-breakpoint
     title: A lane that is continued on a breakpoint stops there again at once
-    clauses: [DEVICE-04]
+    clauses: [DEVICE-32]
     kernel: loop 1 1
     steps:
+      - needs: false not in [it.should_step_over_breakpoints_on_resume for it in connections()]
+        says: the plugin has told its client that it steps off a breakpoint itself
       - do: reach('first')
       - do: break(symbol('first'))
       - for: attempt in range(2)

@@ -51,7 +51,7 @@ scenarios:
       - let: thread = reach_address(line('fault'))
       - do: step(thread)
       - let: count = 0
-      - while: stop.signal == 5 and stop.reason in ['trace', null] and pc(thread) != symbol('never')
+      - while: is_step(stop) and pc(thread) != symbol('never')
         steps:
           - check: count < step_limit()
             says: the faulting instruction is reported as a step, again and again
@@ -60,7 +60,7 @@ scenarios:
       - check: stop.kind == 'stopped'
       # Hardware may report a fault some instructions late.
       - do: expect_bad_access()
-        if: stop.signal == 5 and stop.reason in ['trace', null]
+        if: is_step(stop)
 
   - id: fault-described
     title: A fault has a description

@@ -63,7 +63,7 @@ scenarios:
       - send: s
         optional: true
         expect: <stop>
-      - check: stop.signal == 5 and pc(thread) == next
+      - check: (is_step(stop) or is_hit(stop)) and pc(thread) == next
 
   - id: step-onto-breakpoint
     title: A step that lands on a breakpoint stops before that instruction
@@ -74,7 +74,7 @@ scenarios:
       - let: thread = reach('first')
       - do: break(next)
       - do: step(thread)
-      - check: stop.signal == 5 and pc(thread) == next
+      - check: (is_step(stop) or is_hit(stop)) and pc(thread) == next
       - clause: DEVICE-04
         steps:
           - do: expect_hit(next)

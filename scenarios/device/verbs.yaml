@@ -1,6 +1,19 @@
 # Verbs for scenarios that run the fixture kit. Its kernels and waypoints are in fixtures/kernels.cu.
 version: 1
 verbs:
+  # A `reason` decides what a stop is for. Only without one does it have to be SIGTRAP.
+  is_trap:
+    takes: [told, reason]
+    gives: told.kind == 'stopped' and (told.reason == reason if told.reason else told.signal == 5)
+
+  is_hit:
+    takes: [told]
+    gives: is_trap(told, 'breakpoint')
+
+  is_step:
+    takes: [told]
+    gives: is_trap(told, 'trace')
+
   # Resumes both targets, and expects the device to stop at a breakpoint that is already set.
   expect_hit:
     takes: [address]
@@ -8,7 +21,7 @@ verbs:
       - do: resume()
       - check: stop.kind == 'stopped'
         says: the device ran past a breakpoint
-      - check: stop.signal == 5 and stop.reason in ['breakpoint', null]
+      - check: is_hit(stop)
         says: the device stopped, but not for a breakpoint
       - check: pc() == address
         says: the device stopped for a breakpoint, but its pc is not that of the one that was due
@@ -24,7 +37,7 @@ verbs:
           - do: resume()
           - check: stop.kind == 'stopped'
             says: the device ran past a breakpoint
-          - check: stop.signal == 5
+          - check: stop.signal == 5 or is_hit(stop)
             says: the device stopped, but not for the breakpoint
       - check: pc() == address
         clause: DEVICE-02
@@ -45,7 +58,7 @@ verbs:
       - do: step(thread)
       - check: stop.kind == 'stopped'
         says: a step let the kernel run to its end
-      - check: stop.signal == 5 and stop.reason in ['trace', null]
+      - check: is_step(stop)
         says: a step was not reported as one
       - check: stop.thread in [thread, null]
         says: a step was reported for another thread
@@ -70,20 +83,30 @@ verbs:
             says: the host did not get to `mark`
           - do: unbreak(symbol('mark'))
 
+  # Whether the device is a bare one with the kit in plain C, whose launch ends at `done`.
+  has_done:
+    gives: manifest().bare and has_symbol('done')
+
   # Lets the kernel finish, and stops the idle device while its results can still be read.
   finish_kernel:
     steps:
-      - do: reach_mark()
-      - do: halt()
-        clause: DEVICE-10
+      - if: has_done()
+        do: reach('done')
+      - if: not has_done()
+        steps:
+          - do: reach_mark()
+          - do: halt()
+            clause: DEVICE-10
 
   # Runs to the end: of the host, or of a bare stub. It is a case's last step.
   finish_program:
     steps:
       - do: use('host')
         if: not manifest().bare
-      - do: resume()
-      - check: stop.kind == 'exited' and stop.status == 0
+      - do: reach('done')
+        if: has_done()
+      - check: resume().kind == 'exited' and stop.status == 0
+        if: not has_done()
         says: the program did not run to its normal end
 
   # Numbers of 32 bits from memory. `suffix` names an address space.

@@ -12,7 +12,7 @@ verbs:
     takes: [address]
     steps:
       - do: resume()
-      - check: stop.kind == 'stopped' and stop.signal == 5
+      - check: stop.kind == 'stopped' and (stop.signal == 5 or stop.reason == 'watchpoint')
         says: the access did not stop the device
       - let: told = int(stop.keys.watch or stop.keys.rwatch or stop.keys.awatch)
       - let: told = min(numbers(stop.description)[:1])

@@ -62,7 +62,7 @@ scenarios:
       - do: needs_thread_stops()
       - for: each in warp_at('first')
         steps:
-          - check: stop_of(each.thread).signal == 5
+          - check: is_hit(stop_of(each.thread))
             says: a lane at the breakpoint has no stop reason
 
   - id: other-warps-report-no-hit
@@ -148,7 +148,7 @@ scenarios:
       - let: count = results(1)
       - send: vCont;s:{pair[0]};s:{pair[1]}
         expect: <stop>
-      - check: stop.thread in pair and stop.signal == 5
+      - check: stop.thread in pair and is_step(stop)
       - check: pc() != before[stop.thread]
       - check: results(1) == count
         says: the step ran on for a whole round of the loop

@@ -90,7 +90,7 @@ scenarios:
     steps:
       - let: stopped = reach('odd')
       - do: needs_thread_stops()
-      - check: stop_of(stopped).signal == 5 and stop_of(stopped).reason == stop.reason
+      - check: is_hit(stop_of(stopped)) and stop_of(stopped).reason == stop.reason
       - for: thread in threads()
         steps:
           - let: own = stop_of(thread)

@@ -89,9 +89,29 @@ verbs:
       - do: reach(waypoint)
       - let: found = lanes_at(symbol(waypoint))
       - check: len(found) > 1
+        if: has_lanes()
         clause: LANES-17
-        says: only one lane is at the breakpoint, so the lanes do not run in lockstep
+        says: >-
+          only one thread is at the breakpoint. If the device's threads are whole waves or plain cores, the profile
+          `lanes` is not for it
+      - needs: len(found) > 1
+        says: the manifest does not claim `lanes`, and the device's threads are not lanes in lockstep
     gives: found
+
+  # Whether the manifest claims that the device's threads are lanes.
+  has_lanes:
+    gives: "'lanes' in manifest().profiles"
+
+  # Runs to a waypoint, and gives the last of the threads there, be it a lane, a wave or a core.
+  last_at:
+    takes: [waypoint]
+    steps:
+      - do: reach(waypoint)
+      - let: found = lanes_at(symbol(waypoint))
+      - check: found
+        clause: DEVICE-23
+        says: no register holds the tag that the lane passed to its waypoint
+    gives: found[-1]
 
   every_pc:
     gives: "[[thread, try_register('pc', thread)] for thread in sorted(threads())]"

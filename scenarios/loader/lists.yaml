@@ -16,7 +16,7 @@ scenarios:
     steps:
       - needs: settings().dyld_plugin_name
         says: the settings select no loader
-      - check: settings().dyld_plugin_name == ('gdb-remote-gpu' if dialect() == 'fork' else 'accelerator-gdb-remote')
+      - check: settings().dyld_plugin_name == traits().loader
       - let: route = [settings().send_dyld_packet_to_accelerator, settings().send_dyld_packet_to_gpu]
       - let: name = settings().accelerator_plugin_name or settings().gpu_plugin_name
       - check: name in [each.plugin_name for each in actions()]
@@ -29,7 +29,7 @@ scenarios:
     clauses: [LOADER-04]
     kernel: walk 1 1
     steps:
-      - needs: dialect() != 'fork'
+      - needs: traits().is_stock
         says: LLDB 23 does not speak the fork's dialect
       - check: supports('qXfer:libraries:read')
       - check: elements(xfer('libraries'), 'segment') == []

@@ -167,7 +167,7 @@ scenarios:
       - do: await_url()
       - let: info = connections()[0]
       # The fork does not use the platform's name.
-      - if: dialect() != 'fork'
+      - if: traits().is_stock
         check: info.platform_name in ['host', '']
         says: LLDB would refuse this platform, and create no target
       - if: info.exe_path
@@ -194,7 +194,7 @@ scenarios:
     clauses: [PLUGIN-22]
     steps:
       - do: await_url()
-      - needs: dialect() == 'upstream'
+      - needs: traits().is_stock
         says: the fork's client knows other architectures
       - needs: "'client' not in manifest().profiles"
         says: the real LLDB of the profile `client` decides this

@@ -21,7 +21,7 @@ verbs:
 
   # The keys of a breakpoint's two locators: by name, and by address.
   locators:
-    gives: "['name_info', 'addr_info'] if dialect() == 'fork' else ['by_name', 'by_address']"
+    gives: "[traits().by_name, traits().by_address]"
 
   # Reports the hook that the host is at in these words, and expects the plugin to get on with it.
   understands:
@@ -202,8 +202,10 @@ scenarios:
 
   - id: hit-without-locators
     title: A hit needs only the breakpoint's identifier, and no locator
-    clauses: [PLUGIN-12]
+    clauses: [PLUGIN-21]
     steps:
+      - needs: traits().is_stock
+        says: only LLDB's own documents make the locators optional
       - let: request = run_to_hook()
       - do: understands(with(request, [['breakpoint', without(request.breakpoint, locators())]]))
 
@@ -239,6 +241,8 @@ scenarios:
     title: An address that LLDB writes as a negative number is accepted
     clauses: [PLUGIN-21]
     steps:
+      - needs: traits().signs_addresses
+        says: the dialect's client writes no negative address
       - let: request = run_to_hook()
       - let: high = [[locators()[0], null], [locators()[1], object([['load_address', -4096]])]]
       - check: report_hit(with(request, [['breakpoint', with(request.breakpoint, high)]]))

@@ -93,8 +93,8 @@ scenarios:
     title: Two sessions at once get two devices
     clauses: [PLUGIN-17]
     steps:
-      - needs: manifest().starts_servers
-        says: a server that is already running may take only one client
+      - needs: manifest().starts_several
+        says: a server that is already running, or has a fixed port, may take only one client
       - let: first = await_url()
       - do: new_session()
       - do: handshake()

@@ -42,8 +42,11 @@ scenarios:
     clauses: [PROCESS-14]
     steps:
       - send: qAttached
+        if: not manifest().attaches
         optional: true
         expect: "0"
+      - needs: not manifest().attaches
+        says: the server attaches to its companion
 
   - id: auxiliary-vector
     title: The auxiliary vector has the program's entry point

@@ -49,7 +49,7 @@ scenarios:
     clauses: [PROCESS-01]
     also: device
     steps:
-      - check: register('pc') and register('sp')
+      - check: register('pc') and (register('sp') or on_device())
         says: no register is marked or named as the pc or the stack pointer
       - check: len(set([it.name for it in registers()])) == len(registers())
         says: two registers have one name

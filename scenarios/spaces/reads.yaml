@@ -6,7 +6,7 @@ scenarios:
     clauses: [SPACES-01]
     kernel: spaces 1 1
     steps:
-      - check: supports('address-spaces') or dialect() == 'fork'
+      - check: supports('address-spaces') or not traits().advertises
         says: qSupported lacks address-spaces+
       - check: len(listed_spaces()) > 0
 
@@ -54,7 +54,8 @@ scenarios:
     clauses: [SPACES-02]
     kernel: spaces 1 4
     steps:
-      - let: thread = warp_at('first')[-1].thread
+      - do: needs_suffixes()
+      - let: thread = last_at('first').thread
       - for: space in [space_for(role, thread) for role in roles()]
         steps:
           - send: x{space.address},10{suffix(space, thread)}
@@ -67,7 +68,7 @@ scenarios:
     clauses: [SPACES-02, SPACES-03]
     kernel: spaces 1 4
     steps:
-      - let: chosen = warp_at('first')[-1]
+      - let: chosen = last_at('first')
       - for: role in roles()
         steps:
           - let: space = space_for(role, chosen.thread)
@@ -127,7 +128,7 @@ scenarios:
     start: acked
     steps:
       - let: lanes = warp_at('first')
-      - let: space = space_for('private', lanes[0].thread)
+      - let: space = space_for('private', lanes[1].thread)
       - do: select(lanes[0].thread)
       - check: marks_in(space, lanes[1].thread) == marks('private', lanes[1].lane)
 
@@ -136,13 +137,16 @@ scenarios:
     clauses: [SPACES-03]
     kernel: spaces 1 67
     steps:
-      - let: early = arrivals('first')[0]
+      - let: arrived = arrivals('first')
+      - let: early = arrived[0]
       - let: space = space_for('private', early.thread)
+      - let: has_one_address = len(arrived) > 1 and space_for('private', arrived[-1].thread).address == space.address
       - do: reach('second')
       - let: seen = [try_read(space.address, 4, suffix(space, thread)) for thread in threads()]
       - let: owners = [number(each) - 0x5a400001 for each in seen if each != null]
       - let: owners = [owner for owner in owners if owner in range(67)]
       - check: len(set(owners)) == len(owners)
+        if: has_one_address
         says: two threads are shown one lane's private bytes
       - check: marks_in(space, early.thread) == marks('private', early.lane)
         if: early.thread in threads()

@@ -38,7 +38,7 @@ scenarios:
     clauses: [SPACES-06]
     kernel: spaces 1 4
     steps:
-      - let: thread = warp_at('first')[-1].thread
+      - let: thread = last_at('first').thread
       - let: space = space_for('private', thread)
       - do: finish_kernel()
       - needs: thread not in threads()
@@ -84,6 +84,7 @@ scenarios:
     clauses: [SPACES-07]
     kernel: spaces 1 1
     steps:
+      - do: needs_suffixes()
       - let: thread = reach('first')
       - send: m{symbol('word')},4;address_space:zz;
         expect: <error>
@@ -96,6 +97,7 @@ scenarios:
     clauses: [SPACES-07]
     kernel: spaces 1 1
     steps:
+      - do: needs_suffixes()
       - let: thread = reach('first')
       - let: space = space_for('private', thread)
       - let: id = space.space_id

@@ -41,10 +41,17 @@ verbs:
 
   listed_spaces:
     steps:
-      - send: jAddressSpacesInfo
-        shape: [{name: string, space_id: integer, is_thread_specific: boolean}]
+      - let: listed = spaces()
+      - check: "[each for each in listed if each.space_id == null or each.name == null] == []"
         clause: SPACES-01
-    gives: body
+        says: a space has no name or no id
+    gives: listed
+
+  needs_suffixes:
+    steps:
+      - do: spaces()
+      - needs: not has_old_spaces()
+        says: the device's spaces are read by `qMemRead`, and not by a suffix
 
   unlisted_id:
     gives: sorted([0] + [each.space_id for each in listed_spaces()])[-1] + 1
@@ -53,15 +60,19 @@ verbs:
   expect_marks:
     takes: [role, blocks, lanes]
     steps:
-      - let: count = 0
-      - while: count < blocks * lanes
+      - let: seen = []
+      # A thread that is a whole wave stands for several lanes, so then one arrival in the last block is enough.
+      - while: len(seen) < blocks * lanes and (has_lanes() or blocks - 1 not in [lane / lanes for lane in seen])
         steps:
           - let: found = arrivals('first')
           - let: space = space_for(role, found[0].thread)
-            if: count == 0
+            if: not seen
           - for: each in found
             steps:
-              - let: owner = each.lane if role == 'private' else each.lane / lanes if role == 'shared' else 0
-              - check: marks_in(space, each.thread) == marks(role, owner)
+              - let: wanted = marks(role, each.lane if role == 'private' else each.lane / lanes if role == 'shared' else 0)
+              # A local may have another private address in each lane.
+              - let: space = space_for(role, each.thread)
+                if: role == 'private' and try_read(space.address, 4, suffix(space, each.thread)) != digits(wanted[0], 4)
+              - check: marks_in(space, each.thread) == wanted
                 says: a lane is shown other bytes than it wrote
-          - let: count = count + len(found)
+          - let: seen = seen + [each.lane for each in found]

@@ -7,7 +7,7 @@ scenarios:
     start: connected
     also: plugin
     steps:
-      - for: request in ['qSupported', '?', 'vMustReplyEmpty']
+      - for: request in ['qSupported:swbreak+', '?', 'vMustReplyEmpty']
         steps:
           - post: "{request}"
           - receive: <ack>
@@ -22,7 +22,7 @@ scenarios:
       - do: disconnect()
       - needs: reconnect()
         says: the server takes only one connection
-      - post: qSupported
+      - post: qSupported:swbreak+
       - receive: [<ack>, <closed>]
         says: the new connection is still in no-ack mode
       - needs: heard == 'ack'
@@ -90,6 +90,7 @@ scenarios:
     clauses: [WIRE-06]
     start: acked
     steps:
+      - do: needs_pc()
       - let: before = pc()
       - raw: "{corrupt('s')}"
       - receive: <nack>

@@ -51,6 +51,8 @@ verbs:
       - needs: supports('binary-upload') or ask('x0,0') == 'OK'
         says: the server does not implement `x`
       - send: x{address},{size}
+      - check: not is_error(reply) or len(reply) == size
+        says: the read is refused
       - if: supports('binary-upload')
         check: reply[:1] == 'b'
         clause: WIRE-17

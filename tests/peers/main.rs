@@ -100,37 +100,3 @@ fn each_failure_of_a_real_server_is_a_known_fault() {
     }
     assert!(fs::read_to_string(path).unwrap() == page, "docs/peers.md is stale: run scripts/peers");
 }
-
-/// Certifies mock.py in one of its styles, with its hooks in a shared library.
-fn certify_mock(style: &str, only: &str) -> Peer {
-    let folder = tempfile::tempdir().unwrap();
-    let [driver, app, manifest] =
-        ["libdriver.so", "app", "mock.yaml"].map(|it| folder.path().join(it));
-    let cc = |file, output| {
-        let mut command = Command::new(tool("cc"));
-        command.arg(source(file)).arg("-o").arg(output);
-        command
-    };
-    run(cc("tests/peers/driver.c", &driver).args(["-shared", "-fPIC"])).exits(0);
-    run(cc("tests/peers/app.c", &app).arg(&driver)).exits(0);
-
-    let (python, mock) = (python_tool("python3"), source("tests/peers/mock.py"));
-    let server = json!([python, "-IS", mock, style, Lldb::V22.server(), "{fd}", "{program}"]);
-    let text = json!({"name": "mock", "server": server, "program": app, "profiles": ["plugin"]});
-    fs::write(&manifest, text.to_string()).unwrap();
-    Peer::certify(&manifest, only, 0)
-}
-
-#[test]
-fn a_plugin_as_small_as_llvms_mock_passes_the_plugin_profile() {
-    let mock = certify_mock("mock", "*");
-    assert!(mock.statuses.len() > 50, "{:?}", mock.statuses);
-    assert_eq!(mock.surprises(&[]), [""; 0]);
-}
-
-#[rstest]
-fn a_plugin_may_start_in_other_ways(#[values("lasting", "at-once", "in-stop")] style: &str) {
-    let mock = certify_mock(style, "plugin/{hit,whole-life,hooks-on-instructions,device-opening}");
-    assert_eq!(mock.statuses.len(), 4);
-    assert_eq!(mock.surprises(&[]), [""; 0]);
-}

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use lanewise_protocol::frame::{self, Decoder, Frame, INTERRUPT};
 
 use super::ending::{Ending, Outcome, describe_reply};
+use crate::dialect::{OLD_SPACE_ID, SPACE_ID};
 use crate::stop::StopReply;
 use crate::traffic::{Act, Channel, Event, Side, excerpt};
 use crate::wire::{Endpoint, Wire, WireError};
@@ -24,6 +25,8 @@ pub(super) struct Connection {
     /// The process has ended, or the connection has.
     pub(super) gone: bool,
     pub(super) thread_suffix: bool,
+    /// Its address spaces are listed in the older form, and are read by `qMemRead`.
+    pub(super) has_old_spaces: bool,
     /// The reply to `qSupported`.
     pub(super) features: String,
     pub(super) stop: Option<StopReply>,
@@ -49,18 +52,24 @@ impl Connection {
     }
 
     /// Takes note of a reply that changes how later packets are read, whichever step asked for it.
-    fn learn(&mut self, reply: &[u8]) {
+    /// Returns whether it reported a stop.
+    fn learn(&mut self, reply: &[u8]) -> bool {
         let name = self.asked.split([':', ';']).next().unwrap_or_default();
         match name {
             "QStartNoAckMode" => self.no_ack |= reply == b"OK",
             "QThreadSuffixSupported" => self.thread_suffix = reply == b"OK",
             "qSupported" => self.features = String::from_utf8_lossy(reply).into_owned(),
+            "jAddressSpacesInfo" => {
+                let first = parse_json(reply).unwrap_or_default()[0].clone();
+                self.has_old_spaces =
+                    first.get(SPACE_ID).is_none() && first.get(OLD_SPACE_ID).is_some();
+            }
             _ => {}
         }
-        if std::mem::take(&mut self.running) || matches!(name, "?" | "vRun" | "vAttach") {
-            self.stop = StopReply::parse(reply).or(self.stop.take());
-            self.gone = self.stop.as_ref().is_some_and(StopReply::is_exit);
-        }
+        let is_due = std::mem::take(&mut self.running) || matches!(name, "?" | "vRun" | "vAttach");
+        let Some(stop) = StopReply::parse(reply).filter(|_| is_due) else { return false };
+        (self.gone, self.stop) = (stop.is_exit(), Some(stop));
+        true
     }
 }
 
@@ -79,14 +88,20 @@ pub(super) struct Connections<'a> {
     events: Vec<Event>,
     all: Vec<Connection>,
     current: Channel,
-    /// The stops that have been waited for, until [`Self::take_stops`] hands them on.
+    /// Each stop, until [`Self::take_stops`] hands it on.
     stops: Vec<StopReply>,
+    /// A case of revision 1 is played as it was then, so that its report can be verified.
+    is_first_revision: bool,
 }
 
 impl<'a> Connections<'a> {
-    pub(super) fn new(wire: &'a mut dyn Wire, timeout: Duration) -> Self {
+    pub(super) fn new(wire: &'a mut dyn Wire, timeout: Duration, is_first_revision: bool) -> Self {
         let (events, all, stops) = Default::default();
-        Self { wire, timeout, events, all, current: Channel::HOST, stops }
+        Self { wire, timeout, events, all, current: Channel::HOST, stops, is_first_revision }
+    }
+
+    pub(super) fn is_first_revision(&self) -> bool {
+        self.is_first_revision
     }
 
     pub(super) fn events(&self) -> &[Event] {
@@ -137,6 +152,10 @@ impl<'a> Connections<'a> {
         self.all[self.current.0].withholds_ack = true;
     }
 
+    pub(super) fn end_servers(&mut self) {
+        self.wire.end_servers();
+    }
+
     pub(super) fn let_run(&mut self) {
         self.wire.let_run(Instant::now() + self.timeout);
     }
@@ -160,7 +179,9 @@ impl<'a> Connections<'a> {
     /// Sends a packet. A target that is running is stopped first, as it would not listen.
     pub(super) fn post(&mut self, payload: &[u8]) -> Outcome<()> {
         self.interrupt()?;
-        self.send_raw(&frame::encode(payload));
+        let is_old = self.current().has_old_spaces && !self.is_first_revision;
+        let respelt = is_old.then(|| old_space_read(payload)).flatten();
+        self.send_raw(&frame::encode(respelt.as_ref().map_or(payload, String::as_bytes)));
         Ok(())
     }
 
@@ -199,7 +220,8 @@ impl<'a> Connections<'a> {
                 describe_reply(&reply),
             )
         })?;
-        self.stops.push(stop.clone());
+        // Revision 1 acted only on the stops that it had waited for.
+        self.stops.extend(self.is_first_revision.then(|| stop.clone()));
         Ok((channel, stop))
     }
 
@@ -271,9 +293,25 @@ impl<'a> Connections<'a> {
         {
             return Ok(None);
         }
-        self.all[channel.0].learn(&payload);
+        let connection = &mut self.all[channel.0];
+        if connection.running && payload.starts_with(b"JSON-async:") && !self.is_first_revision {
+            return Ok(None);
+        }
+        if connection.learn(&payload) && !self.is_first_revision {
+            self.stops.extend(connection.stop.clone());
+        }
         Ok(Some(Heard::Packet(payload)))
     }
+}
+
+/// An `m` with an address space, as the older fork's client spells it.
+fn old_space_read(request: &[u8]) -> Option<String> {
+    let (range, suffix) = str::from_utf8(request.strip_prefix(b"m")?).ok()?.split_once(';')?;
+    let (address, length) = range.split_once(',')?;
+    let key = |name| fields(suffix.as_bytes()).find(|it| it.0 == name).map(|it| it.1);
+    let space = key("address_space").unwrap_or("0".to_owned());
+    let thread = key("thread").map(|it| format!("tid:{it};")).unwrap_or_default();
+    Some(format!("qMemRead:addr:{address};space:{space};length:{length};{thread}"))
 }
 
 fn is_resume(request: &[u8]) -> bool {

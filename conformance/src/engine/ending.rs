@@ -95,6 +95,7 @@ pub(crate) mod clause {
     pub(crate) const ACTIVATES: &str = "PLUGIN-04";
     pub(crate) const DEVICE_REACHABLE: &str = "PLUGIN-05";
     pub(crate) const DEVICE_STOPPED: &str = "PLUGIN-06";
+    pub(crate) const DEVICE_MEMORY_WRITTEN: &str = "DEVICE-20";
     pub(crate) const LOAD_STOP: &str = "LOADER-01";
     pub(crate) const LIBRARY_LIST: &str = "LOADER-02";
     pub(crate) const SPACES_LISTED: &str = "SPACES-01";

@@ -77,11 +77,16 @@ impl<'a> FactBook<'a> {
                 "bare": manifest.bare,
                 "runs_fixtures": manifest.mentions("program") && !manifest.bare,
                 "runs_kernels": manifest.mentions("kernel"),
-                "listens": manifest.mentions("port") || manifest.mentions("socket") || manifest.connect.is_some(),
+                "listens": manifest.mentions("port") || manifest.port.is_some() || manifest.mentions("socket") || manifest.connect.is_some(),
                 "starts_servers": manifest.connect.is_none(),
+                "starts_several": manifest.connect.is_none() && manifest.port.is_none(),
                 "starts_empty": manifest.empty_server().is_some(),
                 "spaces": manifest.spaces,
                 "profiles": manifest.profiles,
+                "target_xml": manifest.description,
+                "breakpoint_kind": manifest.breakpoint_kind,
+                "ram": manifest.ram,
+                "attaches": !manifest.companion.is_empty(),
             }))
         })
     }
@@ -112,16 +117,17 @@ impl<'a> FactBook<'a> {
         })
     }
 
-    /// The name of the kernels' source.
-    pub(crate) fn source(&self) -> &'static str {
-        "kernels.cu"
+    /// The name of the kernels' source, as their debug information has it.
+    pub(crate) fn source(&mut self) -> String {
+        let name = self.ask_image("kernels.elf", "source", |it| Some(it.source_of("walk")?.into()));
+        name.as_str().unwrap_or("kernels.cu").to_owned()
     }
 
     /// The number of the source's line that is marked `// @NAME`.
     pub(crate) fn mark(&mut self, name: &str) -> Option<u64> {
         let source = self.source();
         let line = self.ask(format!("mark {name}"), |files| {
-            let text = fs::read_to_string(files.launcher.fixture(source)).ok()?;
+            let text = fs::read_to_string(files.launcher.fixture(&source)).ok()?;
             Some((text.lines().position(|it| it.ends_with(&format!("// @{name}")))? + 1).into())
         });
         line.as_u64()
@@ -171,14 +177,14 @@ impl<'a> FactBook<'a> {
         })
     }
 
-    /// The first address of `FILE:LINE`, or of the line of `kernels.cu` that is marked `// @NAME`.
+    /// The first address of `FILE:LINE`, or of the line of the kernels' source that is marked `// @NAME`.
     pub(super) fn line(&mut self, file: &str, place: &str) -> Option<u64> {
         let (source, line) = match place.rsplit_once(':') {
-            Some((source, line)) => (source, line.parse().ok()?),
+            Some((source, line)) => (source.to_owned(), line.parse().ok()?),
             None => (self.source(), self.mark(place)?),
         };
         self.ask_image(file, &format!("line {source}:{line}"), |image| {
-            Some(image.line(source, line)?.into())
+            Some(image.line(&source, line)?.into())
         })
         .as_u64()
     }

@@ -45,13 +45,16 @@ pub(crate) fn judge<'w>(
     facts: FactBook<'w>,
     timeout: Duration,
 ) -> CaseResult {
-    let mut debugger = Accelerator::new(Client::new(Connections::new(wire, timeout), facts));
+    let mut debugger = Accelerator::new(Client::new(
+        Connections::new(wire, timeout, suite.contract().revision == 1),
+        facts,
+    ));
     let end = start(&mut debugger, case)
         .and_then(|()| Interpreter::new(case, &mut debugger).run(&case.scenario.steps));
     let Client { mut connections, facts, .. } = debugger.client;
 
     let mut result = case.header();
-    result.add_breaches(&mut Watcher::default(), connections.events());
+    result.add_breaches(&mut Watcher::of(suite.contract()), connections.events());
     let has_spare_reply = result.findings.iter().any(|it| it.clause == clause::UNASKED);
     match end {
         Ok(()) => {}
@@ -84,6 +87,7 @@ pub(crate) fn judge<'w>(
 }
 
 pub(crate) fn judge_golden(
+    suite: &Suite,
     golden: &Golden,
     wire: &mut dyn Wire,
     mut facts: FactBook,
@@ -93,7 +97,10 @@ pub(crate) fn judge_golden(
     match check_fit(&mut facts, result.profile, false).err().filter(|_| golden.names_fixture()) {
         Some(Ending::NotApplicable(why)) => (result.applies, result.note) = (false, Some(why)),
         Some(Ending::Skipped(why)) => (result.status, result.note) = (Status::Skipped, Some(why)),
-        _ => result = golden.play(wire, timeout, |name| facts.symbol(PROGRAM, name)),
+        _ => {
+            result =
+                golden.play(wire, timeout, suite.contract(), |name| facts.symbol(PROGRAM, name))
+        }
     }
     CaseResult { facts: facts.known, ..result }
 }
@@ -102,8 +109,10 @@ pub(crate) fn judge_golden(
 fn check_fit(facts: &mut FactBook, profile: Profile, needs_host: bool) -> Outcome<()> {
     let manifest = facts.manifest();
     let bare = manifest["bare"] == true;
-    let needs_fixture = !matches!(profile, Profile::Wire | Profile::Plugin);
-    if bare && (needs_host || profile == Profile::Process) {
+    let needs_fixture = !matches!(profile, Profile::Wire | Profile::Plugin | Profile::Stub);
+    if profile == Profile::Stub && !bare {
+        return Err(Ending::NotApplicable("the manifest does not say `bare: true`".to_owned()));
+    } else if bare && (needs_host || profile == Profile::Process) {
         return Err(Ending::no_host());
     } else if needs_fixture && !bare && manifest["runs_fixtures"] != true {
         return Err(Ending::Skipped(
@@ -118,7 +127,9 @@ fn start(debugger: &mut Accelerator, case: &Case) -> Outcome<()> {
     let manifest = debugger.client.facts.manifest();
     let (bare, kernel) = (manifest["bare"] == true, case.kernel());
     check_fit(&mut debugger.client.facts, case.profile, case.scenario.plan.is_some())?;
-    if bare && kernel.is_some() && manifest["runs_kernels"] != true {
+    // Firmware that takes no arguments reads its launch from its memory.
+    let is_told_by_memory = bare && kernel.is_some() && manifest["runs_kernels"] != true;
+    if is_told_by_memory && debugger.client.facts.symbol("kernels.elf", "launch").is_none() {
         return Err(Ending::Skipped(
             "the stub's command has no {kernel}, so it cannot run the kit's kernels".to_owned(),
         ));
@@ -159,6 +170,13 @@ fn start(debugger: &mut Accelerator, case: &Case) -> Outcome<()> {
         debugger.greet(case.scenario.start == Start::Acked)?;
         if kernel.is_some() {
             debugger.await_module("kernels")?;
+        }
+        if let Some(Kernel { name, blocks, lanes }) = kernel.filter(|_| is_told_by_memory) {
+            let address = debugger
+                .fixture_address("symbol `launch`", |it, file| it.facts.symbol(file, "launch"))?;
+            let launch = format!("{name} {blocks} {lanes}\0");
+            queries::write(&mut debugger.client.connections, address, launch.as_bytes(), "")
+                .blame(clause::DEVICE_MEMORY_WRITTEN)?;
         }
     }
     Ok(())

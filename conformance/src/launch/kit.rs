@@ -1,6 +1,6 @@
 //! The fixture kit of one run: the built-in files, with the manifest's own in their place.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -15,6 +15,8 @@ pub(super) struct Kit {
     own: Option<PathBuf>,
     unpacked: PathBuf,
     fixtures: Vec<Fixture>,
+    /// The host programs that run under another name, each from a folder of its own.
+    renamed: BTreeMap<String, PathBuf>,
 }
 
 impl Kit {
@@ -52,7 +54,27 @@ impl Kit {
                 }));
             }
         }
-        Ok(Self { own: own.map(Path::to_owned), unpacked: folder.to_owned(), fixtures })
+        Ok(Self {
+            own: own.map(Path::to_owned),
+            unpacked: folder.to_owned(),
+            fixtures,
+            renamed: BTreeMap::new(),
+        })
+    }
+
+    /// Copies each host program to that name, with the code objects beside it.
+    pub(super) fn with_program_name(mut self, program_name: Option<&str>) -> io::Result<Self> {
+        let Some(program_name) = program_name else { return Ok(self) };
+        for name in ["basic", "threads", "device"] {
+            let folder = self.unpacked.join(format!("as-{name}"));
+            fs::create_dir(&folder)?;
+            for object in self.fixtures.iter().filter(|it| it.name.ends_with(".elf")) {
+                fs::copy(self.path(&object.name), folder.join(&object.name))?;
+            }
+            fs::copy(self.path(name), folder.join(program_name))?;
+            self.renamed.insert(name.to_owned(), folder.join(program_name));
+        }
+        Ok(self)
     }
 
     /// What `{fixtures}` stands for.
@@ -62,7 +84,8 @@ impl Kit {
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
         let own = self.own.as_ref().map(|folder| folder.join(name));
-        own.filter(|path| path.exists()).unwrap_or_else(|| self.unpacked.join(name))
+        let renamed = self.renamed.get(name).cloned();
+        renamed.or(own.filter(|path| path.exists())).unwrap_or_else(|| self.unpacked.join(name))
     }
 
     pub(super) fn fixtures(&self) -> &[Fixture] {

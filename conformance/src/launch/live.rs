@@ -33,6 +33,7 @@ pub struct LiveWire<'a> {
     servers: Vec<Server>,
     links: Vec<Link>,
     received: usize,
+    started: Instant,
 }
 
 impl<'a> LiveWire<'a> {
@@ -46,6 +47,7 @@ impl<'a> LiveWire<'a> {
             servers: Vec::new(),
             links: Vec::new(),
             received: 0,
+            started: Instant::now(),
         }
     }
 
@@ -123,6 +125,13 @@ impl Wire for LiveWire<'_> {
         channels: &[Channel],
         deadline: Instant,
     ) -> Result<(Channel, Frame), WireError> {
+        // A server that was handed its connection is known to have started only once it speaks.
+        let is_starting = self.received == 0 && self.launcher.manifest.startup_timeout.is_some();
+        let deadline = if is_starting {
+            deadline.max(self.started + self.launcher.startup_timeout())
+        } else {
+            deadline
+        };
         let mut expired = false;
         loop {
             for &channel in channels {
@@ -147,7 +156,14 @@ impl Wire for LiveWire<'_> {
     }
 
     fn let_run(&mut self, deadline: Instant) {
-        processes::let_run(&self.servers.iter().map(Server::pid).collect::<Vec<_>>(), deadline);
+        processes::let_run(
+            &self.servers.iter().flat_map(Server::sessions).collect::<Vec<_>>(),
+            deadline,
+        );
+    }
+
+    fn end_servers(&mut self) {
+        self.servers.clear();
     }
 
     fn close(&mut self, channel: Channel) {

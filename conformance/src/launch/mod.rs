@@ -3,6 +3,7 @@
 mod bystander;
 mod janitor;
 mod kit;
+mod leader;
 mod link;
 mod live;
 mod port;
@@ -72,15 +73,15 @@ impl Launcher {
         let lanewise = std::env::current_exe()?;
         let executable =
             manifest.server.first().map(|it| find(it, manifest, &lanewise)).transpose()?;
-        manifest
-            .server_without_program
-            .first()
-            .map(|it| find(it, manifest, &lanewise))
-            .transpose()?;
+        let others = [&manifest.server_without_program, &manifest.baseline, &manifest.companion];
+        for name in others.into_iter().filter_map(|it| it.first()) {
+            find(name, manifest, &lanewise)?;
+        }
         let scratch = TempDir::with_prefix("lanewise-")?;
         let janitor = Arc::new(Janitor::start(scratch.path())?);
         prctl::set_child_subreaper(true).map_err(io::Error::from)?;
         let kit = Kit::unpack(kit, manifest.fixtures.as_deref(), scratch.path())?;
+        let kit = kit.with_program_name(manifest.program_name.as_deref())?;
         let cancelled = Arc::default();
         Ok(Self {
             manifest: manifest.clone(),
@@ -137,11 +138,13 @@ impl Launcher {
         let manifest = &self.manifest;
         let program =
             manifest.program.as_ref().map(|it| it.strip_prefix(&manifest.folder).unwrap_or(it));
-        let words = manifest.server.iter().chain(manifest.env.values()).map(String::as_str);
+        let words = manifest.words(&manifest.server).chain(&manifest.baseline).map(String::as_str);
         named_files(words.chain(program.and_then(Path::to_str)), |word| {
             let path = word.replace("{fixtures}", &self.kit.folder().to_string_lossy());
-            let is_command =
-                manifest.server.first().is_some_and(|it| it == word) || word == "{lanewise}";
+            let is_command = [&manifest.server, &manifest.baseline, &manifest.companion]
+                .iter()
+                .any(|it| it.first().is_some_and(|it| it == word))
+                || word == "{lanewise}";
             digest_of_file(&if is_command {
                 find(word, manifest, &self.lanewise).ok()?
             } else {
@@ -152,7 +155,9 @@ impl Launcher {
 
     /// How long a server or a fixture may take to start.
     pub(crate) fn startup_timeout(&self) -> Duration {
-        self.timeout.max(LEAST_STARTUP)
+        self.manifest
+            .startup_timeout
+            .map_or(self.timeout.max(LEAST_STARTUP), Duration::from_secs_f64)
     }
 
     /// A folder for one case, which goes with the launcher's own if the harness is killed.

@@ -50,7 +50,11 @@ fn test_case(case: &CaseResult, run: &Run) -> TestCase {
         }
         _ => status.set_message(format!(
             "{}: {}",
-            if is_idle { case.label().to_owned() } else { case.status.to_string() },
+            if is_idle || case.inherited {
+                case.label().to_owned()
+            } else {
+                case.status.to_string()
+            },
             case.note.as_deref().unwrap_or_default()
         )),
     }

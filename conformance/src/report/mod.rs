@@ -53,6 +53,9 @@ struct Carried {
 struct Notes {
     milliseconds: u32,
     facts: Facts,
+    /// For an inherited case, what it looked up on the baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    baseline_facts: Option<Facts>,
 }
 
 fn digest(contents: &[u8]) -> String {
@@ -73,6 +76,11 @@ fn numbered_path(folder: &str, index: usize, name: &str, extension: &str) -> Str
 /// Where a case's session is kept.
 fn transcript_path(index: usize, case: &CaseResult) -> String {
     numbered_path(TRANSCRIPTS, index, &case.id, "transcript")
+}
+
+/// Where the session is kept that an inherited case had with the baseline.
+fn baseline_path(index: usize, case: &CaseResult) -> String {
+    numbered_path(TRANSCRIPTS, index, &case.id, "baseline.transcript")
 }
 
 /// A finding's labelled parts, beyond its message.
@@ -117,10 +125,14 @@ pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
         .map(|(it, file)| (it.path.clone(), file.text.clone()));
     let results = json(run);
     let mut files = BTreeMap::from([(RESULTS.to_owned(), digest(results.as_bytes()))]);
-    let sessions = run.cases.iter().enumerate().map(|(index, case)| {
+    let session = |path, case: &CaseResult| {
         let mut transcript = Transcript::exact(&case.events);
         transcript.header.title = Some(case.title.clone());
-        (transcript_path(index, case), transcript.to_string())
+        (path, transcript.to_string())
+    };
+    let sessions = run.cases.iter().enumerate().flat_map(|(index, case)| {
+        let baseline = case.baseline.as_ref().map(|it| session(baseline_path(index, case), it));
+        [session(transcript_path(index, case), case)].into_iter().chain(baseline)
     });
     let views = views(run, suite, lanewise).map(|(name, text)| (name.into(), text));
     for (name, text) in sessions.chain(copies).chain(views) {
@@ -128,7 +140,9 @@ pub fn write(folder: &Path, run: &Run, suite: &Suite) -> Result<(), FileError> {
         files.insert(name, digest(text.as_bytes()));
     }
     let notes = |case: &CaseResult| {
-        (case.id.clone(), Notes { milliseconds: milliseconds(case), facts: case.facts.clone() })
+        let (facts, baseline_facts) =
+            (case.facts.clone(), case.baseline.as_ref().map(|it| it.facts.clone()));
+        (case.id.clone(), Notes { milliseconds: milliseconds(case), facts, baseline_facts })
     };
     let evidence = Evidence {
         version: Run::VERSION,

@@ -9,11 +9,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::stored_wire::StoredWire;
-use super::{EVIDENCE, Evidence, RESULTS, SUITE, digest, is_in, transcript_path, views};
+use super::{
+    EVIDENCE, Evidence, RESULTS, SUITE, baseline_path, digest, is_in, transcript_path, views,
+};
 use crate::engine::FactBook;
 use crate::lldb;
-use crate::outcome::{CaseResult, Finding, Place, Run, Status};
-use crate::runner::{self, Job, causes, floor};
+use crate::outcome::{CaseResult, Facts, Finding, Place, Run, Status};
+use crate::runner::{self, Job, baseline, causes, floor};
 use crate::scenario::Suite;
 use crate::traffic::excerpt;
 use crate::transcript::{self, FileError, Transcript};
@@ -166,19 +168,28 @@ impl Report {
         jobs: &BTreeMap<String, Job>,
     ) -> Result<CaseResult, String> {
         let (id, path) = (&case.id, transcript_path(index, case));
-        let job = jobs.get(id).ok_or_else(|| format!("{id} is no case of the suite"))?;
         let notes = self.evidence.cases.get(id).ok_or_else(|| format!("{EVIDENCE} lacks {id}"))?;
-        let transcript = Transcript::parse(&self.file(&path)?);
-        let events = transcript.map_err(|error| format!("{path}: {error}"))?.events();
-
-        let facts = FactBook::recorded(notes.facts.clone());
-        let mut earned =
-            job.judge(suite, &mut StoredWire::new(&events), facts, Duration::ZERO, &events);
+        let judge = |id: &str, path: &str, facts: &Facts| -> Result<_, String> {
+            let job = jobs.get(id).ok_or_else(|| format!("{id} is no case of the suite"))?;
+            let transcript = Transcript::parse(&self.file(path)?);
+            let events = transcript.map_err(|error| format!("{path}: {error}"))?.events();
+            let facts = FactBook::recorded(facts.clone());
+            let earned =
+                job.judge(suite, &mut StoredWire::new(&events), facts, Duration::ZERO, &events);
+            Ok((earned, events))
+        };
+        let (mut earned, events) = judge(id, &path, &notes.facts)?;
         let abilities = self.run.head.as_ref().map_or(&[][..], |it| &it.abilities);
         floor::hold_to_abilities(suite.contract(), abilities, &mut earned);
         // If the findings differ too, that makes the better complaint, and the caller makes it.
         if earned.events != events && earned.findings.len() == case.findings.len() {
             return Err(format!("{path} is not this case's session"));
+        }
+        if let Some((id, facts)) = baseline::counterpart(case).zip(notes.baseline_facts.as_ref()) {
+            let (stock, events) = judge(id, &baseline_path(index, case), facts)?;
+            if stock.events == events && !earned.findings.is_empty() {
+                baseline::compare(&mut earned, stock);
+            }
         }
         earned.seconds = Duration::from_millis(notes.milliseconds.into()).as_secs_f64();
         Ok(earned)
@@ -232,6 +243,7 @@ fn follows(claimed: &CaseResult, earned: &CaseResult) -> bool {
     };
     let waived = claimed.status == Status::Waived && !earned.findings.is_empty();
     (claimed.status == earned.status || waived)
+        && claimed.inherited == earned.inherited
         && (&claimed.title, claimed.profile) == (&earned.title, earned.profile)
         && (&claimed.clauses, claimed.applies) == (&earned.clauses, earned.applies)
         && (&claimed.blocked_by, &claimed.client_output)
@@ -244,6 +256,7 @@ fn summary(case: &CaseResult) -> String {
     let clauses: Vec<_> = case.findings.iter().map(|it| it.clause.as_str()).collect();
     match clauses[..] {
         [] => case.status.to_string(),
+        _ if case.inherited => format!("inherited ({})", clauses.join(", ")),
         _ => format!("{} ({})", case.status, clauses.join(", ")),
     }
 }

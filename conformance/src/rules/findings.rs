@@ -69,6 +69,7 @@ rules! {
     LoaderShape = "ALWAYS-25",
     LibraryChanges = "ALWAYS-26",
     SpacesShape = "ALWAYS-27",
+    UnusedChecksum = "ALWAYS-28",
 }
 
 /// Collects the breaches of the current event.
@@ -77,9 +78,19 @@ pub(super) struct Findings {
     event: usize,
     breaches: Vec<Breach>,
     exercised: BTreeSet<Rule>,
+    is_first_revision: bool,
 }
 
 impl Findings {
+    pub(super) fn new(is_first_revision: bool) -> Self {
+        Self { is_first_revision, ..Self::default() }
+    }
+
+    /// The rule that a checksum falls under. Without acknowledgements, a client need not look at it.
+    pub(super) fn checksum_rule(&self, acknowledged: bool) -> Rule {
+        if acknowledged || self.is_first_revision { Rule::Checksum } else { Rule::UnusedChecksum }
+    }
+
     /// Notes that a rule was put to the test, and passes on what a good packet yielded.
     pub(super) fn check<T>(&mut self, rule: Rule, result: Check<T>) -> Option<T> {
         self.exercised.insert(rule);
@@ -92,7 +103,7 @@ impl Findings {
     }
 
     pub(super) fn is_clean(&self) -> bool {
-        self.breaches.is_empty()
+        self.breaches.iter().all(|it| it.clause == Rule::UnusedChecksum.clause())
     }
 
     pub(super) fn next_event(&mut self) -> Vec<Breach> {

@@ -178,7 +178,7 @@ impl Link {
     }
 
     fn packet(&mut self, packet: &Packet, peer: &Peer, found: &mut Findings) -> Option<Reply> {
-        found.require(Rule::Checksum, packet.is_intact(), || {
+        found.require(found.checksum_rule(self.acks == Acks::On), packet.is_intact(), || {
             let (sent, due) = (quote(packet.checksum), quote(frame::checksum(&packet.payload)));
             format!("the checksum is {sent}, but the payload sums to {due}")
         });

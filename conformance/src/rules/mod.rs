@@ -6,6 +6,7 @@
 //! pairing replies with requests on that connection and checks only what each packet shows alone.
 
 mod findings;
+mod json;
 mod libraries;
 mod link;
 mod peer;
@@ -13,13 +14,12 @@ mod plugin;
 mod queries;
 mod reply;
 mod request;
-mod shape;
 mod stop;
 mod text;
 
 use std::collections::BTreeMap;
 
-use crate::contract;
+use crate::contract::{self, Contract};
 use crate::outcome::Finding;
 use crate::traffic::{Act, Channel, Event, Side};
 use findings::Findings;
@@ -58,6 +58,7 @@ pub struct Watcher {
     findings: Findings,
     acks_hidden: bool,
     lock_step: bool,
+    is_first_revision: bool,
 }
 
 impl Watcher {
@@ -65,6 +66,12 @@ impl Watcher {
     /// is, sends a request only once it has had the last reply or has given up on it.
     pub(crate) fn for_record(shows_acks: bool, lock_step: bool) -> Self {
         Self { acks_hidden: !shows_acks, lock_step, ..Self::default() }
+    }
+
+    /// A watcher for one revision of the contract.
+    pub(crate) fn of(contract: &Contract) -> Self {
+        let is_first_revision = contract.revision == 1;
+        Self { is_first_revision, findings: Findings::new(is_first_revision), ..Self::default() }
     }
 
     /// Takes the next event, and returns the clauses that it breaks.
@@ -103,7 +110,11 @@ impl Watcher {
                     let nearest_host =
                         self.plugins.range(..=event.channel).next_back().map(|it| *it.0);
                     let host = nearest_host.filter(|_| !initializes).unwrap_or(event.channel);
-                    self.plugins.entry(host).or_default().judge(&reply, peer, &mut self.findings);
+                    let plugins = self
+                        .plugins
+                        .entry(host)
+                        .or_insert_with(|| Plugins::new(self.is_first_revision));
+                    plugins.judge(&reply, peer, &mut self.findings);
                 }
                 if link.is_running() {
                     self.plugins.values_mut().for_each(Plugins::note_running);

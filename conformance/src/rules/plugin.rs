@@ -6,12 +6,13 @@ use lanewise_protocol::Dialect;
 use serde_json::Value;
 
 use super::findings::{Check, Findings, Rule, require};
+use super::json::{self, items};
 use super::libraries::Libraries;
 use super::link::Reply;
 use super::peer::Peer;
 use super::request::Kind;
-use super::shape::{self, items};
 use super::text::quote;
+use crate::dialect::Traits;
 use crate::stop::StopReply;
 
 #[derive(Debug, Default)]
@@ -23,15 +24,38 @@ pub(super) struct Plugins {
     /// Something has run since the last breakpoint was asked for.
     has_run: bool,
     libraries: Libraries,
+    /// The dialect that the host has announced or used.
+    dialect: Option<Dialect>,
+    is_first_revision: bool,
 }
 
 impl Plugins {
+    pub(super) fn new(is_first_revision: bool) -> Self {
+        Self { is_first_revision, ..Self::default() }
+    }
+
+    fn traits(&self, dialect: Dialect) -> Traits {
+        if self.is_first_revision {
+            Traits::in_first_revision(Some(dialect))
+        } else {
+            Traits::of(Some(dialect))
+        }
+    }
+
+    /// Checks a device's reply by the session's dialect, or if none is known, by whichever it fits.
+    fn by_any_dialect(&self, check: impl Fn(&Traits) -> Check) -> Check {
+        let dialects =
+            Dialect::ALL.into_iter().filter(|it| self.dialect.is_none_or(|own| own == *it));
+        dialects.map(|it| check(&self.traits(it))).reduce(|a, b| b.or(a)).unwrap_or(Ok(()))
+    }
+
     pub(super) fn note_running(&mut self) {
         self.has_run = true;
         self.libraries.may_have_changed();
     }
 
     pub(super) fn judge(&mut self, reply: &Reply, peer: &Peer, found: &mut Findings) {
+        self.dialect = peer.dialect().or(self.dialect);
         match (&reply.request.kind, reply.request.name.as_str()) {
             (Kind::Initialize(dialect), _) if reply.is_answer() => {
                 self.initialize(reply, *dialect, found);
@@ -46,8 +70,17 @@ impl Plugins {
             }
             _ if !reply.is_answer() => {}
             (Kind::Resume { .. } | Kind::StopQuery { .. }, _) => self.stop(reply, found),
-            (Kind::Libraries { full }, _) => {
-                let list = parse(reply, Rule::LoaderShape, |it| shape::LIBRARIES.check(it), found);
+            (Kind::Symbols(dialect), _) => {
+                let actions = parse(reply, Rule::ActionsShape, |_| Ok(()), found)
+                    .unwrap_or_default()["actions"]
+                    .clone();
+                if !actions.is_null() {
+                    self.actions(reply, &actions, *dialect, found);
+                }
+            }
+            (Kind::Libraries { dialect, full }, _) => {
+                let shape = self.traits(*dialect).shapes.libraries;
+                let list = parse(reply, Rule::LoaderShape, |it| shape.check(it), found);
                 // With several plugins, the wire does not say whose list a connection carries.
                 if let Some(list) = list.filter(|_| self.actions.len() <= 1) {
                     let changes = self.libraries.update(items(&list["library_infos"]), *full);
@@ -55,10 +88,20 @@ impl Plugins {
                 }
             }
             (Kind::Query, "jLLDBSettings") => {
-                parse(reply, Rule::LoaderShape, |it| shape::SETTINGS.check(it), found);
+                parse(
+                    reply,
+                    Rule::LoaderShape,
+                    |json| self.by_any_dialect(|it| it.shapes.settings.check(json)),
+                    found,
+                );
             }
             (Kind::Query, "jAddressSpacesInfo") => {
-                parse(reply, Rule::SpacesShape, shape::spaces, found);
+                parse(
+                    reply,
+                    Rule::SpacesShape,
+                    |all| self.by_any_dialect(|it| json::spaces(all, it)),
+                    found,
+                );
             }
             _ => {}
         }
@@ -67,7 +110,7 @@ impl Plugins {
     fn initialize(&mut self, reply: &Reply, dialect: Dialect, found: &mut Findings) {
         let one_each = |all: &Value| {
             require!(all.is_array(), "the JSON is not an array of actions");
-            shape::distinct(all, "plugin_name")
+            json::distinct(all, "plugin_name")
         };
         let Some(all) = parse(reply, Rule::ActionsShape, one_each, found) else { return };
         for actions in items(&all) {
@@ -90,13 +133,9 @@ impl Plugins {
     }
 
     fn hit(&mut self, reply: &Reply, dialect: Dialect, found: &mut Findings) {
-        let keys = |json: &Value| {
-            let lacks_actions = dialect == Dialect::Fork && json["actions"].is_null();
-            require!(!lacks_actions, "`actions` is missing");
-            shape::HIT.check(json)
-        };
+        let shape = self.traits(dialect).shapes.hit;
         if reply.is_answer()
-            && let Some(json) = parse(reply, Rule::HitShape, keys, found)
+            && let Some(json) = parse(reply, Rule::HitShape, |it| shape.check(it), found)
             && !json["actions"].is_null()
         {
             self.actions(reply, &json["actions"], dialect, found);
@@ -106,20 +145,22 @@ impl Plugins {
     fn stop(&mut self, reply: &Reply, found: &mut Findings) {
         let stop = StopReply::parse(&reply.data).filter(|it| it.defect.is_none());
         for (dialect, key) in stop.iter().flat_map(StopReply::actions) {
-            if let Some(json) = reply.check(Rule::ActionsShape, shape::from_hex(&key.value), found)
-            {
+            if let Some(json) = reply.check(Rule::ActionsShape, json::from_hex(&key.value), found) {
                 self.actions(reply, &json, dialect, found);
             }
         }
     }
 
     fn actions(&mut self, reply: &Reply, actions: &Value, dialect: Dialect, found: &mut Findings) {
-        if reply.check(Rule::ActionsShape, shape::actions(actions, dialect), found).is_none() {
+        let traits = self.traits(dialect);
+        if reply.check(Rule::ActionsShape, json::actions(actions, &traits), found).is_none() {
             return;
         }
         let (plugin, id) = (&actions["plugin_name"], &actions["identifier"]);
         // The fork requires actions in every hit's reply, and keeps 0 for those that ask nothing.
-        if dialect == Dialect::Fork && *id == 0 {
+        // NVIDIA's plugin gives it to its first actions, which nothing can have come before.
+        let is_first = matches!(reply.request.kind, Kind::Initialize(_)) && !self.is_first_revision;
+        if traits.reserves_zero && *id == 0 && !is_first {
             let asks =
                 !items(&actions["breakpoints"]).is_empty() || !actions["connect_info"].is_null();
             found
@@ -142,7 +183,7 @@ impl Plugins {
             self.has_run = false;
         }
         if !actions["connect_info"].is_null() {
-            reply.check(Rule::Connectable, connectable(&actions["connect_info"], dialect), found);
+            reply.check(Rule::Connectable, connectable(&actions["connect_info"], &traits), found);
         }
     }
 }
@@ -158,12 +199,12 @@ fn parse(
 }
 
 /// Rules out the connections that LLDB is known to refuse.
-fn connectable(info: &Value, dialect: Dialect) -> Check {
+fn connectable(info: &Value, traits: &Traits) -> Check {
     let field = |key: &str| info[key].as_str().unwrap_or_default();
     let (url, triple) = (field("connect_url"), field("triple"));
     require!(url.contains("://"), "`connect_url` is {}, which has no scheme", quote(url));
     let architecture = triple.split('-').next().unwrap_or_default();
     let refused = matches!(architecture, "amdgcn" | "nvptx" | "nvptx64" | "spirv64");
-    require!(!refused || dialect == Dialect::Fork, "LLDB 23 rejects the triple {}", quote(triple));
+    require!(!refused || !traits.is_stock, "LLDB 23 rejects the triple {}", quote(triple));
     Ok(())
 }

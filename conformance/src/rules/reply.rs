@@ -10,7 +10,7 @@ use super::link::Reply;
 use super::peer::Peer;
 use super::request::{Kind, Request};
 use super::text::{ErrorReply, hex_number, is_hex_bytes, quote, thread_ids};
-use super::{queries, shape, stop};
+use super::{json, queries, stop};
 
 /// The most of one `qXfer` document that is kept to be parsed.
 const MAX_DOCUMENT: usize = 16 << 20;
@@ -123,7 +123,7 @@ fn judge_answer(reply: &Reply, peer: &mut Peer, found: &mut Findings) {
         }
         Kind::Query if request.name == "jThreadsInfo" => {
             let Some(json) = reply.json(Rule::ThreadList, found) else { return };
-            (Rule::ThreadList, shape::threads(&json))
+            (Rule::ThreadList, json::threads(&json))
         }
         Kind::Query => (Rule::ReplyForm, queries::judge(request, text, peer)),
         _ => return,

@@ -70,7 +70,9 @@ pub(crate) enum Kind {
     },
     Initialize(Dialect),
     BreakpointHit(Dialect, Value),
+    Symbols(Dialect),
     Libraries {
+        dialect: Dialect,
         full: bool,
     },
     /// Judged by its name, if that is known.
@@ -170,8 +172,9 @@ fn plugin_packet(name: &str, arguments: &str) -> Option<Kind> {
     match verb {
         "Initialize" if arguments.is_empty() => Some(Kind::Initialize(dialect)),
         "BreakpointHit" => Some(Kind::BreakpointHit(dialect, json(arguments)?)),
+        "Symbols" => Some(Kind::Symbols(dialect)),
         "GetDynamicLoaderLibraryInfo" => {
-            Some(Kind::Libraries { full: json(arguments)?["full"].as_bool()? })
+            Some(Kind::Libraries { dialect, full: json(arguments)?["full"].as_bool()? })
         }
         _ => None,
     }

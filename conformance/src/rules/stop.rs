@@ -1,10 +1,10 @@
 //! Stop replies.
 
 use super::findings::{Check, Findings, Rule, require};
+use super::json;
 use super::link::Reply;
 use super::peer::Peer;
 use super::request::Kind;
-use super::shape;
 use super::text::{hex_number, is_hex, is_hex_bytes, quote, thread_id, thread_ids};
 use crate::stop::{Key, StopReply};
 
@@ -80,7 +80,7 @@ fn keys(stop: &StopReply) -> Check<Threads> {
         require!(valid, "{} holds {}, not {expected}", quote(key), quote(value));
     }
     if let Some(json) = stop.key("jstopinfo") {
-        shape::threads(&shape::from_hex(json)?).map_err(|why| format!("in `jstopinfo`, {why}"))?;
+        json::threads(&json::from_hex(json)?).map_err(|why| format!("in `jstopinfo`, {why}"))?;
     }
     let thread = stop.key("thread").and_then(thread_id);
     let threads = stop.key("threads").map(thread_ids).transpose()?;

@@ -18,7 +18,7 @@ pub(crate) fn trace(contract: &Contract, cases: &mut [CaseResult]) {
             cases.iter().find(|it| is_witness(it) && breaks_it(it)).map(|it| it.id.clone());
         let Some(witness) = witness else { continue };
         let packets = pattern(&format!("^{}", basic.packets));
-        for case in cases.iter_mut() {
+        for case in cases.iter_mut().filter(|it| !it.inherited) {
             let is_later = case.step_finding().is_some_and(|it| contract.rank(&it.clause) > rank);
             if is_later && has_relied_on(case, basic, |it| packets.is_match(it)) {
                 blame(case, &basic.clause, &witness);

@@ -55,7 +55,7 @@ impl<'a> Job<'a> {
     ) -> CaseResult {
         match self {
             Self::Scenario(case) => engine::judge(suite, case, wire, facts, timeout),
-            Self::Golden(golden) => engine::judge_golden(golden, wire, facts, timeout),
+            Self::Golden(golden) => engine::judge_golden(suite, golden, wire, facts, timeout),
             Self::Client(stage) => stage.judge(stored.to_vec(), facts),
         }
     }

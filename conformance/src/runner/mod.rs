@@ -1,5 +1,6 @@
 //! Runs a suite against a server, and comes to a verdict.
 
+pub(crate) mod baseline;
 pub(crate) mod causes;
 pub(crate) mod floor;
 mod job;
@@ -18,6 +19,7 @@ use crate::engine::{FactBook, Files};
 use crate::head::{Head, NamedFile};
 use crate::launch::Launcher;
 use crate::lldb::{self, Lldb};
+use crate::manifest::without_program;
 use crate::outcome::{CaseResult, Run, Status, Verdict};
 use crate::scenario::{Start, Suite};
 use crate::traffic::{Channel, Side, decode};
@@ -50,8 +52,10 @@ impl<'a> Plan<'a> {
         let mut claimed = Job::all(suite);
         claimed.retain(|job| manifest.profiles.contains(&job.header().profile));
         let chosen = selection.choose(&manifest.profiles, &claimed)?;
-        // A server that is already running may take only one client at a time.
-        let cores = thread::available_parallelism().ok().filter(|_| manifest.connect.is_none());
+        // A server that is already running, or has a fixed port, may take only one client at a time.
+        let cores = thread::available_parallelism()
+            .ok()
+            .filter(|_| manifest.connect.is_none() && manifest.port.is_none());
         let claimed = claimed.iter().map(|job| job.header()).collect();
         let jobs = cores.unwrap_or(NonZero::<usize>::MIN);
         Ok(Self { suite, launcher, claimed, chosen, jobs, fail_fast: false, lldb: None })
@@ -98,12 +102,40 @@ impl<'a> Plan<'a> {
 
     fn play(&self, job: Job, files: &Files) -> CaseResult {
         let (started, manifest) = (Instant::now(), self.launcher.manifest());
+        let mut result = self.play_on(&manifest.server, manifest.empty_server(), job, files);
+        floor::hold_to_abilities(self.suite.contract(), &manifest.abilities, &mut result);
+        if !result.findings.is_empty() && !manifest.baseline.is_empty() {
+            let id = baseline::counterpart(&result);
+            if let Some(job) =
+                Job::all(self.suite).into_iter().find(|it| Some(it.header().id.as_str()) == id)
+            {
+                let stock = self.play_on(
+                    &manifest.baseline,
+                    without_program(&manifest.baseline),
+                    job,
+                    files,
+                );
+                baseline::compare(&mut result, stock);
+            }
+        }
+        waivers::apply(&manifest.waivers, &mut result);
+        result.seconds = started.elapsed().as_secs_f64();
+        result
+    }
+
+    /// Plays a case on the server that `command` starts, or `empty` if the case wants no program.
+    fn play_on(
+        &self,
+        command: &'a [String],
+        empty: Option<&'a [String]>,
+        job: Job,
+        files: &Files,
+    ) -> CaseResult {
         let mut wire = self.launcher.wire(job.fixture());
+        wire.command = command;
         if let Job::Scenario(case) = job {
             wire.kernel = case.kernel().unwrap_or_default();
-            if case.scenario.start == Start::Empty {
-                wire.command = manifest.empty_server().unwrap_or(wire.command);
-            }
+            wire.command = empty.filter(|_| case.scenario.start == Start::Empty).unwrap_or(command);
         }
         let facts = FactBook::live(files, job.fixture());
         let mut result = match job {
@@ -112,12 +144,9 @@ impl<'a> Plan<'a> {
             }
             _ => job.judge(self.suite, &mut wire, facts, self.launcher.timeout(), &[]),
         };
-        floor::hold_to_abilities(self.suite.contract(), &manifest.abilities, &mut result);
         if !result.findings.is_empty() {
             result.server_output = wire.server_output();
         }
-        waivers::apply(&manifest.waivers, &mut result);
-        result.seconds = started.elapsed().as_secs_f64();
         result
     }
 
@@ -142,6 +171,7 @@ impl<'a> Plan<'a> {
                 contract_revision: contract.revision,
                 date: chrono::Utc::now().date_naive().to_string(),
                 command: manifest.server.iter().chain(&manifest.connect).cloned().collect(),
+                baseline: manifest.baseline.clone(),
                 server_version: manifest.server_version.clone(),
                 dialect: dialect(&cases),
                 lldb_version: cases.iter().find_map(lldb::version),

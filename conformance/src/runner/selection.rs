@@ -15,6 +15,8 @@ pub struct Selection {
     pub profiles: Vec<Profile>,
     /// If not empty, only cases with an id or a clause that matches one of these globs.
     pub only: Vec<String>,
+    /// Not the cases with an id or a clause that matches one of these globs.
+    pub skip: Vec<String>,
     /// Only this share of what the other filters leave.
     pub shard: Option<Shard>,
 }
@@ -75,12 +77,14 @@ impl Selection {
         jobs.retain(|(case, _)| self.profiles.is_empty() || self.profiles.contains(&case.profile));
 
         let mut wanted = vec![self.only.is_empty(); jobs.len()];
-        for text in &self.only {
+        let globs =
+            self.only.iter().map(|it| (it, true)).chain(self.skip.iter().map(|it| (it, false)));
+        for (text, is_wanted) in globs {
             let glob: CaseGlob = text.parse().map_err(SelectionError::BadGlob)?;
             let mut matched = false;
             for ((case, _), wanted) in jobs.iter().zip(&mut wanted) {
                 if case.clauses.iter().chain([&case.id]).any(|name| glob.matches(name)) {
-                    (*wanted, matched) = (true, true);
+                    (*wanted, matched) = (is_wanted, true);
                 }
             }
             if !matched {

@@ -32,7 +32,7 @@ pub(super) fn apply(waivers: &[Waiver], case: &mut CaseResult) {
             _ => {}
         }
     }
-    if !reasons.is_empty() {
+    if !reasons.is_empty() && !case.inherited {
         (case.status, case.note) = (Status::Waived, Some(reasons.join(" ")));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Kernel, Scenario, Step, Value, Verbs};
+use super::{Kernel, Scenario, Scope, Step, Value};
 use crate::contract::Profile;
 use crate::outcome::{CaseResult, Place};
 use crate::yaml::{LoadError, Node, Outline, Source};
@@ -27,7 +27,7 @@ pub(crate) struct Origin {
     pub(super) source: Arc<Source>,
     /// The scenario's position among those of its file.
     pub(super) position: usize,
-    pub(crate) verbs: Arc<Verbs>,
+    pub(crate) scope: Arc<Scope>,
 }
 
 impl Case {
@@ -79,7 +79,7 @@ impl Case {
     pub(crate) fn program(&self) -> &str {
         match (self.scenario.program.as_deref(), self.profile) {
             (Some(program), _) if !self.mirrored => program,
-            (_, Profile::Wire | Profile::Process) => "basic",
+            (_, Profile::Wire | Profile::Process | Profile::Stub) => "basic",
             (_, Profile::Plugin) => "plugin",
             _ => "device",
         }

@@ -10,6 +10,7 @@ mod value;
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,6 +46,22 @@ struct ScenarioFile {
 }
 
 pub(crate) type Verbs = BTreeMap<String, Verb>;
+
+/// The verbs that some files define, and those that they can call besides.
+#[derive(Debug)]
+pub(crate) struct Scope {
+    pub(super) verbs: Verbs,
+    pub(super) outer: Option<Arc<Self>>,
+}
+
+impl Scope {
+    /// A verb, with the scope that its own steps run in. An outer verb never hides a function,
+    /// so that no later release changes what a vendor's file means.
+    pub(crate) fn find(&self, name: &str, is_function: bool) -> Option<(&Verb, &Self)> {
+        let outer = || self.outer.as_ref().filter(|_| !is_function)?.find(name, false);
+        self.verbs.get(name).map(|verb| (verb, self)).or_else(outer)
+    }
+}
 
 /// A function made of steps.
 #[derive(Debug, Deserialize, JsonSchema)]

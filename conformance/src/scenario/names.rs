@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Expr, Pattern, Scenario, Step, Suite, Verb, Verbs};
+use super::{Action, Expr, Pattern, Scenario, Scope, Step, Suite, Verb};
 use crate::engine::{self, VARIABLES};
 use crate::yaml::{LoadError, Source, did_you_mean};
 
@@ -70,7 +70,7 @@ impl<'a> Names<'a> {
     pub(super) fn check(
         mut self,
         suite: &Suite,
-        verbs: &Verbs,
+        scope: &Scope,
         source: &Source,
     ) -> Result<(), LoadError> {
         if let Some(id) = self.clauses.iter().find(|id| suite.clause(id).is_none()) {
@@ -88,7 +88,7 @@ impl<'a> Names<'a> {
                     let help = did_you_mean(name, self.defined.iter().copied());
                     return Err(source.mistake(text, format!("nothing sets `{name}`"), help));
                 }
-                Expr::Call(name, arguments) => check_call(verbs, name, arguments.len())
+                Expr::Call(name, arguments) => check_call(scope, name, arguments.len())
                     .map_err(|(message, help)| source.mistake(text, message, help))?,
                 _ => {}
             }
@@ -97,9 +97,10 @@ impl<'a> Names<'a> {
     }
 }
 
-fn check_call(verbs: &Verbs, name: &str, count: usize) -> Result<(), (String, Option<String>)> {
-    let (fits, signature) = match (verbs.get(name), engine::function(name)) {
-        (Some(verb), _) => {
+fn check_call(scope: &Scope, name: &str, count: usize) -> Result<(), (String, Option<String>)> {
+    let function = engine::function(name);
+    let (fits, signature) = match (scope.find(name, function.is_some()), function) {
+        (Some((verb, _)), _) => {
             (verb.takes.len() == count, format!("{name}({})", verb.takes.join(", ")))
         }
         (_, Some(function)) => (function.takes(count), function.signature.to_owned()),
@@ -107,7 +108,12 @@ fn check_call(verbs: &Verbs, name: &str, count: usize) -> Result<(), (String, Op
             let builtins = engine::functions().map(|it| it.name());
             let help = did_you_mean(
                 name,
-                verbs.keys().map(String::as_str).chain(builtins.map(|it| it as &str)),
+                scope
+                    .verbs
+                    .keys()
+                    .chain(scope.outer.iter().flat_map(|it| it.verbs.keys()))
+                    .map(String::as_str)
+                    .chain(builtins.map(|it| it as &str)),
             );
             return Err((format!("there is no function `{name}`"), help));
         }

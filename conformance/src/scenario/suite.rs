@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::case::Origin;
 use super::names::Names;
-use super::{Case, ScenarioFile, Verbs};
+use super::{Case, ScenarioFile, Scope, Verbs};
 use crate::contract::{Clause, Contract};
 use crate::outcome::CaseResult;
 use crate::runner::Job;
@@ -38,8 +38,8 @@ pub(crate) struct OwnFile {
 }
 
 impl Suite {
-    /// Loads the built-in scenario files and a vendor's own. Each group has its own verbs and its
-    /// own range of ids, so nothing that a later release adds can clash with a vendor's files.
+    /// Loads the built-in scenario files and a vendor's own. The vendor's verbs hide the built-in
+    /// ones and their ids have a range of their own, so nothing that a later release adds can clash with a vendor's files.
     pub fn load(built_in: Vec<Source>, own: Vec<Source>) -> Result<Self, LoadError> {
         let file = |it: &Source| OwnFile {
             name: it.name.clone(),
@@ -47,8 +47,8 @@ impl Suite {
             is_golden: false,
         };
         let mut suite = Self { own_files: own.iter().map(file).collect(), ..Self::default() };
-        suite.add_group(built_in, "")?;
-        suite.add_group(own, "own/")?;
+        let built_in = suite.add_group(built_in, "", None)?;
+        suite.add_group(own, "own/", Some(built_in))?;
         suite.check_cases()?;
         suite.cases.sort_by_key(|case| case.profile);
         Ok(suite)
@@ -147,7 +147,12 @@ impl Suite {
         self.clauses().find(|it| it.id == id)
     }
 
-    fn add_group(&mut self, sources: Vec<Source>, prefix: &str) -> Result<(), LoadError> {
+    fn add_group(
+        &mut self,
+        sources: Vec<Source>,
+        prefix: &str,
+        outer: Option<Arc<Scope>>,
+    ) -> Result<Arc<Scope>, LoadError> {
         let (mut files, mut verbs, mut homes) = (Vec::new(), Verbs::new(), Vec::new());
         for source in sources.into_iter().map(Arc::new) {
             let file: ScenarioFile = source.parse()?;
@@ -165,15 +170,15 @@ impl Suite {
             }
             files.push((source, file.profile, file.scenarios));
         }
+        let scope = Arc::new(Scope { verbs, outer });
         for (name, source) in homes {
-            Names::of_verb(&name, &verbs[&name]).check(self, &verbs, &source)?;
+            Names::of_verb(&name, &scope.verbs[&name]).check(self, &scope, &source)?;
         }
-        let verbs = Arc::new(verbs);
         for (source, profile, scenarios) in files {
             for (position, scenario) in scenarios.into_iter().enumerate() {
                 let missing = || source.mistake("scenarios", "scenarios need a `profile`", None);
-                Names::of_scenario(&scenario).check(self, &verbs, &source)?;
-                let origin = Origin { source: source.clone(), position, verbs: verbs.clone() };
+                Names::of_scenario(&scenario).check(self, &scope, &source)?;
+                let origin = Origin { source: source.clone(), position, scope: scope.clone() };
                 self.cases.extend(Case::all_of(
                     scenario,
                     profile.ok_or_else(missing)?,
@@ -182,7 +187,7 @@ impl Suite {
                 ));
             }
         }
-        Ok(())
+        Ok(scope)
     }
 
     fn check_cases(&self) -> Result<(), LoadError> {

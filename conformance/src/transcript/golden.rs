@@ -1,14 +1,14 @@
 //! A transcript as a case of the suite.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 use super::file::read_text;
 use super::play::Player;
 use super::{Difference, FileError, SyntaxError, Transcript};
-use crate::contract::{self, Clause, Profile};
+use crate::contract::{self, Clause, Contract, Profile};
 use crate::outcome::{CaseResult, Finding, Place, Status};
 use crate::rules::Watcher;
 use crate::wire::Wire;
@@ -29,12 +29,6 @@ impl Golden {
         let mut paths: BTreeSet<PathBuf> =
             paths.map_err(|it| FileError::Read(folder.into(), it))?;
         paths.retain(|path| path.extension().is_some_and(|it| it == "transcript"));
-        if paths.is_empty() {
-            return Err(FileError::Read(
-                folder.into(),
-                io::Error::other("it has no .transcript file"),
-            ));
-        }
         paths.iter().map(|path| Ok((path.display().to_string(), read_text(path)?))).collect()
     }
 
@@ -82,11 +76,15 @@ impl Golden {
         &self,
         wire: &mut dyn Wire,
         timeout: Duration,
+        contract: &Contract,
         mut symbols: impl FnMut(&str) -> Option<u64>,
     ) -> CaseResult {
         let mut result = self.header();
         // Later differences usually follow from the first. `lanewise replay` shows them all.
-        let played = match Player::new(wire, timeout, &mut symbols).play(&self.transcript, 1) {
+        let played = match Player::new(wire, timeout, &mut symbols)
+            .serving_plugins(contract.revision > 1)
+            .play(&self.transcript, 1)
+        {
             Ok(played) => played,
             Err(unbound) => {
                 (result.status, result.note) =
@@ -94,7 +92,7 @@ impl Golden {
                 return result;
             }
         };
-        result.add_breaches(&mut Watcher::default(), &played.events);
+        result.add_breaches(&mut Watcher::of(contract), &played.events);
         played.differences.into_iter().for_each(|it| result.add(self.finding(it)));
         result.events = played.events;
         result

@@ -11,6 +11,7 @@ use super::generalise::Generaliser;
 use super::pattern::{ANY, Bindings, Pattern, Value};
 use super::{Body, Line, Transcript, data, is_output, program};
 use crate::image::Image;
+use crate::stop::StopReply;
 use crate::traffic::{Act, Channel, Event, Side};
 use crate::wire::{Wire, WireError};
 
@@ -73,6 +74,7 @@ pub(super) struct Player<'a> {
     slide: Option<u64>,
     bindings: Bindings,
     generaliser: Generaliser,
+    serves_plugins: bool,
 }
 
 impl Transcript {
@@ -94,7 +96,20 @@ impl Transcript {
 impl<'a> Player<'a> {
     pub(super) fn new(wire: &'a mut dyn Wire, timeout: Duration, symbols: Symbols<'a>) -> Self {
         let (slide, bindings, generaliser) = Default::default();
-        Self { client: Client::new(wire), timeout, symbols, slide, bindings, generaliser }
+        Self {
+            client: Client::new(wire),
+            timeout,
+            symbols,
+            slide,
+            bindings,
+            generaliser,
+            serves_plugins: false,
+        }
+    }
+
+    /// Passes over what a plugin may add to any stop: `JSON-async` packets before it, and actions in it.
+    pub(super) fn serving_plugins(self, serves_plugins: bool) -> Self {
+        Self { serves_plugins, ..self }
     }
 
     /// Plays to the end, or until `enough` replies have differed.
@@ -176,7 +191,21 @@ impl<'a> Player<'a> {
                     return Ok(None);
                 }
                 (Some(data), _) if skips_output && is_output(&data) => {}
-                (Some(data), _) => return Ok(self.compare(line, &data)),
+                (Some(data), _)
+                    if self.serves_plugins && skips_output && data.starts_with(b"JSON-async:") => {}
+                (Some(data), _) => {
+                    let plain = self.serves_plugins.then(|| without_actions(&data)).flatten();
+                    // A transcript that has the actions matches the reply as it is.
+                    let mut bindings = self.bindings.clone();
+                    let is_as_written = line.patterns().any(|it| {
+                        it.matches(&data, &mut bindings).is_ok()
+                            && it.to_string().contains("-actions:")
+                    });
+                    return Ok(self.compare(
+                        line,
+                        plain.as_ref().filter(|_| !is_as_written).unwrap_or(&data),
+                    ));
+                }
                 (None, Act::Closed) => return Err(WireError::Closed(event.channel)),
                 (None, act) => return Ok(Some(Mismatch { offset: 0, actual: Body::Exact(act) })),
             }
@@ -221,4 +250,15 @@ impl<'a> Player<'a> {
         }
         Ok(self.slide.unwrap_or(0))
     }
+}
+
+/// A stop reply without the keys that carry actions, if it has any.
+fn without_actions(data: &[u8]) -> Option<Vec<u8>> {
+    let (stop, mut plain) = (StopReply::parse(data)?, data.to_vec());
+    let keys: Vec<_> = stop.actions().map(|it| it.1).collect();
+    for key in keys.iter().rev() {
+        let end = (key.offset + key.value.len() + 1).min(plain.len());
+        plain.drain(key.offset.saturating_sub(key.name.len() + 1).min(end)..end);
+    }
+    (!keys.is_empty()).then_some(plain)
 }

@@ -147,8 +147,11 @@ fn verdict(run: &Run) -> String {
     let Run { name, verdict, .. } = run;
     let counts = tally(run.cases.iter());
     let advice = match verdict {
-        Verdict::Certified if run.count(Status::Waived) > 0 => ", with waivers".to_owned(),
-        Verdict::Certified => String::new(),
+        Verdict::Certified => {
+            let has = |label| run.cases.iter().any(|it| it.label() == label);
+            let notes = [("waived", ", with waivers"), ("inherited", ", with inherited faults")];
+            notes.into_iter().filter(|it| has(it.0)).map(|it| it.1).collect()
+        }
         Verdict::Partial if !run.unexercised.is_empty() => {
             ", since core clauses were not exercised".to_owned()
         }

@@ -1,9 +1,11 @@
 //! `lanewise certify`.
 
-use std::fs;
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
+use std::{fs, thread};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use lanewise_conformance::contract::Profile;
@@ -18,6 +20,8 @@ use super::{Outcome, print, suite};
 use crate::commands::debug::installed;
 use crate::commands::{say, seconds};
 
+/// How often a run says how far it is, when standard error is no terminal.
+const PROGRESS_LINES: Duration = Duration::from_secs(10);
 const NO_LLDB: &str =
     "name LLDB 23 or later in LANEWISE_LLDB, put one on PATH, or take `client` out of `profiles`";
 
@@ -38,12 +42,18 @@ pub(crate) struct Args {
     /// Run only the cases whose id or clause matches; may be repeated
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
+    /// Leave out the cases whose id or clause matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    skip: Vec<String>,
     /// Run only the Ith of N equal shares
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// How long to wait for each reply
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     timeout: Duration,
+    /// How long a server may take to start [default: the manifest's `startup_timeout`]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    startup_timeout: Option<Duration>,
     /// Stop at the first failure
     #[arg(long)]
     fail_fast: bool,
@@ -77,11 +87,17 @@ impl Args {
         if self.manifest.is_none() && self.profile.contains(&Profile::Client) {
             manifest.profiles.push(Profile::Client);
         }
+        manifest.startup_timeout =
+            self.startup_timeout.map(|it| it.as_secs_f64()).or(manifest.startup_timeout);
+        if manifest.port.is_some() && self.jobs.is_some_and(|it| it.get() > 1) {
+            miette::bail!("the server has a fixed `port`, so only one case can run at a time");
+        }
         let suite = suite::suite(suite::own_files(&manifest)?)?;
         let launcher = suite::launcher(&manifest, self.timeout)?;
         let mut selection = Selection::default();
         (selection.profiles, selection.only, selection.shard) =
             (self.profile, self.only, self.shard);
+        selection.skip = self.skip;
         let mut plan = Plan::new(&suite, &launcher, &selection)?;
         if self.list {
             plan.cases().for_each(|case| say(print::heading(&case)));
@@ -123,13 +139,31 @@ impl Args {
 fn with_progress(plan: &Plan) -> Option<Run> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
     let bar = ProgressBar::new(plan.cases().len() as u64).with_style(style.expect("it is valid"));
-    let run = plan.run(|case| {
-        if case.status == Status::Failed {
-            bar.println(format!("failed: {}", case.id));
-        }
-        bar.set_message(case.id.clone());
-        bar.inc(1);
-    });
-    bar.finish_and_clear();
-    run
+    let (done, is_done) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        let bar = &bar;
+        // A log has no bar, and CI ends a job that is silent for long.
+        scope.spawn(move || {
+            while bar.is_hidden()
+                && is_done.recv_timeout(PROGRESS_LINES) == Err(RecvTimeoutError::Timeout)
+            {
+                let (finished, total) = (bar.position(), bar.length().unwrap_or(0));
+                _ = writeln!(
+                    io::stderr(),
+                    "{finished} of {total} cases have run, in {} s",
+                    bar.elapsed().as_secs()
+                );
+            }
+        });
+        let run = plan.run(|case| {
+            if case.status == Status::Failed {
+                bar.println(format!("failed: {}", case.id));
+            }
+            bar.set_message(case.id.clone());
+            bar.inc(1);
+        });
+        drop(done);
+        bar.finish_and_clear();
+        run
+    })
 }

@@ -7,6 +7,9 @@ name: my-server
 # As written, it starts Lanewise's own server: put yours here.
 server: ["{lanewise}", gdbserver, "127.0.0.1:{port}", "--", "{program}"]
 
+# If your plugin is built into a stock server, name that here. Its own faults then do not count against you.
+# baseline: [lldb-server, gdbserver, "127.0.0.1:{port}", "--", "{program}"]
+
 # A host program that activates your plugin. `wire` and `process` bring their own.
 # program: ./app
 

@@ -47,9 +47,17 @@ pub(super) fn locate(
     }
 }
 
+/// A symbol that a plugin has asked for, with no breakpoint.
+struct WantedSymbol {
+    plugin: String,
+    name: String,
+    address: Option<u64>,
+}
+
 #[derive(Default)]
 pub(super) struct Hooks {
     hooks: Vec<Hook>,
+    symbols: Vec<WantedSymbol>,
     /// The dynamic linker's own hook, set while some of ours wait for their library.
     linker_hook: Option<u64>,
     /// The hook that the host stands on, to be set again once it has stepped off.
@@ -58,7 +66,7 @@ pub(super) struct Hooks {
 
 impl Hooks {
     pub(super) fn is_empty(&self) -> bool {
-        self.hooks.is_empty()
+        self.hooks.is_empty() && self.linker_hook.is_none()
     }
 
     /// A plugin's hook at this address.
@@ -76,10 +84,25 @@ impl Hooks {
         self.hooks.iter().find(|it| it.address.is_none()).map(|it| &it.breakpoint)
     }
 
-    pub(super) fn add(&mut self, plugin: &str, breakpoints: &[Json]) {
+    pub(super) fn add(&mut self, plugin: &str, breakpoints: &[Json], symbols: &[Json]) {
         let hook =
             |it: &Json| Hook { plugin: plugin.to_owned(), breakpoint: it.clone(), address: None };
         self.hooks.extend(breakpoints.iter().map(hook));
+        let wanted = |name: &str| WantedSymbol {
+            plugin: plugin.to_owned(),
+            name: name.to_owned(),
+            address: None,
+        };
+        self.symbols.extend(symbols.iter().filter_map(Json::as_str).map(wanted));
+    }
+
+    /// The JSON that reports the symbols of one plugin that have been found since the last report.
+    pub(super) fn take_found_symbols(&mut self) -> Option<Json> {
+        let plugin = self.symbols.iter().find(|it| it.address.is_some())?.plugin.clone();
+        let found = self.symbols.extract_if(.., |it| it.plugin == plugin && it.address.is_some());
+        let values: Vec<_> =
+            found.map(|it| json!({"name": it.name, "value": it.address})).collect();
+        Some(json!({"plugin_name": plugin, "symbol_values": values}))
     }
 
     /// Sets each hook whose place can now be found. If some cannot, it watches for libraries to load.
@@ -90,7 +113,12 @@ impl Hooks {
                 self.hooks[index].address = self.insert_at(client, address)?;
             }
         }
-        if self.linker_hook.is_none() && self.first_pending().is_some() {
+        for wanted in self.symbols.iter_mut().filter(|it| it.address.is_none()) {
+            wanted.address = symbols.find(client, &wanted.name, "")?;
+        }
+        let is_waiting =
+            self.first_pending().is_some() || self.symbols.iter().any(|it| it.address.is_none());
+        if self.linker_hook.is_none() && is_waiting {
             let address = in_linker(client, "_dl_debug_state")?;
             self.linker_hook = self.insert_at(client, address)?;
         }

@@ -21,20 +21,27 @@ pub(in crate::engine) fn lane(
     registers.sort_by_key(|it| (Some(it.number) != *likely, it.generic.as_deref() != Some("arg1")));
     let mut slot = None;
     for register in registers.iter().filter(|it| it.size >= TAG_BYTES) {
-        let Some(mut bytes) = register.read(&mut client.connections, Some(thread))? else {
+        let Some(bytes) = register.read(&mut client.connections, Some(thread))? else {
             continue;
         };
+        let mut words = vec![&bytes[..]];
         if register.size > MAX_SCALAR_BYTES {
             if slot.is_none() {
                 slot = Some(slot_in_warp(client, thread)?);
             }
-            let word = slot.flatten().and_then(|it| bytes.chunks_exact(TAG_BYTES).nth(it));
-            bytes = word.unwrap_or_default().to_vec();
+            words = bytes.chunks_exact(TAG_BYTES).collect();
+            // A thread that is a whole wave goes by the first of its lanes that has a tag.
+            if slot.flatten().is_some() || client.connections.is_first_revision() {
+                words =
+                    vec![slot.flatten().and_then(|it| words.get(it).copied()).unwrap_or_default()];
+            }
         }
-        let value = client.number(bytes)? & u64::from(u32::MAX);
-        if TAGS.contains(&value) {
-            *likely = Some(register.number);
-            return Ok(Some(value - TAGS.start));
+        for word in words {
+            let value = client.number(word.to_vec())? & u64::from(u32::MAX);
+            if TAGS.contains(&value) {
+                *likely = Some(register.number);
+                return Ok(Some(value - TAGS.start));
+            }
         }
     }
     Ok(None)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
 use crate::dialect::{Traits, plugin_packet};
@@ -10,6 +11,7 @@ use crate::engine::client::queries::{parse_xml, try_read, xfer};
 use crate::engine::connections::parse_json;
 use crate::engine::ending::{Blame, Ending, Outcome, clause};
 use crate::engine::facts::FactBook;
+use crate::image::Image;
 use crate::stop::parse_hex;
 use crate::traffic::Channel;
 
@@ -50,7 +52,7 @@ impl Loader {
             return Ok(settings.clone());
         }
         let is_offered = client.connections.current().supports("lldb-settings")
-            || Traits::of(client.dialect()).always_asks_settings;
+            || !Traits::of(client.dialect()).advertises;
         let reply = if is_offered { client.connections.ask("jLLDBSettings")? } else { Vec::new() };
         Ok(self.settings.entry(channel).or_insert(parse_json(&reply).unwrap_or_default()).clone())
     }
@@ -64,10 +66,8 @@ impl Loader {
         if mechanism == "xml" {
             return Ok(client.connections.current().supports("qXfer:libraries:read"));
         }
-        Ok(matches!(
-            self.settings(client)?["dyld_plugin_name"].as_str(),
-            Some("accelerator-gdb-remote" | "gdb-remote-gpu")
-        ))
+        let settings = self.settings(client)?;
+        Ok(Traits::all().any(|it| settings["dyld_plugin_name"] == it.loader))
     }
 
     /// Asks the loader packet, on the connection that the settings name.
@@ -77,10 +77,10 @@ impl Loader {
         full: bool,
     ) -> Outcome<Vec<Library>> {
         let settings = self.settings(client)?;
-        let setting = |upstream, fork| settings.get(upstream).or(settings.get(fork));
-        let to_host = setting("send_dyld_packet_to_accelerator", "send_dyld_packet_to_gpu")
-            == Some(&json!(false));
-        let plugin = setting("accelerator_plugin_name", "gpu_plugin_name")
+        let to_host =
+            Traits::all().find_map(|it| settings.get(it.asks_device_key)) == Some(&json!(false));
+        let plugin = Traits::all()
+            .find_map(|it| settings.get(it.plugin_name_key))
             .and_then(Json::as_str)
             .unwrap_or("");
         let body = json!({"plugin_name": plugin, "full": full}).to_string();
@@ -153,6 +153,10 @@ pub(in crate::engine) fn place(
     if let Some(library) = libraries.iter().find(|it| is_named(it, &file)) {
         return Ok(Some(relocate(library, &image, address)));
     }
+    let inline = libraries.iter().find(|it| inline_image_is(it, object));
+    if let Some(library) = inline.filter(|_| !client.connections.is_first_revision()) {
+        return Ok(Some(relocate(library, &image, address)));
+    }
     // An image loaded from memory has a name of the vendor's choosing, so we know it by its code.
     let Some((function, code)) = sample(&mut client.facts, &file, object) else { return Ok(None) };
     for library in libraries
@@ -166,6 +170,16 @@ pub(in crate::engine) fn place(
         }
     }
     Ok(None)
+}
+
+/// Whether an entry carries an image that defines a code object's known function.
+/// Its bytes cannot be compared with the file's, since a driver relocates them.
+fn inline_image_is(library: &Library, object: &str) -> bool {
+    let encoded =
+        ["elf_image_base64", "elf_image_base64_sp"].into_iter().find_map(|it| library[it].as_str());
+    let image = encoded.and_then(|it| Image::parse(BASE64_STANDARD.decode(it).ok()?, ""));
+    let function = CODE_OBJECTS.iter().find(|it| it.0 == object);
+    image.zip(function).is_some_and(|(image, (_, function))| image.symbol(function).is_some())
 }
 
 /// The address of a code object's known function in a file, and its first bytes in hex.

@@ -1,6 +1,7 @@
 //! The client's half of the accelerator protocol: it carries out the plugins' actions, opens the
 //! second connection, and keeps both targets going, as the user of a debugger must.
 
+mod hold;
 mod hooks;
 mod lanes;
 pub(super) mod loader;
@@ -13,13 +14,14 @@ use serde_json::Value as Json;
 
 use super::client::Client;
 use super::client::symbols::HostSymbols;
-use super::connections::parse_json;
+use super::connections::{Connection, parse_json};
 use super::ending::{Blame, Ending, Outcome, clause};
 use super::facts::PROGRAM;
-use crate::dialect::plugin_packet;
+use crate::dialect::{Traits, plugin_packet};
 use crate::stop::StopReply;
 use crate::traffic::{Channel, excerpt};
 use crate::wire::Endpoint;
+use hold::Hold;
 use hooks::Hooks;
 use loader::{CODE_OBJECTS, Loader};
 
@@ -49,6 +51,9 @@ struct Session {
     device: Option<Channel>,
     /// Every set of actions so far, in order. `None` before the plugins are initialised.
     actions: Option<Vec<Json>>,
+    /// Actions that came in stops before the plugins were initialised.
+    early_actions: Vec<Json>,
+    hold: Option<Hold>,
     /// Like LLDB 23, we remember only each plugin's latest identifier.
     latest: BTreeMap<String, Json>,
     /// Each hit's request and reply.
@@ -154,8 +159,11 @@ impl<'a> Accelerator<'a> {
         }
         let missing = "qSupported announces neither accelerator-plugins+ nor gpu-plugins+";
         let dialect = self.dialect().ok_or(missing.into()).blame(clause::ANNOUNCED)?;
+        self.handle_stops()?;
         self.session.actions = Some(Vec::new());
         self.on(host, |it| {
+            let early = std::mem::take(&mut it.session.early_actions);
+            early.iter().try_for_each(|actions| it.apply(actions))?;
             let request = format!("{}Initialize", dialect.packet_prefix());
             let all = it.client.connections.ask_json(request)?;
             let all = all.as_array().ok_or("the plugins' actions are not an array")?;
@@ -166,6 +174,7 @@ impl<'a> Accelerator<'a> {
 
     /// Carries out one set of actions. The host is the current connection.
     fn apply(&mut self, actions: &Json) -> Outcome<()> {
+        let synchronises = Traits::of(self.dialect()).synchronises && !self.is_first_revision();
         let session = &mut self.session;
         let plugin = actions["plugin_name"].as_str().ok_or("actions lack a `plugin_name`")?;
         let identifier = &actions["identifier"];
@@ -174,8 +183,11 @@ impl<'a> Accelerator<'a> {
             return Ok(());
         }
         session.actions.get_or_insert_default().push(actions.clone());
-        if let Some(breakpoints) = actions["breakpoints"].as_array().filter(|it| !it.is_empty()) {
-            session.hooks.add(plugin, breakpoints);
+        let list = |key| actions[key].as_array().map_or(&[][..], Vec::as_slice);
+        let (breakpoints, symbols) =
+            (list("breakpoints"), if synchronises { list("symbol_names") } else { &[] });
+        if !breakpoints.is_empty() || !symbols.is_empty() {
+            session.hooks.add(plugin, breakpoints, symbols);
             session.hooks.insert(&mut self.client, &mut session.symbols)?;
         }
         if let Some(url) = actions["connect_info"]["connect_url"].as_str() {
@@ -185,7 +197,31 @@ impl<'a> Accelerator<'a> {
             session.load_libraries = true;
             session.loader.forget();
         }
+        // `resume_gpu_process` needs nothing: the device is resumed whenever the host is.
+        session.hold = Hold::asked_by(actions).filter(|_| synchronises).or(session.hold);
+        self.report_symbols()
+    }
+
+    /// Tells the plugins the values of the symbols that they wait for, as far as those have been found.
+    fn report_symbols(&mut self) -> Outcome<()> {
+        while let Some(found) = self.session.hooks.take_found_symbols() {
+            let packet = plugin_packet(self.dialect(), "Symbols", found.to_string().as_bytes());
+            let reply = parse_json(&self.client.connections.ask(packet)?).unwrap_or_default();
+            if reply["actions"]["plugin_name"].is_string() {
+                self.apply(&reply["actions"])?;
+            }
+        }
         Ok(())
+    }
+
+    fn is_first_revision(&self) -> bool {
+        self.client.connections.is_first_revision()
+    }
+
+    /// Whether an action's hold on the host has yet to reach some point. It needs a device to wait for.
+    fn awaits(&self, is_reached: fn(Hold, &Connection) -> bool) -> bool {
+        let device = self.session.device.map(|it| &self.client.connections.all()[it.0]);
+        self.session.hold.zip(device).is_some_and(|(hold, device)| !is_reached(hold, device))
     }
 
     /// Acts on what the stops so far have announced: a change of libraries, or a plugin's actions.
@@ -199,7 +235,12 @@ impl<'a> Accelerator<'a> {
                 let actions = hex::decode(&key.value).ok();
                 let actions = actions.and_then(|it| serde_json::from_slice(&it).ok());
                 let actions = actions.ok_or("the actions in a stop reply are not JSON in hex")?;
-                self.on(host, |it| it.apply(&actions))?;
+                // A client that never asks for the plugins sets none of their hooks.
+                if self.session.actions.is_none() && !self.is_first_revision() {
+                    self.session.early_actions.push(actions);
+                } else {
+                    self.on(host, |it| it.apply(&actions))?;
+                }
             }
         }
         Ok(())
@@ -287,6 +328,7 @@ impl<'a> Accelerator<'a> {
             }
         }
         self.session.hooks.restore(&mut self.client, &mut self.session.symbols, pc, kept)?;
+        self.report_symbols()?;
         Ok(true)
     }
 
@@ -309,6 +351,11 @@ impl<'a> Accelerator<'a> {
         let connection = self.client.connections.current();
         if !connection.running && !connection.gone {
             if Some(self.channel()) == self.session.host {
+                self.handle_stops()?;
+                if self.awaits(Hold::is_over) {
+                    return Ok(());
+                }
+                self.session.hold = None;
                 self.session.hooks.step_off(&mut self.client)?;
             }
             self.handle_stops()?;
@@ -336,6 +383,10 @@ impl<'a> Accelerator<'a> {
             for &channel in &live {
                 self.on(channel, Self::go)?;
             }
+            // A host that was held for the device's resume is free now.
+            if let Some(host) = self.session.host.filter(|_| self.session.hold.is_some()) {
+                self.on(host, Self::go)?;
+            }
             let (channel, stop) = match self.client.connections.next_stop(&live) {
                 // The other target may close its connection as it ends.
                 Err(_) if !self.is_gone(wanted) && live.iter().any(|it| self.is_gone(*it)) => {
@@ -350,6 +401,7 @@ impl<'a> Accelerator<'a> {
                 Until::Either => !is_internal,
                 Until::Libraries => {
                     !self.session.loader.is_current()
+                        && !self.awaits(Hold::has_stopped)
                         && (stop.is_for_libraries()
                             || std::mem::take(&mut self.session.load_libraries))
                 }
@@ -370,21 +422,41 @@ impl<'a> Accelerator<'a> {
 
     /// Handles a stop that a debugger does not show to its user, and says whether this was one.
     fn is_internal(&mut self, channel: Channel, stop: &StopReply, until: Until) -> Outcome<bool> {
-        if stop.is_exit() || Some(channel) != self.session.host {
+        let Some(host) = self.session.host.filter(|_| !stop.is_exit()) else {
             return Ok(stop.is_for_libraries());
+        };
+        let has_actions = stop.actions().next().is_some();
+        if channel != host {
+            let is_for_the_plugin =
+                stop.has_no_cause() && !stop.is_for_libraries() && !self.is_first_revision();
+            if is_for_the_plugin {
+                // The plugin says what it wants in the host's next stop, which may still be on its way.
+                self.client.on(host, |it| it.connections.interrupt())?;
+                self.handle_stops()?;
+            }
+            return Ok(stop.is_for_libraries() || is_for_the_plugin);
         }
-        let is_for_device = self.session.device.is_some()
-            && PAUSES.contains(&stop.code)
-            && (stop.code != 2 || channel != self.channel());
+        // SIGINT is the user's own interrupt, unless a plugin has used it to carry actions.
+        let is_pause = PAUSES.contains(&stop.code) && (stop.code != 2 || channel != self.channel());
+        let is_for_device = self.session.device.is_some() && is_pause;
+        let is_for_actions =
+            has_actions && (PAUSES.contains(&stop.code) || self.is_first_revision());
         Ok(stop.is_for_libraries()
             || is_for_device
             || self.on(channel, |it| it.serve_hook(until, None))?
-            || stop.actions().next().is_some())
+            || is_for_actions)
     }
 
     /// Which lane of a fixture kernel a thread is, if it stands at a waypoint.
     pub(super) fn lane(&mut self, thread: u64) -> Outcome<Option<u64>> {
         lanes::lane(&mut self.client, thread, &mut self.session.tag_register)
+    }
+
+    /// Ends the server, and opens a session of a new one.
+    pub(super) fn restart(&mut self) -> Outcome<()> {
+        self.client.connections.close();
+        self.client.connections.end_servers();
+        self.connect(Endpoint::Server)
     }
 
     /// Runs until a code object is listed.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
+use crate::dialect::{OLD_SPACE_ID, SPACE_ID};
 use crate::engine::client::Client;
 use crate::engine::client::queries::try_read;
 use crate::engine::ending::{Blame, Ending, Outcome, clause};
@@ -39,6 +40,18 @@ fn guess_addresses(pointer: u64, spaces: &[&Json]) -> Vec<u64> {
     addresses.filter(|it| seen.insert(*it)).chain([pointer]).collect()
 }
 
+/// The device's spaces, each with its id under the newer key.
+pub(in crate::engine) fn list(client: &mut Client) -> Outcome<Json> {
+    let mut listed =
+        client.connections.ask_json("jAddressSpacesInfo").blame(clause::SPACES_LISTED)?;
+    if client.connections.current().has_old_spaces && !client.connections.is_first_revision() {
+        for space in listed.as_array_mut().into_iter().flatten().filter(|it| it.is_object()) {
+            space[SPACE_ID] = space[OLD_SPACE_ID].clone();
+        }
+    }
+    Ok(listed)
+}
+
 /// The entry of `jAddressSpacesInfo` for a role, with the `address` in it of the mark that
 /// `pointer` points to in `thread`.
 pub(in crate::engine) fn find_space(
@@ -56,13 +69,19 @@ pub(in crate::engine) fn find_space(
     if named == "none" {
         return Err(Ending::NotApplicable(format!("the device has no {role} space")));
     }
-    let listed = client.connections.ask_json("jAddressSpacesInfo").blame(clause::SPACES_LISTED)?;
-    let spaces: Vec<_> = listed
+    let listed = list(client)?;
+    let mut spaces: Vec<_> = listed
         .as_array()
         .into_iter()
         .flatten()
         .filter(|it| it.is_object() && (named.is_null() || it["name"] == named))
         .collect();
+
+    // A flat space may show every kind of memory, so a space that belongs to a thread is preferred.
+    let is_own = |space: &Json| space["is_thread_specific"] == true;
+    let wants_own = role != "global" && named.is_null() && !client.connections.is_first_revision();
+    spaces.sort_by_key(|it| wants_own && !is_own(it));
+    let has_own = spaces.iter().any(|it| is_own(it));
 
     let guesses = guess_addresses(pointer, &spaces).into_iter().map(|address| (address, 4));
     let search = (0..SEARCHED).step_by(SEARCH_STEP).map(|address| (address, SEARCH_STEP));
@@ -75,6 +94,11 @@ pub(in crate::engine) fn find_space(
             {
                 let word = client.number(word.to_vec())?;
                 if word & MARK_KIND == kind && word != kind {
+                    if wants_own && !has_own && address == pointer {
+                        let note =
+                            format!("the device's {role} memory is a part of its flat space");
+                        return Err(Ending::NotApplicable(note));
+                    }
                     let mut space = space.clone();
                     space["address"] = address.into();
                     return Ok((&space).into());

@@ -88,7 +88,10 @@ impl<'a> Client<'a> {
 
     pub(super) fn registers(&mut self) -> Outcome<&[Register]> {
         if self.target().registers.is_none() {
-            let described = registers::describe(&mut self.connections);
+            let described = registers::describe(
+                &mut self.connections,
+                self.facts.manifest()["target_xml"].as_str(),
+            );
             self.target().registers = Some(described.blame(clause::REGISTERS_DESCRIBED)?);
         }
         Ok(self.target().registers.get_or_insert_default())
@@ -145,7 +148,7 @@ impl<'a> Client<'a> {
     pub(super) fn breakpoint_kind(&mut self) -> Outcome<u64> {
         let is_x86 =
             self.register("pc")?.is_some_and(|it| matches!(it.name.as_str(), "rip" | "eip"));
-        Ok(if is_x86 { 1 } else { 4 })
+        Ok(if is_x86 { 1 } else { self.facts.manifest()["breakpoint_kind"].as_u64().unwrap_or(4) })
     }
 
     pub(super) fn set_breakpoint(&mut self, address: u64, inserted: bool) -> Outcome<()> {

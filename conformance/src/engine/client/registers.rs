@@ -87,6 +87,10 @@ impl Register {
     }
 }
 
+fn attributes(node: roxmltree::Node) -> Attributes {
+    node.attributes().map(|it| (it.name().to_owned(), it.value().to_owned())).collect()
+}
+
 fn lay_out(described: &[Attributes]) -> Outcome<Vec<Register>> {
     let mut registers: Vec<Register> = Vec::new();
     for attributes in described {
@@ -119,7 +123,11 @@ fn lay_out(described: &[Attributes]) -> Outcome<Vec<Register>> {
     Ok(registers)
 }
 
-pub(super) fn describe(connections: &mut Connections) -> Outcome<Vec<Register>> {
+/// `fallback` is the manifest's description, for a target that gives none.
+pub(super) fn describe(
+    connections: &mut Connections,
+    fallback: Option<&str>,
+) -> Outcome<Vec<Register>> {
     let mut described = Vec::new();
     if connections.current().supports("qXfer:features:read") {
         read_description(connections, "target.xml", &mut described, &mut 0)?;
@@ -134,6 +142,11 @@ pub(super) fn describe(connections: &mut Connections) -> Outcome<Vec<Register>> 
             }
             described.push(fields(&reply).collect());
         }
+    }
+    if let Some(xml) = fallback.filter(|_| described.is_empty()) {
+        described.extend(
+            parse_xml(xml)?.descendants().filter(|it| it.has_tag_name("reg")).map(attributes),
+        );
     }
     lay_out(&described)
 }
@@ -154,9 +167,7 @@ fn read_description(
     for node in parse_xml(text.trim_end_matches('\0'))?.descendants() {
         match (node.tag_name().name(), node.attribute("href")) {
             ("include", Some(file)) => read_description(connections, file, described, files)?,
-            ("reg", _) => described.push(
-                node.attributes().map(|it| (it.name().to_owned(), it.value().to_owned())).collect(),
-            ),
+            ("reg", _) => described.push(attributes(node)),
             _ => {}
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use lanewise_protocol::frame;
 
 use super::operators::{self, MAX_LENGTH};
+use crate::dialect::Traits;
 use crate::engine::accelerator::{Accelerator, Until, loader, spaces};
 use crate::engine::client::{queries, symbols};
 use crate::engine::connections::{fields, is_error, parse_json};
@@ -128,6 +129,7 @@ const CONNECTION: &[Function] = table! { s, a;
     "on_device()" => s.is_on_device(),
     "disconnect()" => s.client.connections.close(),
     "new_session()" => s.connect(Endpoint::Server)?,
+    "restart()" => s.restart()?,
     "reconnect()" => s.connect(Endpoint::Again).is_ok(),
 };
 
@@ -151,7 +153,7 @@ const INSPECTION: &[Function] = table! { s, a;
     "executable()" => &s.client.facts.image(PROGRAM),
     "auxv(key)" => symbols::auxv(&mut s.client, a.number(0)?)?,
     "symbol(name)" => s.fixture_address(&format!("symbol {}", a.get(0)), |it, file| it.facts.symbol(file, &a.text(0)))?,
-    "has_symbol(name)" => s.client.facts.symbol(PROGRAM, &a.text(0)).is_some(),
+    "has_symbol(name)" => { let file = if s.is_on_device() { "kernels.elf" } else { PROGRAM }; s.client.facts.symbol(file, &a.text(0)).is_some() },
     "line(place)" => s.fixture_address(&format!("line {}", a.get(0)), |it, file| it.facts.line(file, &a.text(0)))?,
     "code(symbol, size)" => fixture_code(s, &a.text(0), a.number(1)?),
     "instruction(address)" => &instruction(s, a.number(0)?)?,
@@ -175,6 +177,7 @@ const CONTROL: &[Function] = table! { s, a;
 
 const ACCELERATOR: &[Function] = table! { s, a;
     "dialect()" => &serde_json::json!(s.dialect()),
+    "traits()" => &serde_json::json!(Traits::of(s.dialect())),
     "prefix()" => s.dialect().unwrap_or_default().packet_prefix(),
     "initialize()" => s.initialize()?,
     "run_to_hook()" => &s.run_to_hook()?,
@@ -194,6 +197,8 @@ const ACCELERATOR: &[Function] = table! { s, a;
     "await_module(object)" => s.await_module(&a.text(0))?,
     "resume_to_libraries()" => &s.resume(Until::Libraries)?,
     "lane(thread)" => s.lane(a.number(0)?)?,
+    "spaces()" => &spaces::list(&mut s.client)?,
+    "has_old_spaces()" => s.client.connections.current().has_old_spaces,
     "find_space(role, pointer, thread)" => spaces::find_space(&mut s.client, &a.text(0), a.number(1)?, a.number(2)?)?,
     "suffix(space, thread)" => spaces::suffix(&a.get(0).to_json(), a.number(1)?),
 };

@@ -8,7 +8,7 @@ use super::operators;
 use crate::engine::accelerator::Accelerator;
 use crate::engine::connections::Connections;
 use crate::engine::ending::{Blame, Ending, Outcome};
-use crate::scenario::{Action, Answer, Case, Expr, Pattern, Step, Value};
+use crate::scenario::{Action, Answer, Case, Expr, Pattern, Scope, Step, Value};
 
 /// How many steps and expressions one case may evaluate.
 const MAX_WORK: usize = 2_000_000;
@@ -21,6 +21,7 @@ pub(in crate::engine) struct Interpreter<'a, 'w> {
     debugger: &'a mut Accelerator<'w>,
     variables: HashMap<String, Value>,
     case: &'a Case,
+    scope: &'a Scope,
     work: usize,
     depth: usize,
 }
@@ -43,7 +44,7 @@ impl Items {
 impl<'a, 'w> Interpreter<'a, 'w> {
     pub(in crate::engine) fn new(case: &'a Case, debugger: &'a mut Accelerator<'w>) -> Self {
         let variables = HashMap::from([("it".to_owned(), case.it.clone())]);
-        Self { debugger, variables, case, work: 0, depth: 0 }
+        Self { debugger, variables, case, scope: &case.origin.scope, work: 0, depth: 0 }
     }
 
     pub(in crate::engine) fn run(&mut self, steps: &[Step]) -> Outcome<()> {
@@ -248,17 +249,18 @@ impl<'a, 'w> Interpreter<'a, 'w> {
     }
 
     fn call(&mut self, name: &str, arguments: Vec<Value>) -> Outcome<Value> {
-        let Some(verb) = self.case.origin.verbs.get(name) else {
-            let function =
-                function(name).ok_or_else(|| format!("there is no function `{name}`"))?;
+        let function = function(name);
+        let Some((verb, scope)) = self.scope.find(name, function.is_some()) else {
+            let function = function.ok_or_else(|| format!("there is no function `{name}`"))?;
             return (function.call)(self.debugger, &Arguments(arguments));
         };
         let own = verb.takes.iter().cloned().zip(arguments).collect();
         let callers = std::mem::replace(&mut self.variables, own);
+        let callers_scope = std::mem::replace(&mut self.scope, scope);
         let value = self
             .run(&verb.steps)
             .and_then(|()| verb.gives.as_ref().map_or(Ok(Value::Null), |it| self.eval(&it.value)));
-        self.variables = callers;
+        (self.variables, self.scope) = (callers, callers_scope);
         value
     }
 }

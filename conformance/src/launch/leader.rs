@@ -1,0 +1,76 @@
+//! A process that leads a session of its own, and everything that it starts.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::sync::Arc;
+
+use nix::sys::prctl;
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
+use nix::unistd::{Pid, getsid, setsid};
+
+use super::janitor::Janitor;
+use super::processes;
+
+pub(super) struct Leader {
+    child: Child,
+    janitor: Arc<Janitor>,
+}
+
+impl Leader {
+    pub(super) fn spawn(mut command: Command, janitor: &Arc<Janitor>) -> io::Result<Self> {
+        // SAFETY: between fork and exec, the closure makes two system calls and allocates nothing.
+        unsafe {
+            command.pre_exec(|| Ok(setsid().and_then(|_| prctl::set_pdeathsig(Signal::SIGKILL))?));
+        }
+        let child = command.spawn()?;
+        janitor.note(child.id(), true);
+        Ok(Self { child, janitor: janitor.clone() })
+    }
+
+    pub(super) fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id() as i32)
+    }
+
+    /// Leaves a dead server unreaped, so that its id cannot be reused while we still need it.
+    pub(super) fn end(&self) -> Option<String> {
+        let flags = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+        match waitid(Id::Pid(self.pid()), flags) {
+            Ok(WaitStatus::Exited(_, code)) => Some(format!("exited with status {code}")),
+            Ok(WaitStatus::Signaled(_, signal, _)) => Some(format!("was killed by {signal}")),
+            _ => None,
+        }
+    }
+}
+
+impl Drop for Leader {
+    /// Kills its whole session. A process group would not do: servers give the program its own.
+    fn drop(&mut self) {
+        let mut killed = Vec::new();
+        loop {
+            let members: Vec<_> =
+                processes::members(self.pid()).filter(|it| !killed.contains(it)).collect();
+            if members.is_empty() {
+                break;
+            }
+            // Youngest first, so that no program runs free when its tracer dies.
+            for pid in members.into_iter().rev() {
+                kill(pid, Signal::SIGKILL).ok();
+                killed.push(pid);
+            }
+        }
+        self.janitor.note(self.child.id(), false);
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+        // A member becomes ours to reap once its parent has gone, so go round until none does.
+        killed.retain(|&pid| pid != self.pid());
+        while let Some(reaped) = killed.iter().position(|&pid| reap(pid, self.pid())) {
+            killed.swap_remove(reaped);
+        }
+    }
+}
+
+/// Waits for a killed process, if it is still the session's and has become our child.
+fn reap(pid: Pid, session: Pid) -> bool {
+    getsid(Some(pid)) == Ok(session) && waitpid(pid, None).is_ok()
+}

@@ -1,0 +1,42 @@
+//! Tells a plugin's own faults from those of the stock server that it is built into.
+
+use crate::contract::Profile;
+use crate::outcome::{CaseResult, Finding, Status};
+
+/// The id of the case that shows the same thing on a server with no plugin, if there is one.
+///
+/// A case on the device's connection that repeats one of the host's is shown by that one.
+pub(crate) fn counterpart(case: &CaseResult) -> Option<&str> {
+    let is_about_the_host = |id: &str| {
+        matches!(
+            id.split('/').next().and_then(|it| it.parse().ok()),
+            Some(Profile::Wire | Profile::Process)
+        )
+    };
+    let repeated = case.id.split_once('/').map(|it| it.1);
+    [case.id.as_str()].into_iter().chain(repeated).find(|id| is_about_the_host(id))
+}
+
+/// Marks a case as inherited if the baseline breaks all that it breaks, and in the same way.
+pub(crate) fn compare(case: &mut CaseResult, baseline: CaseResult) {
+    // Ids and addresses differ from run to run, so of the wrong answer only its kind is compared.
+    let kind = |it: &Finding| {
+        it.actual
+            .as_ref()?
+            .chars()
+            .next()
+            .filter(|it| !it.is_ascii_digit() && !('a'..='f').contains(it))
+    };
+    let line = |it: &Finding| it.place.as_ref().map(|it| it.line);
+    let is_same =
+        |a: &Finding, b: &Finding| (&a.clause, line(a), kind(a)) == (&b.clause, line(b), kind(b));
+    // A server with plugins is no stock server: a vendor could otherwise name their own as its baseline.
+    let is_stock = super::dialect(std::slice::from_ref(&baseline)).is_none();
+    if is_stock
+        && case.findings.iter().all(|own| baseline.findings.iter().any(|it| is_same(own, it)))
+    {
+        (case.status, case.inherited) = (Status::Waived, true);
+        case.note = Some("The baseline fails it in the same way.".to_owned());
+        case.baseline = Some(Box::new(baseline));
+    }
+}

@@ -1,4 +1,0 @@
-/* The functions that mock.py hooks, as a vendor's library would have them. */
-void mock_initialize(void) {}
-void mock_connect(void) {}
-void mock_compute(void) {}
