@@ -3,7 +3,7 @@
 # `unstable` marks a fault that depends on timing or on stray memory: its cases may pass in any one run.
 # `fixture` stands for every case that debugs that fixture.
 - title: A corrupt packet is refused, and then carried out
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [wire/bad-checksum, wire/checksum-not-hex, wire/checksum-each-digit, wire/corrupt-write, wire/corrupt-step, wire/many-refusals, wire/packet-cut-short]
   packets: |
     > $qC#00
@@ -12,7 +12,7 @@
   note: A client that sends the packet again has it run twice, and is then one reply behind.
 
 - title: A refused reply is not sent again
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [wire/resend, wire/resend-does-not-repeat-the-request, wire/resend-runs-nothing]
   packets: |
     > ?
@@ -21,7 +21,7 @@
     < (closes the connection)
 
 - title: A request that has been read can lie unanswered
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [process/request-with-the-ack-of-a-stop, wire/noise-between-packets]
   packets: |
     > c
@@ -33,14 +33,14 @@
     effect. LLDB never meets this, because it turns acknowledgements off.
 
 - title: A packet's name is matched by its start
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [wire/unknown-packet-with-known-start]
   packets: |
     > qfThreadInfoPlus
     < m136e
 
 - title: The last bytes of a mapping cannot be written
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [process/write-last-byte]
   packets: |
     > M7ffff7fbdfff,1:c3    (the last byte of a writable mapping)
@@ -48,7 +48,7 @@
   note: In LLDB 22, `SBProcess.WriteMemory` then writes 0 bytes. The same write 8 bytes before the end works.
 
 - title: The target description's feature has no name
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [process/description-for-gdb]
   packets: |
     > qXfer:features:read:target.xml:0,fff
@@ -58,14 +58,14 @@
     `x86_64`, and then has no registers.
 
 - title: Thread 0 is not taken for any thread
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [process/select-any-thread]
   packets: |
     > Hg0
     < Eff
 
 - title: A write disables the breakpoint under it
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [process/write-keeps-breakpoint, process/write-under-breakpoint]
   packets: |
     > Z0,40123d,1
@@ -85,14 +85,14 @@
     < T05thread:...
 
 - title: "`Hc-1` is refused"
-  peers: [lldb-server 22, lldb-server 23, gdbserver]
+  peers: [lldb-server 22, lldb-server 24, gdbserver 13, gdbserver 18]
   cases: [process/select-all-threads]
   packets: |
     > Hc-1
     < E15    (E01 from gdbserver)
 
 - title: An empty packet gets no reply
-  peers: [lldb-server 22, lldb-server 23, gdbserver]
+  peers: [lldb-server 22, lldb-server 24, gdbserver 13, gdbserver 18]
   cases: [wire/empty-packet]
   packets: |
     > $#00
@@ -100,21 +100,21 @@
     < (nothing; gdbserver closes the connection)
 
 - title: A write of no bytes gets no reply
-  peers: [lldb-server 22, lldb-server 23]
+  peers: [lldb-server 22, lldb-server 24]
   cases: [wire/empty-write]
   packets: |
     > M404100,0:
     < (nothing)
 
 - title: A write with too much data is confirmed
-  peers: [lldb-server 22, lldb-server 23, gdbserver, QEMU]
+  peers: [lldb-server 22, lldb-server 24, gdbserver 13, gdbserver 18, QEMU]
   cases: [wire/malformed-write/too-long]
   packets: |
     > M404100,1:aabbccdd
     < OK
 
 - title: "`s` can run thousands of instructions"
-  peers: [gdbserver]
+  peers: [gdbserver 13, gdbserver 18]
   cases: [process/step, process/step-selected-thread, process/golden-breakpoint-to-exit]
   unstable: true
   packets: |
@@ -130,7 +130,7 @@
     [0x73, 0x55bb075fb3f0)`. GDB steps with `vCont;s`, which works.
 
 - title: The address of a continue is ignored
-  peers: [gdbserver]
+  peers: [gdbserver 13, gdbserver 18]
   cases: [process/resume-at-an-address]
   packets: |
     > c401266    (a function that exits with 7)
@@ -138,7 +138,7 @@
   note: GDB writes the pc instead.
 
 - title: A digit that is not hex ends the session
-  peers: [gdbserver]
+  peers: [gdbserver 13, gdbserver 18]
   cases: [wire/checksum-not-hex, wire/malformed/address, wire/malformed/no-length, wire/malformed/window, wire/malformed-write/not-hex]
   packets: |
     > $qC#zz
@@ -146,7 +146,7 @@
   note: In a packet's arguments, as in `mzz,yy`, it first gets `E01`.
 
 - title: Some malformed requests are confirmed
-  peers: [gdbserver]
+  peers: [gdbserver 13, gdbserver 18]
   cases: [wire/malformed/thread, wire/malformed-write/too-short]
   unstable: true
   packets: |
@@ -157,7 +157,7 @@
   note: What the short write does depends on what the packet before it left in the server's buffer.
 
 - title: A read longer than a packet crashes the server
-  peers: [gdbserver]
+  peers: [gdbserver 13, gdbserver 18]
   cases: [wire/huge-read]
   unstable: true
   packets: |
@@ -166,14 +166,14 @@
     < (aborts with "free(): invalid pointer")
 
 - title: A partly readable range is an error
-  peers: [gdbserver, QEMU]
+  peers: [gdbserver 13, gdbserver 18, QEMU]
   cases: [process/read-partly-mapped]
   packets: |
     > m7ffff7fbdffb,10    (5 bytes before the end of a mapping)
     < E01    (E14 from QEMU)
 
 - title: The byte order is not declared
-  peers: [gdbserver, QEMU]
+  peers: [gdbserver 13, gdbserver 18, QEMU]
   cases: [process/byte-order-declared]
   packets: |
     > qHostInfo    (or qProcessInfo)

@@ -3,21 +3,21 @@
 mod faults;
 mod page;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
-use lanewise_testkit::{Lldb, python_tool, run, tool};
-use rstest::rstest;
-use serde_json::{Value, json};
+use lanewise_conformance::outcome::{CaseResult, Run, Status};
+use lanewise_testkit::{Lldb, run};
 
 use faults::Fault;
 
-const MANIFESTS: [&str; 4] = [
+const MANIFESTS: [&str; 5] = [
     "examples/lldb-server.yaml",
-    "examples/peers/lldb-server-23.yaml",
+    "examples/peers/lldb-server-24.yaml",
     "examples/peers/gdbserver.yaml",
+    "examples/peers/gdbserver-18.yaml",
     "examples/peers/qemu.yaml",
 ];
 
@@ -26,54 +26,36 @@ fn source(path: &str) -> PathBuf {
 }
 
 /// One server's results.
-struct Peer {
-    name: String,
-    /// Each case's status, by id.
-    statuses: BTreeMap<String, String>,
-    /// The findings of each case, for messages.
-    findings: BTreeMap<String, Value>,
-}
+struct Peer(Run);
 
 impl Peer {
-    fn certify(manifest: &Path, only: &str, exit_status: i32) -> Self {
-        let release_23 = Lldb::V23.server();
-        let folder = tempfile::tempdir().unwrap();
-        std::os::unix::fs::symlink(release_23, folder.path().join("lldb-server")).unwrap();
-        let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
-
+    fn certify(manifest: &str) -> Self {
+        let new_debuggers = Lldb::V24.server().with_file_name("");
+        let path = format!("{}:{}", new_debuggers.display(), env::var("PATH").unwrap());
         let mut command = Command::new(env!("CARGO_BIN_EXE_lanewise"));
         // Several faults are silences, which take a whole timeout. With many jobs, those overlap.
-        command
-            .arg("certify")
-            .arg(manifest)
-            .args(["--only", only, "--format=json", "--jobs=8"])
-            .env("PATH", path);
-        let report: Value =
-            serde_json::from_str(&run(&mut command).exits(exit_status).stdout).unwrap();
+        command.arg("certify").arg(source(manifest)).args(["--format=json", "--jobs=8"]);
+        Self(serde_json::from_str(&run(command.env("PATH", path)).exits(1).stdout).unwrap())
+    }
 
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let cases = report["cases"].as_array().unwrap().iter();
-        Self {
-            name: text(&report["name"]),
-            statuses: cases.clone().map(|it| (text(&it["id"]), text(&it["status"]))).collect(),
-            findings: cases.map(|it| (text(&it["id"]), it["findings"].clone())).collect(),
-        }
+    fn case(&self, id: &str) -> Option<&CaseResult> {
+        self.0.cases.iter().find(|it| it.id == id)
     }
 
     /// The cases that this peer's stable faults explain, or its unstable ones.
     fn explained(&self, faults: &[Fault], unstable: bool) -> BTreeSet<String> {
-        let own = faults.iter().filter(|it| it.peers.contains(&self.name));
+        let own = faults.iter().filter(|it| it.peers.contains(&self.0.name));
         own.filter(|it| it.unstable == unstable).flat_map(Fault::case_ids).collect()
     }
 
     /// Each way in which the results differ from what the faults predict.
     fn surprises(&self, faults: &[Fault]) -> Vec<String> {
         let (stable, unstable) = (self.explained(faults, false), self.explained(faults, true));
-        let absent = stable.union(&unstable).filter(|id| !self.statuses.contains_key(*id));
+        let absent = stable.union(&unstable).filter(|id| self.case(id).is_none());
         let mut surprises: Vec<_> = absent.map(|id| format!("there is no case {id}")).collect();
-        for (id, status) in self.statuses.iter().filter(|it| !unstable.contains(it.0)) {
-            if (status == "passed") == stable.contains(id) {
-                surprises.push(format!("{}: {id} {status}: {}", self.name, self.findings[id]));
+        for CaseResult { id, status, findings, .. } in &self.0.cases {
+            if !unstable.contains(id) && (*status == Status::Passed) == stable.contains(id) {
+                surprises.push(format!("{}: {id} {status}: {findings:?}", self.0.name));
             }
         }
         surprises
@@ -83,8 +65,7 @@ impl Peer {
 #[test]
 fn each_failure_of_a_real_server_is_a_known_fault() {
     let peers = thread::scope(|scope| {
-        let runs = MANIFESTS.map(|it| scope.spawn(move || Peer::certify(&source(it), "*", 1)));
-        runs.map(|run| run.join().unwrap())
+        MANIFESTS.map(|it| scope.spawn(move || Peer::certify(it))).map(|run| run.join().unwrap())
     });
     let faults = Fault::all();
     let surprises: Vec<_> = peers.iter().flat_map(|peer| peer.surprises(&faults)).collect();

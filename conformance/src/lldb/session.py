@@ -105,8 +105,6 @@ class Session:
 
         if self.debugger.GetNumTargets() == 1 and self.host.GetState() == lldb.eStateStopped:
             self.resume(self.host)
-            # The second target brings no event if the host goes on to wait for it.
-            self.listener.StartListeningForEventClass(self.debugger, "lldb.target", 0)
             self.await_rest(on_rest)
         if self.debugger.GetNumTargets() > 1 and state(self.device) not in ("stopped", "exited", "invalid"):
             self.await_rest(lambda process: not self.is_host(process))
