@@ -139,6 +139,8 @@ impl Proxies {
             let mut proxy = Command::new(env::current_exe().unwrap());
             proxy.args(["proxy", fault]).arg(&socket);
             proxy.args(program.map(|it| programs.0.path().join(it)));
+            // A fault can crash the program, which then dumps its core in the current folder.
+            proxy.current_dir(&proxies.folder);
             proxy.env("TMPDIR", proxies.folder.path()).stdout(Stdio::piped()).stderr(Stdio::null());
             let mut process = proxy.process_group(proxies.group()).spawn().unwrap();
             // It prints a line once it listens.
