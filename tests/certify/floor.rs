@@ -5,6 +5,7 @@ use std::fs;
 use lanewise_conformance::contract;
 use rstest::rstest;
 
+use crate::client::EVERY_PROFILE;
 use crate::support::{Project, SERVER, column, json};
 
 fn project(keys: &str) -> Project {
@@ -82,10 +83,10 @@ fn an_ability_that_no_run_could_show_is_refused(#[case] abilities: &str, #[case]
 
 #[test]
 fn the_contract_names_only_cases_and_clauses_that_exist() {
-    let list = Project::empty()
-        .lanewise(&format!("certify --list {}", crate::client::EVERY_PROFILE))
-        .exits(0)
-        .stdout;
+    let list =
+        |project: Project, what| project.lanewise(&format!("certify --list {what}")).exits(0);
+    let stub = project("server: [stub]\nbare: true\nprofiles: [stub]");
+    let list = list(Project::empty(), EVERY_PROFILE).stdout + &list(stub, "acme.yaml").stdout;
     let has_case = |id: &str, clause: &str| {
         list.lines()
             .any(|it| it.starts_with(id) && it.split(['[', ']']).nth(1).unwrap().contains(clause))

@@ -36,6 +36,16 @@ fn fail_fast_stops_at_the_first_failure() {
 }
 
 #[test]
+fn skipped_cases_do_not_run_and_leave_the_run_partial() {
+    let project = Project::new(SERVER, &[("a", PASSES), ("b", FAILS)]);
+    let run = project.lanewise("certify acme.yaml --only ACME-01 --skip */b --format json");
+    let run = json(&run.exits(0));
+    assert_eq!((column(&run, "id"), &run["verdict"]), (vec!["wire/own/a"], &"partial".into()));
+    let said = project.lanewise("certify acme.yaml --skip wire/own/c").exits(2).stderr;
+    assert!(said.contains("wire/own/c"), "{said}");
+}
+
+#[test]
 fn shards_share_out_every_case_once() {
     let list = |options: &str| -> Vec<String> {
         let listed = Project::empty().lanewise(&format!("certify --list {options}")).exits(0);

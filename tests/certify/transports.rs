@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::process::Command;
 use std::thread;
 
-use lanewise_testkit::Lldb;
+use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
 use crate::support::{LANEWISE, PASSES, Project, ROOT, SERVER, column, json};
@@ -87,4 +87,28 @@ fn a_server_that_dies_at_once_shows_what_it_said() {
         "the server exited with status 3 before it listened"
     );
     assert!(case["server_output"].as_str().unwrap().starts_with("no driver\n"));
+}
+
+#[test]
+fn a_server_with_a_fixed_port_serves_one_case_at_a_time() {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let keys = format!("{}\nport: {port}", SERVER.replace("{port}", &port.to_string()));
+    let project = Project::new(&keys, &[("a", PASSES), ("b", PASSES), ("c", PASSES)]);
+    let result = project.lanewise("certify acme.yaml --only ACME-01 --jobs 3 --format json");
+    assert_eq!(column(&json(&result.exits(0)), "status"), ["passed"; 3]);
+}
+
+#[test]
+fn a_slow_start_has_its_own_timeout_and_shows_progress() {
+    // The server starts only when a line of progress has been printed.
+    let script = r#"read line < go; exec "$LANEWISE" gdbserver - -- "$0""#;
+    let keys = format!("server: [sh, -c, '{script}', '{{program}}']\nstartup_timeout: 600");
+    let project = Project::new(&keys, &[("a", PASSES)]);
+    let script = r#"mkfifo go; "$0" certify acme.yaml --only ACME-01 --timeout 5 2>&1 |
+        { read line; echo "$line"; echo > go; cat; }"#;
+    let said = run(project.command("sh").args(["-c", script, LANEWISE])).exits(0).stdout;
+    assert!(said.starts_with("0 of 1 cases have run") && said.contains("1 passed"), "{said}");
+
+    let options = "certify acme.yaml --only ACME-01 --timeout 600 --startup-timeout 0.1";
+    assert!(project.lanewise(options).exits(1).stdout.contains("0.1 s"));
 }

@@ -283,7 +283,6 @@ fn the_head_says_what_was_run_and_the_report_stands_alone() {
 }
 
 #[rstest]
-#[case::empty(&[], "it has no .transcript file")]
 #[case::no_clause(&[("a", "lanewise-transcript 1\nprofile: wire")], "needs a valid `clause:`")]
 #[case::same_name(&[("gdb-handshake", "lanewise-transcript 1\nprofile: wire\nclause: GOLDEN-02")], "a second case")]
 fn goldens_that_cannot_run_are_refused(#[case] files: &[(&str, &str)], #[case] reason: &str) {
@@ -295,4 +294,13 @@ fn goldens_that_cannot_run_are_refused(#[case] files: &[(&str, &str)], #[case] r
     fs::write(folder.path().join("m.yaml"), manifest).unwrap();
     let said = run(lanewise("certify").arg(folder.path().join("m.yaml"))).exits(2).stderr;
     assert!(said.contains(reason), "{said}");
+}
+
+#[test]
+fn a_folder_with_no_goldens_yet_is_no_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = "{name: a, server: ['true'], profiles: [wire], goldens: [.]}";
+    fs::write(folder.path().join("m.yaml"), manifest).unwrap();
+    let listed = run(lanewise("certify --list").arg(folder.path().join("m.yaml"))).exits(0).stdout;
+    assert!(listed.contains("wire/bad-checksum"), "{listed}");
 }

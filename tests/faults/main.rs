@@ -8,6 +8,7 @@ mod catalogue;
 mod causes;
 mod certify;
 mod fault;
+mod habits;
 mod hostile;
 mod legal;
 mod more;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
         test(&name, move || calibration::each_request_has_a_case(client))
     }));
     tests.push(test(&VENDOR.name, || vendor::is_certified(&VENDOR)));
+    tests.extend(habits::HABITS.iter().map(|it| test(&it.server.name, || it.is_accepted())));
     tests.extend(HOSTILE.iter().map(|it| test(&it.fault.name, || it.costs_one_case())));
     tests.extend(FAULTS.iter().map(|it| test(&it.name, || is_caught(it))));
     tests.push(test("legal::each_case_is_exercised", legal::each_case_is_exercised));
@@ -72,6 +74,7 @@ fn fault_named(name: &str) -> &'static Fault {
         return Box::leak(Box::new(mutant.fault("")));
     }
     let legal = legal::SERVERS.iter().map(|it| &it.fault).chain([&*VENDOR, &*FORK]);
+    let legal = legal.chain(habits::HABITS.iter().map(|it| &it.server));
     let mut all = FAULTS.iter().chain(legal).chain(HOSTILE.iter().map(|it| &it.fault));
     all.find(|it| it.name == name).expect("a fault of that name")
 }

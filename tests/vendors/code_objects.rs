@@ -18,12 +18,16 @@ fn renamed_source(folder: &Folder) -> usize {
 
 fn compile(folder: &Folder, language: &str, flags: &str) {
     let common = format!("-x {language} --cuda-device-only -nogpuinc -nogpulib -O0 -g");
-    folder.run(tool("clang-22"), &format!("{common} -include @tests/kit/{language}.h kit/shaders.cu {flags}"));
+    folder.run(
+        tool("clang-22"),
+        &format!("{common} -include @tests/kit/{language}.h kit/shaders.cu {flags}"),
+    );
 }
 
 fn hex_in(text: &str, pattern: &str) -> u64 {
     let found = Regex::new(&format!("(?m){pattern}")).unwrap().captures(text);
-    u64::from_str_radix(&found.unwrap_or_else(|| panic!("{pattern} is not in {text}"))[1], 16).unwrap()
+    u64::from_str_radix(&found.unwrap_or_else(|| panic!("{pattern} is not in {text}"))[1], 16)
+        .unwrap()
 }
 
 /// Each loaded section's index, name and address in the file.
@@ -31,7 +35,10 @@ fn sections(folder: &Folder) -> Vec<(u64, String, u64)> {
     let listed = folder.run(tool("readelf"), "-SW kit/kernels.elf");
     let row = Regex::new(r"\[ *(\d+)\] (\S+) +\S+ +([0-9a-f]{16}) \w+ \w+ \w+ +W?A").unwrap();
     let rows = row.captures_iter(&listed).map(|it| it.extract().1);
-    rows.map(|[index, name, address]| (index.parse().unwrap(), name.into(), u64::from_str_radix(address, 16).unwrap())).collect()
+    rows.map(|[index, name, address]| {
+        (index.parse().unwrap(), name.into(), u64::from_str_radix(address, 16).unwrap())
+    })
+    .collect()
 }
 
 /// Has a stub list the code object with these sections, and checks where the harness finds things in it.
@@ -39,14 +46,27 @@ fn assert_resolves(folder: &Folder, placed: Vec<Json>, expected: &[(&str, u64)])
     let image = folder.run(tool("base64"), "-w0 kit/kernels.elf");
     let library = json!({"pathname": "cuda_elf_7.cubin", "load": true, "loaded_sections": placed, "elf_image_base64": image});
     fs::write(folder.path("library.json"), library.to_string()).unwrap();
-    let steps: Vec<_> = expected.iter().map(|(it, address)| json!({"check": format!("{it} == {address}")})).collect();
-    let scenario = json!({"id": "addresses", "title": "Addresses", "clauses": ["LOADER-05"], "steps": steps});
+    let steps: Vec<_> = expected
+        .iter()
+        .map(|(it, address)| json!({"check": format!("{it} == {address}")}))
+        .collect();
+    let scenario =
+        json!({"id": "addresses", "title": "Addresses", "clauses": ["LOADER-05"], "steps": steps});
     fs::create_dir(folder.path("own")).unwrap();
-    fs::write(folder.path("own/a.yaml"), json!({"version": 1, "profile": "wire", "scenarios": [scenario]}).to_string()).unwrap();
-    let server = json!([python_tool("python3"), "-B", source("tests/vendors/listing.py"), "library.json"]);
+    fs::write(
+        folder.path("own/a.yaml"),
+        json!({"version": 1, "profile": "wire", "scenarios": [scenario]}).to_string(),
+    )
+    .unwrap();
+    let server =
+        json!([python_tool("python3"), "-B", source("tests/vendors/listing.py"), "library.json"]);
     let manifest = json!({"name": "a", "bare": true, "server": server, "profiles": ["wire"], "fixtures": "kit", "scenarios": ["own"]});
     let result = folder.certify(&manifest, "--only=*/own/* --timeout=60");
-    assert!(result.cases[0].status == Status::Passed && result.cases[0].applies, "{:#?}", result.cases);
+    assert!(
+        result.cases[0].status == Status::Passed && result.cases[0].applies,
+        "{:#?}",
+        result.cases
+    );
 }
 
 #[test]
@@ -94,6 +114,10 @@ fn an_amdgpu_object_slides_as_a_whole() {
 
     let sections = sections(&folder);
     let placed = sections.iter().map(|it| json!({"names": [it.1], "load_address": SLIDE + it.2}));
-    let expected = [("symbol('walk')", address_of("walk")), ("symbol('results')", address_of("results")), ("line('store')", store)];
+    let expected = [
+        ("symbol('walk')", address_of("walk")),
+        ("symbol('results')", address_of("results")),
+        ("line('store')", store),
+    ];
     assert_resolves(&folder, placed.collect(), &expected);
 }

@@ -20,10 +20,12 @@ fn folder() -> Folder {
     folder.run(tool("cc"), "-shared -fPIC @tests/vendors/driver.c -o libdriver.so");
     let mut shim = folder.command(LANEWISE);
     shim.args(["cc", "-g", "--host", "kit/device.c"]).arg(source("tests/vendors/runtime.c"));
-    shim.args(["-o", "kit/device", "--", "-L.", "-ldriver"]).arg(format!("-Wl,-rpath,{}", folder.path("").display()));
+    shim.args(["-o", "kit/device", "--", "-L.", "-ldriver"])
+        .arg(format!("-Wl,-rpath,{}", folder.path("").display()));
     run(shim.arg("-Wl,--wrap=lw_init,--wrap=lw_module_load,--wrap=lw_module_unload")).exits(0);
     for object in ["kernels.elf", "extra.elf"] {
-        fs::copy(source("scenarios/fixtures").join(object), folder.path("kit").join(object)).unwrap();
+        fs::copy(source("scenarios/fixtures").join(object), folder.path("kit").join(object))
+            .unwrap();
     }
     // Python would otherwise compile the models anew for each case.
     folder.run(tool("cp"), "-r @tests/vendors/stand_ins .");
@@ -50,15 +52,22 @@ fn inherited(run: &Run) -> Vec<&str> {
 
 #[test]
 fn llvms_mock_is_certified_with_its_baseline_and_no_waiver() {
-    let (folder, manifest) = (folder(), manifest("llvm_mock", "wire process plugin client", json!({"program": "a.out"})));
+    let (folder, manifest) = (
+        folder(),
+        manifest("llvm_mock", "wire process plugin client", json!({"program": "a.out"})),
+    );
     let result = folder.certify(&manifest, MANY_JOBS);
     assert_causes(&result, &[]);
-    assert_eq!((result.verdict, result.count(Status::Waived)), (Verdict::Certified, inherited(&result).len()));
+    assert_eq!(
+        (result.verdict, result.count(Status::Waived)),
+        (Verdict::Certified, inherited(&result).len())
+    );
     assert!(inherited(&result).contains(&"wire/bad-checksum"));
 
     // A forger cannot call a fault inherited without the baseline's session to show for it.
     let evidence = fs::read_to_string(folder.path("report/evidence.json")).unwrap();
-    fs::write(folder.path("report/evidence.json"), evidence.replace("baseline_facts", "x")).unwrap();
+    fs::write(folder.path("report/evidence.json"), evidence.replace("baseline_facts", "x"))
+        .unwrap();
     let said = run(folder.command(LANEWISE).args(["verify", "report"])).exits(1).stdout;
     assert!(said.contains("wire/bad-checksum is reported as inherited"), "{said}");
 }
@@ -69,7 +78,10 @@ fn a_fault_of_its_own_is_not_inherited() {
     let (folder, cases) = (folder(), "--only=wire/bad-checksum --only=process/plain-continue");
     let result = folder.certify(&manifest, cases);
     assert_causes(&result, &["PROCESS-31"]);
-    assert_eq!((result.verdict, inherited(&result)), (Verdict::NotConforming, vec!["wire/bad-checksum"]));
+    assert_eq!(
+        (result.verdict, inherited(&result)),
+        (Verdict::NotConforming, vec!["wire/bad-checksum"])
+    );
 
     manifest["baseline"] = manifest["server"].clone();
     let result = folder.certify(&manifest, "--only=process/plain-continue");
@@ -79,7 +91,8 @@ fn a_fault_of_its_own_is_not_inherited() {
 #[rstest]
 fn a_plugin_may_start_in_other_ways(#[values("lasting", "at-once", "in-stop")] style: &str) {
     let manifest = manifest(&format!("llvm_mock:{style}"), "plugin", json!({"program": "a.out"}));
-    let result = folder().certify(&manifest, "--only=plugin/{hit,whole-life,hooks-on-instructions,device-opening}");
+    let result = folder()
+        .certify(&manifest, "--only=plugin/{hit,whole-life,hooks-on-instructions,device-opening}");
     assert_eq!(result.count(Status::Passed), 4, "{result:#?}");
 }
 
@@ -98,5 +111,7 @@ fn a_vendors_plugin_fails_only_for_its_true_gaps(
     let result = folder().certify(&manifest(model, profiles, more), MANY_JOBS);
     assert_causes(&result, gaps);
     assert_eq!(result.verdict == Verdict::Certified, gaps.is_empty(), "{:?}", result.unexercised);
-    assert!(!profiles.contains("device") || inherited(&result).contains(&"device/wire/bad-checksum"));
+    assert!(
+        !profiles.contains("device") || inherited(&result).contains(&"device/wire/bad-checksum")
+    );
 }

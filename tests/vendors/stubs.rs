@@ -14,7 +14,16 @@ fn folder() -> Folder {
 /// Certifies a stub that listens on every interface, in a network that has only loopback.
 fn certify_apart(folder: &Folder, manifest: &str, options: &str) -> Run {
     let mut unshare = folder.command(tool("unshare"));
-    unshare.args(["-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "-", LANEWISE, "certify", manifest]);
+    unshare.args([
+        "-rn",
+        "sh",
+        "-c",
+        r#"ip link set lo up && exec "$@""#,
+        "-",
+        LANEWISE,
+        "certify",
+        manifest,
+    ]);
     folder.certify_with(&mut unshare, options)
 }
 
@@ -27,8 +36,14 @@ fn qemu_runs_the_kit_in_plain_c() {
     let folder = folder();
     let flags = "-g --target=riscv32-unknown-elf -march=rv32ima -mno-relax -nostdlib -fuse-ld=lld";
     let strict = "-std=c99 -pedantic -Wall -Wextra -Werror -Wl,-N,-Ttext=0x80000000";
-    folder.run(tool("clang"), &format!("{flags} {strict} riscv-start.S kit/firmware.c -o kit/kernels.elf"));
-    let result = folder.certify_with(folder.command(LANEWISE).args(["certify", "qemu-system.yaml"]), "--profile=stub,device --jobs=8");
+    folder.run(
+        tool("clang"),
+        &format!("{flags} {strict} riscv-start.S kit/firmware.c -o kit/kernels.elf"),
+    );
+    let result = folder.certify_with(
+        folder.command(LANEWISE).args(["certify", "qemu-system.yaml"]),
+        "--profile=stub,device --jobs=8",
+    );
     assert_causes(&result, &["DEVICE-14"]);
     assert!(passed(&result, "stub") == 10 && passed(&result, "device") > 50);
 }
@@ -37,7 +52,10 @@ fn qemu_runs_the_kit_in_plain_c() {
 fn mspdebug_needs_no_description_of_its_own() {
     let folder = folder();
     folder.run(tool("clang"), "--target=msp430 -c msp430.S");
-    folder.run(tool("ld.lld"), "-N -Ttext=0xc000 --section-start=.reset=0xfffe msp430.o -o msp430.elf");
+    folder.run(
+        tool("ld.lld"),
+        "-N -Ttext=0xc000 --section-start=.reset=0xfffe msp430.o -o msp430.elf",
+    );
     let result = certify_apart(&folder, "mspdebug.yaml", "--only=stub/* --only=wire/corrupt-step");
     assert_causes(&result, &[]);
     assert_eq!(passed(&result, "stub"), 10);
@@ -58,7 +76,8 @@ fn vgdb_attaches_to_its_companion() {
     let folder = Folder::new();
     let mut certify = folder.command(LANEWISE);
     certify.arg("certify").arg(crate::support::source("examples/peers/vgdb.yaml"));
-    let result = folder.certify_with(&mut certify, "--only=process/{breakpoint,read-data,launched-not-attached}");
+    let result = folder
+        .certify_with(&mut certify, "--only=process/{breakpoint,read-data,launched-not-attached}");
     assert_causes(&result, &[]);
     assert_eq!(passed(&result, "process"), 2);
 }

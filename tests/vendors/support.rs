@@ -50,7 +50,9 @@ impl Folder {
     }
 
     pub(crate) fn certify_with(&self, certify: &mut Command, options: &str) -> Run {
-        let finished = run(certify.args(["--format=json", "--report=report"]).args(options.split_whitespace()));
+        let finished = run(certify
+            .args(["--format=json", "--report=report"])
+            .args(options.split_whitespace()));
         let result = serde_json::from_str(&finished.stdout).expect(&finished.stderr);
         self.run(LANEWISE, "verify report");
         result
@@ -61,10 +63,17 @@ impl Folder {
 #[track_caller]
 pub(crate) fn assert_causes(run: &Run, expected: &[&str]) {
     let causes: BTreeSet<_> = run.causes.iter().map(|it| it.clause.as_str()).collect();
-    let is_surprise = |it: &&lanewise_conformance::outcome::Cause| !expected.contains(&it.clause.as_str());
+    let is_surprise =
+        |it: &&lanewise_conformance::outcome::Cause| !expected.contains(&it.clause.as_str());
     let surprises = run.causes.iter().filter(is_surprise).flat_map(|it| it.cases.iter().take(3));
     let surprises = surprises.filter_map(|id| run.cases.iter().find(|it| it.id == *id));
-    let surprises: Vec<_> = surprises.map(|it| format!("{}: {:?} {:?}", it.id, it.findings, it.server_output)).collect();
-    assert!(causes.iter().eq(BTreeSet::from_iter(expected)), "{causes:?}\n{}", surprises.join("\n"));
+    let surprises: Vec<_> = surprises
+        .map(|it| format!("{}: {:?} {:?}", it.id, it.findings, it.server_output))
+        .collect();
+    assert!(
+        causes.iter().eq(BTreeSet::from_iter(expected)),
+        "{causes:?}\n{}",
+        surprises.join("\n")
+    );
     assert_eq!(run.count(Status::Skipped), 0);
 }

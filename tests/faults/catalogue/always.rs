@@ -12,13 +12,16 @@ pub(super) fn faults() -> Vec<Fault> {
 
 fn link() -> Vec<Fault> {
     vec![
-        host("checksum-is-zero-without-acks", "ALWAYS-01").seen_in("wire/lldb-opening").writing(
+        host("checksum-is-zero", "ALWAYS-01").seen_in("wire/no-opening").writing(|_, wire| {
+            wire.rsplit_once('#').map_or(wire.clone(), |(packet, _)| format!("{packet}#00"))
+        }),
+        host("checksum-is-zero-without-acks", "ALWAYS-28").seen_in("wire/lldb-opening").writing(
             |it, wire| match it.acknowledging {
                 true => wire,
                 false => wire.split_inclusive('#').next().unwrap().to_owned() + "00",
             },
         ),
-        device("checksum-ignores-escapes", "ALWAYS-01")
+        device("checksum-ignores-escapes", "ALWAYS-28")
             .seen_in("plugin/device-threads-as-json")
             .writing(|_, wire| {
                 let Some((packet, _)) = wire.rsplit_once('#') else { return wire };

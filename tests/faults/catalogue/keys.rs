@@ -21,6 +21,10 @@ fn fork_host(name: String, clause: &'static str) -> Fault {
     host(name, clause).in_fork_dialect()
 }
 
+fn fork_device(name: String, clause: &'static str) -> Fault {
+    device(name, clause).in_fork_dialect()
+}
+
 const ACTIONS: Object = Object {
     name: "actions",
     connection: host,
@@ -31,7 +35,7 @@ const ACTIONS: Object = Object {
     cases: ACTIVATION,
 };
 
-const OBJECTS: [Object; 10] = [
+const OBJECTS: [Object; 12] = [
     ACTIONS,
     Object {
         name: "hook",
@@ -64,7 +68,6 @@ const OBJECTS: [Object; 10] = [
         name: "fork-actions",
         connection: fork_host,
         keys: &[
-            "symbol_names",
             "load_libraries",
             "resume_gpu_process",
             "wait_for_gpu_process_to_stop",
@@ -88,6 +91,24 @@ const OBJECTS: [Object; 10] = [
         keys: &["pathname", "load"],
         clause: "ALWAYS-25",
         cases: "LOADER-02",
+    },
+    Object {
+        name: "fork-library",
+        connection: fork_device,
+        request: LIBRARY_INFO,
+        pointer: "/library_infos/0",
+        keys: &["loaded_sections"],
+        clause: "ALWAYS-25",
+        cases: "LOADER-02",
+    },
+    Object {
+        name: "fork-settings",
+        connection: fork_device,
+        request: "jLLDBSettings",
+        pointer: "",
+        keys: &["dyld_plugin_name", "gpu_plugin_name", "send_dyld_packet_to_gpu"],
+        clause: "ALWAYS-25",
+        cases: "loader/settings",
     },
     Object {
         name: "space",
@@ -127,6 +148,12 @@ pub(super) fn faults() -> Vec<Fault> {
             }));
         }
     }
+    let null_sections = device("library-loaded_sections-is-null", "ALWAYS-25").seen_in("LOADER-02");
+    faults.push(null_sections.json(LIBRARY_INFO, |reply| {
+        if let Some(library) = reply.pointer_mut("/library_infos/0") {
+            library["loaded_sections"] = Json::Null;
+        }
+    }));
     faults
 }
 

@@ -158,7 +158,7 @@ fn breakpoints() -> Vec<Fault> {
         device("device-pc-is-past-the-breakpoint", "DEVICE-02").on(CONTINUE, pc_past_breakpoint),
         // pyOCD.
         host("server-steps-over-breakpoints", "PROCESS-25").on(CONTINUE, Tap::step_over_trap),
-        device("device-steps-over-breakpoints", "DEVICE-04").on(CONTINUE, Tap::step_over_trap),
+        device("device-steps-over-breakpoints", "DEVICE-32").on(CONTINUE, Tap::step_over_trap),
     ]
 }
 
