@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use lanewise_protocol::Dialect;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{Level, Profile};
+use crate::contract::{self, Level, Profile};
 use crate::head::Head;
-use crate::rules::Watcher;
-use crate::traffic::{Channel, Event};
+use crate::rules::{Breach, Watcher};
+use crate::traffic::{Channel, Event, Side, decode};
 use crate::transcript::offers_connection;
 
 /// What a case looked up away from the wire, such as a fixture's symbols, by question.
@@ -136,6 +137,13 @@ impl Finding {
     /// Whether it ended its case. The others are breaches of the rules that always hold.
     pub(crate) fn is_from_a_step(&self) -> bool {
         self.place.is_some() || !self.clause.starts_with("ALWAYS-")
+    }
+}
+
+impl From<Breach> for Finding {
+    fn from(Breach { clause, event, message }: Breach) -> Self {
+        let level = contract::clause(clause).expect("each rule is in the contract").level;
+        Self::new(clause, level, message, event + 1)
     }
 }
 
@@ -284,6 +292,14 @@ impl CaseResult {
             Status::Waived => "waived",
         }
     }
+}
+
+/// The dialect that the server first announced.
+pub(crate) fn announced_dialect(cases: &[CaseResult]) -> Option<Dialect> {
+    // Every opening has its `qSupported` among the first few packets.
+    let openings = cases.iter().flat_map(|it| it.events.iter().take(16));
+    let mut replies = openings.filter(|it| it.side == Side::Server && it.channel == Channel::HOST);
+    replies.find_map(|it| Dialect::announced_in(str::from_utf8(&decode(it.payload()?).ok()?).ok()?))
 }
 
 /// Every [`CaseResult::label`], in the order that summaries give them.

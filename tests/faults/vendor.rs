@@ -47,9 +47,9 @@ pub(crate) fn server() -> Fault {
 pub(crate) fn is_certified(server: &Fault) {
     let options = ["--profile=device,lanes,loader,spaces", "--timeout=60"];
     let outcome = Setup::new(server).certify(&options);
-    let troubled = outcome.run.cases.iter().filter(|it| it.status != Status::Passed);
-    let troubled: Vec<_> = troubled.map(|it| (it.id.as_str(), it.status)).collect();
-    assert_eq!(troubled, [("lanes/each-lane-reports-hit", Status::Warned)], "{outcome}");
+    let not_passed = outcome.run.cases.iter().filter(|it| it.status != Status::Passed);
+    let not_passed: Vec<_> = not_passed.map(|it| (it.id.as_str(), it.status)).collect();
+    assert_eq!(not_passed, [("lanes/each-lane-reports-hit", Status::Warned)], "{outcome}");
 }
 
 fn list_placeholder_and_active_lanes(it: &mut Tap) {

@@ -55,8 +55,8 @@ impl Run {
     /// Asserts the verdict, and that no case failed, warned or was skipped.
     #[track_caller]
     pub(crate) fn ends_clean(self, verdict: &str) -> Self {
-        let troubled: Vec<_> = self.cases().filter(|it| it["status"] != "passed").collect();
-        assert!(troubled.is_empty(), "{:#}", json!(troubled));
+        let not_passed: Vec<_> = self.cases().filter(|it| it["status"] != "passed").collect();
+        assert!(not_passed.is_empty(), "{:#}", json!(not_passed));
         assert_eq!(self.0["verdict"], verdict);
         self
     }

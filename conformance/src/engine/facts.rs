@@ -31,7 +31,7 @@ impl<'a> Files<'a> {
     }
 }
 
-pub(crate) struct FactBook<'a> {
+pub(crate) struct FactSource<'a> {
     pub(crate) known: Facts,
     /// `None` when a stored case is judged again.
     files: Option<&'a Files<'a>>,
@@ -40,7 +40,7 @@ pub(crate) struct FactBook<'a> {
     askings: usize,
 }
 
-impl<'a> FactBook<'a> {
+impl<'a> FactSource<'a> {
     pub(crate) fn live(files: &'a Files<'a>, program: &'a str) -> Self {
         Self { known: Facts::new(), files: Some(files), program, bystander: None, askings: 0 }
     }

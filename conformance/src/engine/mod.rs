@@ -1,6 +1,6 @@
 //! Plays the debugger for one case.
 //!
-//! The engine reaches the world only through a [`Wire`] and a [`FactBook`], so the same traffic
+//! The engine reaches the world only through a [`Wire`] and a [`FactSource`], so the same traffic
 //! and facts always give the same result. Each layer owns its state, and uses only those below it:
 //!
 //! | Layer | Knows |
@@ -31,18 +31,15 @@ use client::{Client, queries};
 use connections::Connections;
 use ending::{Blame, Ending, Outcome, clause};
 use facts::PROGRAM;
-pub(crate) use facts::{FactBook, Files};
+pub(crate) use facts::{FactSource, Files};
 use language::Interpreter;
 pub(crate) use language::{function, functions};
-
-/// The variables that the engine sets.
-pub(crate) const VARIABLES: [&str; 5] = ["reply", "body", "heard", "stop", "it"];
 
 pub(crate) fn judge<'w>(
     suite: &Suite,
     case: &Case,
     wire: &'w mut dyn Wire,
-    facts: FactBook<'w>,
+    facts: FactSource<'w>,
     timeout: Duration,
 ) -> CaseResult {
     let mut debugger = Accelerator::new(Client::new(
@@ -90,7 +87,7 @@ pub(crate) fn judge_golden(
     suite: &Suite,
     golden: &Golden,
     wire: &mut dyn Wire,
-    mut facts: FactBook,
+    mut facts: FactSource,
     timeout: Duration,
 ) -> CaseResult {
     let mut result = golden.header();
@@ -106,7 +103,7 @@ pub(crate) fn judge_golden(
 }
 
 /// Ends a case that the manifest's server has no way to run.
-fn check_fit(facts: &mut FactBook, profile: Profile, needs_host: bool) -> Outcome<()> {
+fn check_fit(facts: &mut FactSource, profile: Profile, needs_host: bool) -> Outcome<()> {
     let manifest = facts.manifest();
     let bare = manifest["bare"] == true;
     let needs_fixture = !matches!(profile, Profile::Wire | Profile::Plugin | Profile::Stub);

@@ -7,8 +7,10 @@ use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
-use super::KitFile;
 use crate::head::{Fixture, Origin, digest_of_file};
+
+/// A file of the built-in fixture kit: its name and content.
+pub type KitFile<'a> = (&'a str, &'a [u8]);
 
 #[derive(Debug)]
 pub(super) struct Kit {

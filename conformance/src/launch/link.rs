@@ -11,6 +11,7 @@ use std::time::Duration;
 use lanewise_protocol::frame::{Decoder, Frame, run_growth};
 use nix::sys::socket::{MsgFlags, Shutdown, recv, send, setsockopt, shutdown, sockopt};
 use nix::sys::time::{TimeVal, TimeValLike};
+use socket2::SockRef;
 
 /// The largest packet that a server may send.
 const MAX_PACKET: usize = 16 << 20;
@@ -72,18 +73,8 @@ impl Link {
     pub(super) fn fill(&mut self) -> usize {
         let Some(socket) = &self.socket else { return 0 };
         // A server that writes its ack and its reply apart would wait 40 ms for our TCP ack.
-        let on: libc::c_int = 1;
-        // SAFETY: the value is a live `c_int` of the stated size. A Unix socket refuses the option.
-        unsafe {
-            let (value, size) = ((&raw const on).cast(), size_of_val(&on) as libc::socklen_t);
-            libc::setsockopt(
-                socket.as_raw_fd(),
-                libc::IPPROTO_TCP,
-                libc::TCP_QUICKACK,
-                value,
-                size,
-            );
-        }
+        // A Unix socket refuses the option.
+        _ = SockRef::from(socket).set_tcp_quickack(true);
         let mut buffer = [0; 1 << 15];
         let size = recv(socket.as_raw_fd(), &mut buffer, MsgFlags::empty()).unwrap_or(0);
         if size == 0 {

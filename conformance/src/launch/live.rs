@@ -172,3 +172,10 @@ impl Wire for LiveWire<'_> {
         }
     }
 }
+
+impl Launcher {
+    /// The connections of one case, whose server will debug the given fixture.
+    pub fn wire(&self, fixture: &str) -> LiveWire<'_> {
+        LiveWire::new(self, self.fixture(fixture))
+    }
+}

@@ -24,14 +24,12 @@ use crate::manifest::Manifest;
 pub(crate) use bystander::Bystander;
 use janitor::Janitor;
 use kit::Kit;
+pub use kit::KitFile;
 pub use link::dial;
 pub use live::LiveWire;
 
 /// Starting can take longer than a reply, however short `--timeout` is.
 const LEAST_STARTUP: Duration = Duration::from_secs(3);
-
-/// A file of the built-in fixture kit: its name and content.
-pub type KitFile<'a> = (&'a str, &'a [u8]);
 
 /// A server that cannot be started at all.
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -167,11 +165,6 @@ impl Launcher {
 
     pub(crate) fn bystander(&self) -> io::Result<Bystander> {
         Bystander::new(self.new_folder()?)
-    }
-
-    /// The connections of one case, whose server will debug the given fixture.
-    pub fn wire(&self, fixture: &str) -> LiveWire<'_> {
-        LiveWire::new(self, self.fixture(fixture))
     }
 }
 

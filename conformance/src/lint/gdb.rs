@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use lanewise_protocol::frame::{Decoder, Frame};
 use regex::bytes::{Captures, Regex};
 
-use super::Logged;
+use super::logged::Logged;
 use crate::traffic::{Act, Channel, Event, Side, pattern};
 
 /// The events of a log. One that holds both kinds of line counts as `set debug remote` output.

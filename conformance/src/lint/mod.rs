@@ -2,6 +2,7 @@
 
 mod gdb;
 mod lldb;
+mod logged;
 mod untangle;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ use lanewise_protocol::frame::Frame;
 use crate::rules::Watcher;
 use crate::traffic::{Act, Channel, Event, Side};
 use crate::transcript::{SyntaxError, Transcript};
+use logged::Logged;
 
 /// A file that cannot be judged.
 #[derive(Debug, thiserror::Error)]
@@ -55,14 +57,6 @@ pub struct Lint {
     pub connections: usize,
     /// The requests that still had no reply at its end, each with its line.
     pub unanswered: Vec<(usize, Event)>,
-}
-
-/// An event of a file.
-struct Logged {
-    line: usize,
-    /// The event's channel is known, not guessed.
-    certain: bool,
-    event: Event,
 }
 
 /// Judges a packet log of LLDB's or GDB's, or a transcript.

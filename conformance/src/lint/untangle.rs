@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use lanewise_protocol::frame::Frame;
 use regex::bytes::Regex;
 
-use super::Logged;
 use super::lldb::Entry;
+use super::logged::Logged;
 use crate::rules::{Request, fits};
 use crate::traffic::{Act, Channel, Event, Side, pattern};
 

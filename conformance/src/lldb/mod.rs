@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value as Json, json};
 
 use crate::contract::{Level, Profile};
-use crate::engine::FactBook;
+use crate::engine::FactSource;
 use crate::outcome::{CaseResult, Finding, Status};
 use crate::rules::Watcher;
 use crate::stop::StopReply;
@@ -121,7 +121,7 @@ impl Stage {
     }
 
     /// What the script's notes must say.
-    fn expected(&self, facts: &mut FactBook) -> Json {
+    fn expected(&self, facts: &mut FactSource) -> Json {
         let mut at =
             |mark| json!({"state": "stopped", "file": facts.source(), "line": facts.mark(mark)});
         match self.name {
@@ -149,7 +149,7 @@ impl Stage {
     }
 
     /// The result of a case that this manifest's server cannot be put to, if this is one.
-    pub(crate) fn unfit(&self, facts: &mut FactBook) -> Option<CaseResult> {
+    pub(crate) fn unfit(&self, facts: &mut FactSource) -> Option<CaseResult> {
         let (manifest, mut result) = (facts.manifest(), self.header());
         let claims_device =
             manifest["profiles"].as_array().is_some_and(|it| it.contains(&json!("device")));
@@ -176,7 +176,7 @@ impl Stage {
     }
 
     /// What the script is to do.
-    fn plan(&self, facts: &mut FactBook) -> Json {
+    fn plan(&self, facts: &mut FactSource) -> Json {
         let stages: Map<_, _> =
             self.path().iter().map(|it| (it.name.to_owned(), it.expected(facts))).collect();
         let at = stages.get("breakpoint").cloned().unwrap_or_default();
@@ -184,7 +184,7 @@ impl Stage {
     }
 
     /// Judges a session that is over, from its traffic and its facts.
-    pub(crate) fn judge(&self, events: Vec<Event>, mut facts: FactBook) -> CaseResult {
+    pub(crate) fn judge(&self, events: Vec<Event>, mut facts: FactSource) -> CaseResult {
         if let Some(result) = self.unfit(&mut facts) {
             return result;
         }
@@ -208,7 +208,7 @@ impl Stage {
         &self,
         session: &Json,
         events: &[Event],
-        facts: &mut FactBook,
+        facts: &mut FactSource,
     ) -> Option<Finding> {
         self.path().iter().find_map(|stage| {
             let (seen, expected) = (&session["notes"][stage.name], stage.expected(facts));

@@ -13,7 +13,7 @@ use std::{io, thread};
 use serde_json::{Map, Value as Json, json};
 
 use super::{Lldb, SESSION, Stage};
-use crate::engine::FactBook;
+use crate::engine::FactSource;
 use crate::launch::{Launcher, LiveWire};
 use crate::outcome::CaseResult;
 use crate::traffic::{Event, printable};
@@ -35,7 +35,7 @@ pub(crate) fn play(
     lldb: Option<&Lldb>,
     launcher: &Launcher,
     wire: &mut LiveWire,
-    mut facts: FactBook,
+    mut facts: FactSource,
 ) -> CaseResult {
     if let Some(result) = stage.unfit(&mut facts) {
         return result;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{details, milliseconds};
+use super::parts::{details, milliseconds};
 use crate::outcome::{CaseResult, Finding, Run, Status};
 
 pub(super) fn render(run: &Run) -> String {

@@ -2,6 +2,7 @@
 
 mod junit;
 mod page;
+mod parts;
 mod stored_wire;
 mod verify;
 
@@ -12,16 +13,16 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::outcome::{CaseResult, Facts, Finding, Run};
+use crate::outcome::{CaseResult, Facts, Run};
 use crate::scenario::{OwnFile, Suite};
 use crate::transcript::{self, FileError, Transcript};
+use parts::{TRANSCRIPTS, baseline_path, milliseconds, numbered_path, transcript_path};
 pub use verify::{OwnFiles, Report, ReportError};
 
 const RESULTS: &str = "report.json";
 const EVIDENCE: &str = "evidence.json";
 const PAGE: &str = "report.html";
 const JUNIT: &str = "junit.xml";
-const TRANSCRIPTS: &str = "transcripts";
 const SUITE: &str = "suite";
 
 /// What `verify` needs beside the results and the transcripts.
@@ -60,35 +61,6 @@ struct Notes {
 
 fn digest(contents: &[u8]) -> String {
     hex::encode(Sha256::digest(contents))
-}
-
-fn milliseconds(case: &CaseResult) -> u32 {
-    (case.seconds * 1000.0).round() as u32
-}
-
-/// A path in the report. The number keeps names apart, whatever a name holds.
-fn numbered_path(folder: &str, index: usize, name: &str, extension: &str) -> String {
-    let plain = |it: char| if it.is_ascii_alphanumeric() { it } else { '-' };
-    let name: String = name.chars().take(100).map(plain).collect();
-    format!("{folder}/{:03}-{name}.{extension}", index + 1)
-}
-
-/// Where a case's session is kept.
-fn transcript_path(index: usize, case: &CaseResult) -> String {
-    numbered_path(TRANSCRIPTS, index, &case.id, "transcript")
-}
-
-/// Where the session is kept that an inherited case had with the baseline.
-fn baseline_path(index: usize, case: &CaseResult) -> String {
-    numbered_path(TRANSCRIPTS, index, &case.id, "baseline.transcript")
-}
-
-/// A finding's labelled parts, beyond its message.
-fn details(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
-    let place = finding.place.as_ref().map(|it| format!("{}:{}: {}", it.file, it.line, it.step));
-    let expected = (!finding.expected.is_empty()).then(|| finding.expected.join("\nor "));
-    let parts = [("Step", place), ("Expected", expected), ("Actual", finding.actual.clone())];
-    parts.into_iter().filter_map(|(label, text)| Some((label, text?)))
 }
 
 fn json(value: &impl Serialize) -> String {

@@ -2,7 +2,7 @@
 
 use minijinja::{Environment, Value, context};
 
-use super::{details, transcript_path};
+use super::parts::{details, transcript_path};
 use crate::contract::Clause;
 use crate::head::Head;
 use crate::outcome::{CaseResult, Cause, LABELS, Run, Status, Verdict};

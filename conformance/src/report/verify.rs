@@ -8,14 +8,13 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::parts::{baseline_path, transcript_path};
 use super::stored_wire::StoredWire;
-use super::{
-    EVIDENCE, Evidence, RESULTS, SUITE, baseline_path, digest, is_in, transcript_path, views,
-};
-use crate::engine::FactBook;
+use super::{EVIDENCE, Evidence, RESULTS, SUITE, digest, is_in, views};
+use crate::engine::FactSource;
 use crate::lldb;
-use crate::outcome::{CaseResult, Facts, Finding, Place, Run, Status};
-use crate::runner::{self, Job, baseline, causes, floor};
+use crate::outcome::{CaseResult, Facts, Finding, Place, Run, Status, announced_dialect};
+use crate::runner::{Job, baseline, causes, floor};
 use crate::scenario::Suite;
 use crate::traffic::excerpt;
 use crate::transcript::{self, FileError, Transcript};
@@ -173,7 +172,7 @@ impl Report {
             let job = jobs.get(id).ok_or_else(|| format!("{id} is no case of the suite"))?;
             let transcript = Transcript::parse(&self.file(path)?);
             let events = transcript.map_err(|error| format!("{path}: {error}"))?.events();
-            let facts = FactBook::recorded(facts.clone());
+            let facts = FactSource::recorded(facts.clone());
             let earned =
                 job.judge(suite, &mut StoredWire::new(&events), facts, Duration::ZERO, &events);
             Ok((earned, events))
@@ -226,7 +225,7 @@ fn wrong_conclusions(run: &Run, suite: &Suite) -> Vec<String> {
         ),
         ("profiles", run.cases.iter().all(|it| run.profiles.contains(&it.profile))),
         ("contract_revision", head.contract_revision == contract.revision),
-        ("dialect", head.dialect == runner::dialect(&run.cases)),
+        ("dialect", head.dialect == announced_dialect(&run.cases)),
         ("lldb_version", head.lldb_version == run.cases.iter().find_map(lldb::version)),
     ];
     let wrong = keys.into_iter().filter(|(_, holds)| !holds);

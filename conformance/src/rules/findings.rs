@@ -2,7 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::Breach;
+/// One breach of a clause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breach {
+    /// The clause's id in the contract.
+    pub clause: &'static str,
+    /// The index of the event that broke it.
+    pub event: usize,
+    /// What was wrong, in printable ASCII.
+    pub message: String,
+}
 
 /// A check's result: why the packet is wrong, if it is.
 pub(super) type Check<T = ()> = Result<T, String>;

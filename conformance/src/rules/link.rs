@@ -37,7 +37,7 @@ enum Unacknowledged {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Link {
+pub(super) struct Framing {
     acks: Acks,
     unacknowledged: VecDeque<Unacknowledged>,
     pending: VecDeque<Request>,
@@ -52,7 +52,7 @@ pub(super) struct Link {
     adrift: bool,
 }
 
-impl Link {
+impl Framing {
     pub(super) fn opened() -> Self {
         Self { acks: Acks::On, ..Self::default() }
     }

@@ -19,40 +19,21 @@ mod text;
 
 use std::collections::BTreeMap;
 
-use crate::contract::{self, Contract};
-use crate::outcome::Finding;
+use crate::contract::Contract;
 use crate::traffic::{Act, Channel, Event, Side};
 use findings::Findings;
-pub use findings::Rule;
-use link::Link;
+pub use findings::{Breach, Rule};
+use link::Framing;
 use peer::Peer;
 use plugin::Plugins;
 pub(crate) use reply::fits;
 use request::Kind;
 pub(crate) use request::Request;
 
-/// One breach of a clause.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Breach {
-    /// The clause's id in the contract.
-    pub clause: &'static str,
-    /// The index of the event that broke it.
-    pub event: usize,
-    /// What was wrong, in printable ASCII.
-    pub message: String,
-}
-
-impl From<Breach> for Finding {
-    fn from(Breach { clause, event, message }: Breach) -> Self {
-        let level = contract::clause(clause).expect("each rule is in the contract").level;
-        Self::new(clause, level, message, event + 1)
-    }
-}
-
 /// Judges a session one event at a time.
 #[derive(Debug, Default)]
 pub struct Watcher {
-    connections: BTreeMap<Channel, (Link, Peer)>,
+    connections: BTreeMap<Channel, (Framing, Peer)>,
     /// By host connection: a case may run two sessions at once.
     plugins: BTreeMap<Channel, Plugins>,
     findings: Findings,
@@ -90,7 +71,7 @@ impl Watcher {
                 if event.channel == Channel::HOST {
                     self.plugins.clear();
                 }
-                let link = if self.acks_hidden { Link::default() } else { Link::opened() };
+                let link = if self.acks_hidden { Framing::default() } else { Framing::opened() };
                 self.connections.insert(event.channel, (link, Peer::opened()));
             }
             Act::Closed => {}

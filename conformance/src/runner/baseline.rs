@@ -1,7 +1,7 @@
 //! Tells a plugin's own faults from those of the stock server that it is built into.
 
 use crate::contract::Profile;
-use crate::outcome::{CaseResult, Finding, Status};
+use crate::outcome::{CaseResult, Finding, Status, announced_dialect};
 
 /// The id of the case that shows the same thing on a server with no plugin, if there is one.
 ///
@@ -31,7 +31,7 @@ pub(crate) fn compare(case: &mut CaseResult, baseline: CaseResult) {
     let is_same =
         |a: &Finding, b: &Finding| (&a.clause, line(a), kind(a)) == (&b.clause, line(b), kind(b));
     // A server with plugins is no stock server: a vendor could otherwise name their own as its baseline.
-    let is_stock = super::dialect(std::slice::from_ref(&baseline)).is_none();
+    let is_stock = announced_dialect(std::slice::from_ref(&baseline)).is_none();
     if is_stock
         && case.findings.iter().all(|own| baseline.findings.iter().any(|it| is_same(own, it)))
     {

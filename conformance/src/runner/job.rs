@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::engine::{self, FactBook};
+use crate::engine::{self, FactSource};
 use crate::lldb::{STAGES, Stage};
 use crate::outcome::CaseResult;
 use crate::scenario::{Case, Suite};
@@ -49,7 +49,7 @@ impl<'a> Job<'a> {
         self,
         suite: &Suite,
         wire: &'w mut dyn Wire,
-        facts: FactBook<'w>,
+        facts: FactSource<'w>,
         timeout: Duration,
         stored: &[Event],
     ) -> CaseResult {
@@ -58,5 +58,12 @@ impl<'a> Job<'a> {
             Self::Golden(golden) => engine::judge_golden(suite, golden, wire, facts, timeout),
             Self::Client(stage) => stage.judge(stored.to_vec(), facts),
         }
+    }
+}
+
+impl Suite {
+    /// Every scenario and golden by profile, as results with no findings.
+    pub fn headers(&self) -> Vec<CaseResult> {
+        Job::all(self).into_iter().map(Job::header).collect()
     }
 }

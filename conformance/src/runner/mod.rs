@@ -13,16 +13,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Instant;
 
-use lanewise_protocol::Dialect;
-
-use crate::engine::{FactBook, Files};
+use crate::engine::{FactSource, Files};
 use crate::head::{Head, NamedFile};
 use crate::launch::Launcher;
 use crate::lldb::{self, Lldb};
 use crate::manifest::without_program;
-use crate::outcome::{CaseResult, Run, Status, Verdict};
+use crate::outcome::{CaseResult, Run, Status, Verdict, announced_dialect};
 use crate::scenario::{Start, Suite};
-use crate::traffic::{Channel, Side, decode};
 pub(crate) use job::Job;
 pub use selection::{Selection, SelectionError, Shard};
 
@@ -137,7 +134,7 @@ impl<'a> Plan<'a> {
             wire.kernel = case.kernel().unwrap_or_default();
             wire.command = empty.filter(|_| case.scenario.start == Start::Empty).unwrap_or(command);
         }
-        let facts = FactBook::live(files, job.fixture());
+        let facts = FactSource::live(files, job.fixture());
         let mut result = match job {
             Job::Client(stage) => {
                 lldb::play(stage, self.lldb.as_ref(), self.launcher, &mut wire, facts)
@@ -173,7 +170,7 @@ impl<'a> Plan<'a> {
                 command: manifest.server.iter().chain(&manifest.connect).cloned().collect(),
                 baseline: manifest.baseline.clone(),
                 server_version: manifest.server_version.clone(),
-                dialect: dialect(&cases),
+                dialect: announced_dialect(&cases),
                 lldb_version: cases.iter().find_map(lldb::version),
                 abilities: manifest.abilities.clone(),
                 files,
@@ -186,12 +183,4 @@ impl<'a> Plan<'a> {
         run.verdict = run.earned_verdict();
         run
     }
-}
-
-/// The dialect that the server first announced.
-pub(crate) fn dialect(cases: &[CaseResult]) -> Option<Dialect> {
-    // Every opening has its `qSupported` among the first few packets.
-    let openings = cases.iter().flat_map(|it| it.events.iter().take(16));
-    let mut replies = openings.filter(|it| it.side == Side::Server && it.channel == Channel::HOST);
-    replies.find_map(|it| Dialect::announced_in(str::from_utf8(&decode(it.payload()?).ok()?).ok()?))
 }

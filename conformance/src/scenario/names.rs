@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Expr, Pattern, Scenario, Scope, Step, Suite, Verb};
-use crate::engine::{self, VARIABLES};
+use super::{Action, Expr, Pattern, Scenario, Scope, Step, Verb};
+use crate::engine::{function, functions};
 use crate::yaml::{LoadError, Source, did_you_mean};
+
+/// The variables that the engine sets.
+const VARIABLES: [&str; 5] = ["reply", "body", "heard", "stop", "it"];
 
 /// The names in one scenario or verb.
 #[derive(Default)]
@@ -69,12 +72,12 @@ impl<'a> Names<'a> {
 
     pub(super) fn check(
         mut self,
-        suite: &Suite,
+        known: &[&str],
         scope: &Scope,
         source: &Source,
     ) -> Result<(), LoadError> {
-        if let Some(id) = self.clauses.iter().find(|id| suite.clause(id).is_none()) {
-            let help = did_you_mean(id, suite.clauses().map(|it| it.id.as_str()));
+        if let Some(id) = self.clauses.iter().find(|id| !known.contains(id)) {
+            let help = did_you_mean(id, known.iter().copied());
             return Err(source.mistake(id, format!("there is no clause {id}"), help));
         }
         let mut all = Vec::new();
@@ -98,14 +101,14 @@ impl<'a> Names<'a> {
 }
 
 fn check_call(scope: &Scope, name: &str, count: usize) -> Result<(), (String, Option<String>)> {
-    let function = engine::function(name);
+    let function = function(name);
     let (fits, signature) = match (scope.find(name, function.is_some()), function) {
         (Some((verb, _)), _) => {
             (verb.takes.len() == count, format!("{name}({})", verb.takes.join(", ")))
         }
         (_, Some(function)) => (function.takes(count), function.signature.to_owned()),
         _ => {
-            let builtins = engine::functions().map(|it| it.name());
+            let builtins = functions().map(|it| it.name());
             let help = did_you_mean(
                 name,
                 scope

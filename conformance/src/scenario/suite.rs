@@ -11,8 +11,6 @@ use super::case::Origin;
 use super::names::Names;
 use super::{Case, ScenarioFile, Scope, Verbs};
 use crate::contract::{Clause, Contract};
-use crate::outcome::CaseResult;
-use crate::runner::Job;
 use crate::transcript::{FileError, Golden};
 use crate::yaml::{LoadError, Source};
 use crate::{lldb, released};
@@ -75,6 +73,10 @@ impl Suite {
         if self.is_first_revision { Contract::first() } else { Contract::current() }
     }
 
+    fn clause_ids(&self) -> Vec<&str> {
+        self.clauses().map(|it| it.id.as_str()).collect()
+    }
+
     pub(crate) fn own_files(&self) -> &[OwnFile] {
         &self.own_files
     }
@@ -124,11 +126,6 @@ impl Suite {
         &self.goldens
     }
 
-    /// Every scenario and golden by profile, as results with no findings.
-    pub fn headers(&self) -> Vec<CaseResult> {
-        Job::all(self).into_iter().map(Job::header).collect()
-    }
-
     /// The SHA-256 of every file's text and of the contract, in hex. Line endings do not count.
     pub fn digest(&self) -> String {
         let mut digest = self.digest.clone();
@@ -172,12 +169,16 @@ impl Suite {
         }
         let scope = Arc::new(Scope { verbs, outer });
         for (name, source) in homes {
-            Names::of_verb(&name, &scope.verbs[&name]).check(self, &scope, &source)?;
+            Names::of_verb(&name, &scope.verbs[&name]).check(
+                &self.clause_ids(),
+                &scope,
+                &source,
+            )?;
         }
         for (source, profile, scenarios) in files {
             for (position, scenario) in scenarios.into_iter().enumerate() {
                 let missing = || source.mistake("scenarios", "scenarios need a `profile`", None);
-                Names::of_scenario(&scenario).check(self, &scope, &source)?;
+                Names::of_scenario(&scenario).check(&self.clause_ids(), &scope, &source)?;
                 let origin = Origin { source: source.clone(), position, scope: scope.clone() };
                 self.cases.extend(Case::all_of(
                     scenario,

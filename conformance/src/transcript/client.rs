@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use lanewise_protocol::frame::{self, Frame};
 
+use super::connect_url;
+use super::payload::{data, wire_bytes};
 use super::portable::is_resume;
-use super::{connect_url, data, wire_bytes};
 use crate::traffic::{Act, Channel, Event, Side};
 use crate::wire::{Endpoint, Wire, WireError};
 

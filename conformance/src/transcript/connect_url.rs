@@ -27,7 +27,7 @@ impl Offer {
 
 /// Whether this is a packet that holds a `connect_url`.
 pub(crate) fn offers_connection(event: &Event) -> bool {
-    super::data(event).is_some_and(|data| !offers(&data).is_empty())
+    super::payload::data(event).is_some_and(|data| !offers(&data).is_empty())
 }
 
 /// The offers in a server's packet, in order.

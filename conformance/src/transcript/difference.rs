@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Line, data};
+use super::Line;
+use super::payload::data;
 use crate::traffic::{Event, Side, printable};
 use crate::wire::WireError;
 

@@ -8,6 +8,7 @@ mod generalise;
 mod golden;
 mod literal;
 mod pattern;
+mod payload;
 mod play;
 mod portable;
 mod program;
@@ -15,19 +16,16 @@ mod recording;
 mod relay;
 mod syntax;
 
-use std::io;
-use std::path::Path;
+use lanewise_protocol::frame::{self, Frame};
 
-use lanewise_protocol::frame::{self, Frame, Packet};
-
-use crate::traffic::{self, Act, Channel, Event, Side};
+use crate::traffic::{Act, Channel, Event, Side};
 pub(crate) use connect_url::offers_connection;
 pub use difference::Difference;
 pub(crate) use file::write;
 pub use file::{FileError, MAX_BYTES, read};
-use generalise::Generaliser;
 pub use golden::Golden;
 use pattern::{Bindings, Pattern, Value};
+use payload::plain_data;
 pub use play::{Played, Unbound};
 pub use recording::Recording;
 pub use relay::Relay;
@@ -90,68 +88,10 @@ impl Line {
     }
 }
 
-/// The decoded payload of a sound packet.
-fn data(event: &Event) -> Option<Vec<u8>> {
-    match &event.act {
-        Act::Sent(Frame::Packet(packet)) if packet.is_intact() => {
-            traffic::decode(&packet.payload).ok()
-        }
-        _ => None,
-    }
-}
-
-/// [`data`], if encoding it in the usual way gives the same bytes again.
-fn plain_data(event: &Event) -> Option<Vec<u8>> {
-    data(event)
-        .filter(|data| *event == Event::packet(event.channel, event.side, &frame::escape(data)))
-}
-
-/// A frame's bytes. Those of an oversized one are lost.
-fn wire_bytes(frame: &Frame) -> Vec<u8> {
-    let framed = |start: &[u8], it: &Packet| [start, &it.payload, b"#", &it.checksum].concat();
-    match frame {
-        Frame::Ack => b"+".to_vec(),
-        Frame::Nack => b"-".to_vec(),
-        Frame::Interrupt => vec![frame::INTERRUPT],
-        Frame::Packet(packet) => framed(b"$", packet),
-        Frame::Notification(packet) => framed(b"%", packet),
-        Frame::Oversized => Vec::new(),
-        Frame::Junk(junk) => junk.clone(),
-    }
-}
-
-/// Whether this is a program's output, which servers cut into packets as it happens to arrive.
-fn is_output(data: &[u8]) -> bool {
-    data.strip_prefix(b"O").is_some_and(|text| hex::decode(text).is_ok())
-}
-
 impl Transcript {
     /// A transcript from which [`events`](Self::events) gives back every byte.
     pub fn exact(events: &[Event]) -> Self {
         let line = |event| Line::new(event, plain_data(event).map(|data| Pattern::literal(&data)));
-        Self { lines: events.iter().map(line).collect(), ..Self::default() }
-    }
-
-    /// A transcript to replay against the same program: volatile values become placeholders.
-    pub fn generalised(events: &[Event]) -> Self {
-        Self::generalise(&portable::replayable(events), Generaliser::new(None))
-    }
-
-    /// A transcript that also outlives a new build of the host's program.
-    ///
-    /// It keeps all that crossed a device's connection, and of the host's only what drives the device.
-    pub fn portable(events: &[Event], program: &Path) -> Result<Self, FileError> {
-        let symbols = program::symbols(&read(program)?, events)
-            .map_err(|error| FileError::Read(program.to_owned(), io::Error::other(error)))?;
-        let events = portable::distil(&portable::replayable(events), &symbols);
-        Ok(Self::generalise(&events, Generaliser::new(Some(symbols))))
-    }
-
-    fn generalise(events: &[Event], mut generaliser: Generaliser) -> Self {
-        let line = |event: &Event| {
-            let data = if event.side == Side::Client { plain_data(event) } else { data(event) };
-            Line::new(event, data.map(|data| generaliser.pattern(event.channel, event.side, &data)))
-        };
         Self { lines: events.iter().map(line).collect(), ..Self::default() }
     }
 

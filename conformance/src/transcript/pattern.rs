@@ -141,7 +141,7 @@ impl Pattern {
 
     /// Whether it is for a program's output.
     pub(super) fn is_output(&self) -> bool {
-        matches!(&self.0[..], [Piece::Literal(start), ..] if super::is_output(start))
+        matches!(&self.0[..], [Piece::Literal(start), ..] if super::payload::is_output(start))
     }
 
     pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {

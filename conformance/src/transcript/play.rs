@@ -9,7 +9,8 @@ use super::client::Client;
 use super::difference::Difference;
 use super::generalise::Generaliser;
 use super::pattern::{ANY, Bindings, Pattern, Value};
-use super::{Body, Line, Transcript, data, is_output, program};
+use super::payload::{data, is_output};
+use super::{Body, Line, Transcript, program};
 use crate::image::Image;
 use crate::stop::StopReply;
 use crate::traffic::{Act, Channel, Event, Side};
@@ -48,12 +49,12 @@ impl Unbound {
 }
 
 /// Why play ends early.
-enum Halt {
+enum PlayError {
     Wire(WireError),
     Unbound(String),
 }
 
-impl From<WireError> for Halt {
+impl From<WireError> for PlayError {
     fn from(error: WireError) -> Self {
         Self::Wire(error)
     }
@@ -135,7 +136,7 @@ impl<'a> Player<'a> {
                     ));
                     updated.lines[index].body = actual;
                 }
-                Err(Halt::Wire(error)) => {
+                Err(PlayError::Wire(error)) => {
                     differences.push(Difference::absence(
                         &lines[..=index],
                         error,
@@ -143,11 +144,11 @@ impl<'a> Player<'a> {
                     ));
                     break;
                 }
-                Err(Halt::Unbound(name)) if differences.is_empty() => {
+                Err(PlayError::Unbound(name)) if differences.is_empty() => {
                     return Err(Unbound { line: lines[index].number, name });
                 }
                 // The reply that should have given the value is among the differences.
-                Err(Halt::Unbound(_)) => break,
+                Err(PlayError::Unbound(_)) => break,
             }
             index += 1;
         }
@@ -156,7 +157,7 @@ impl<'a> Player<'a> {
     }
 
     /// Plays the first of `lines`.
-    fn step(&mut self, lines: &[Line]) -> Result<Option<Mismatch>, Halt> {
+    fn step(&mut self, lines: &[Line]) -> Result<Option<Mismatch>, PlayError> {
         let line = &lines[0];
         if line.body == Body::Exact(Act::Opened) || !self.client.is_open(line.channel) {
             self.client.open(line.channel)?;
@@ -167,8 +168,9 @@ impl<'a> Player<'a> {
             (Body::Exact(act), Side::Client) => self.client.act(line.channel, act.clone()),
             (Body::Packet(options), Side::Client) => {
                 self.resolve_symbols(&lines[..lines.len().min(2)])?;
-                let data =
-                    options[0].fill(&self.bindings).map_err(|name| Halt::Unbound(name.into()))?;
+                let data = options[0]
+                    .fill(&self.bindings)
+                    .map_err(|name| PlayError::Unbound(name.into()))?;
                 self.generaliser.pattern(line.channel, Side::Client, &data);
                 self.client.request(line.channel, &data);
             }
@@ -229,10 +231,11 @@ impl<'a> Player<'a> {
     }
 
     /// Binds the symbols of a request and its reply, while the host can still be asked.
-    fn resolve_symbols(&mut self, lines: &[Line]) -> Result<(), Halt> {
+    fn resolve_symbols(&mut self, lines: &[Line]) -> Result<(), PlayError> {
         for slot in lines.iter().flat_map(Line::patterns).flat_map(Pattern::slots) {
             let Some(symbol) = slot.name.strip_prefix('&') else { continue };
-            let address = (self.symbols)(symbol).ok_or_else(|| Halt::Unbound(slot.name.clone()))?;
+            let address =
+                (self.symbols)(symbol).ok_or_else(|| PlayError::Unbound(slot.name.clone()))?;
             let address = address.wrapping_add(self.slide()?);
             self.bindings.insert(slot.name.clone(), Value::Number(address));
         }

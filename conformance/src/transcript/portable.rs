@@ -1,13 +1,42 @@
 //! Picks the part of a recording that can be played again.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{data, is_output};
+use super::generalise::Generaliser;
+use super::payload::{data, is_output, plain_data};
+use super::{FileError, Line, Transcript, program, read};
 use crate::stop::StopReply;
 use crate::traffic::{Act, Channel, Event, Side, pattern};
+
+impl Transcript {
+    /// A transcript to replay against the same program: volatile values become placeholders.
+    pub fn generalised(events: &[Event]) -> Self {
+        Self::generalise(&replayable(events), Generaliser::new(None))
+    }
+
+    /// A transcript that also outlives a new build of the host's program.
+    ///
+    /// It keeps all that crossed a device's connection, and of the host's only what drives the device.
+    pub fn portable(events: &[Event], program: &Path) -> Result<Self, FileError> {
+        let symbols = program::symbols(&read(program)?, events)
+            .map_err(|error| FileError::Read(program.to_owned(), io::Error::other(error)))?;
+        let events = distil(&replayable(events), &symbols);
+        Ok(Self::generalise(&events, Generaliser::new(Some(symbols))))
+    }
+
+    fn generalise(events: &[Event], mut generaliser: Generaliser) -> Self {
+        let line = |event: &Event| {
+            let data = if event.side == Side::Client { plain_data(event) } else { data(event) };
+            Line::new(event, data.map(|data| generaliser.pattern(event.channel, event.side, &data)))
+        };
+        Self { lines: events.iter().map(line).collect(), ..Self::default() }
+    }
+}
 
 /// Keeps the requests that `keep` picks, each with its replies, and every event that is no packet.
 fn filter_exchanges(events: &[Event], mut keep: impl FnMut(Channel, &[u8]) -> bool) -> Vec<Event> {
@@ -24,7 +53,7 @@ fn filter_exchanges(events: &[Event], mut keep: impl FnMut(Channel, &[u8]) -> bo
 
 /// Drops acknowledgements, which the player makes for itself, and closes and program output, whose
 /// timing varies. It also drops the user's terminal and environment, which may hold secrets.
-pub(super) fn replayable(events: &[Event]) -> Vec<Event> {
+fn replayable(events: &[Event]) -> Vec<Event> {
     static PRIVATE: LazyLock<Regex> = LazyLock::new(|| pattern("^Q(Environment|SetSTD)"));
     let mut events = filter_exchanges(events, |_, request| !PRIVATE.is_match(request));
     let mut requests = BTreeMap::new();
@@ -46,7 +75,7 @@ pub(super) fn is_resume(request: &[u8]) -> bool {
 }
 
 /// Drops the host's packets that depend on its libraries, compiler or processor.
-pub(super) fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<Event> {
+fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<Event> {
     static ESSENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^(QStartNoAckMode|qSupported|QThreadSuffixSupported|QListThreadsInStopReply|vCont\?",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use goblin::elf::Elf;
 
-use super::data;
+use super::payload::data;
 use crate::traffic::{Channel, Event};
 
 pub(super) const AUXV: &[u8] = b"qXfer:auxv:read::0,fff";

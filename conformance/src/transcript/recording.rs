@@ -1,6 +1,7 @@
 //! Collects a relayed session, in bounded memory.
 
-use super::{MAX_BYTES, wire_bytes};
+use super::MAX_BYTES;
+use super::payload::wire_bytes;
 use crate::traffic::{Act, Event};
 
 /// The events of a session, up to what a transcript can hold.

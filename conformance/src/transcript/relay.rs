@@ -13,7 +13,8 @@ use lanewise_protocol::frame::{self, Decoder};
 use nix::sys::socket::{setsockopt, sockopt};
 use tempfile::TempDir;
 
-use super::{connect_url, wire_bytes};
+use super::connect_url;
+use super::payload::wire_bytes;
 use crate::launch::dial;
 use crate::traffic::{Act, Channel, Event, Side};
 
@@ -91,8 +92,8 @@ impl Relay {
                 return Ok(());
             }
             let deserted = self.connections.iter().all(|it| it.client_closed || it.server_closed);
-            let patience = if deserted { GRACE } else { Duration::MAX };
-            next = match self.inbox.recv_timeout(patience).unwrap_or(Message::Stop) {
+            let timeout = if deserted { GRACE } else { Duration::MAX };
+            next = match self.inbox.recv_timeout(timeout).unwrap_or(Message::Stop) {
                 Message::Heard(event) => Some(event),
                 // A client whose server cannot be reached sees its connection close.
                 Message::Accepted { client, url } => {
@@ -150,7 +151,7 @@ impl Relay {
 
     /// Puts a URL of this relay in place of each `connect_url`.
     fn redirect(&mut self, event: &mut Event) -> io::Result<()> {
-        let Some(mut data) = super::data(event) else { return Ok(()) };
+        let Some(mut data) = super::payload::data(event) else { return Ok(()) };
         let offers = connect_url::offers(&data);
         for offer in offers.iter().filter(|offer| offer.url.contains("://")).rev() {
             if !self.stand_ins.contains_key(&offer.url) {

@@ -10,7 +10,7 @@ use crate::engine::client::Client;
 use crate::engine::client::queries::{parse_xml, try_read, xfer};
 use crate::engine::connections::parse_json;
 use crate::engine::ending::{Blame, Ending, Outcome, clause};
-use crate::engine::facts::FactBook;
+use crate::engine::facts::FactSource;
 use crate::image::Image;
 use crate::stop::parse_hex;
 use crate::traffic::Channel;
@@ -183,14 +183,14 @@ fn inline_image_is(library: &Library, object: &str) -> bool {
 }
 
 /// The address of a code object's known function in a file, and its first bytes in hex.
-fn sample(facts: &mut FactBook, file: &str, object: &str) -> Option<(u64, String)> {
+fn sample(facts: &mut FactSource, file: &str, object: &str) -> Option<(u64, String)> {
     let (_, function) = CODE_OBJECTS.iter().find(|it| it.0 == object)?;
     let address = facts.symbol(file, function)?;
     Some((address, facts.code(file, address, SAMPLE as u64)?))
 }
 
 /// Whether a path that the device gave leads to one of the kit's code objects.
-pub(in crate::engine) fn is_copy(facts: &mut FactBook, path: &str, object: &str) -> bool {
+pub(in crate::engine) fn is_copy(facts: &mut FactSource, path: &str, object: &str) -> bool {
     let found = path.starts_with('/').then(|| sample(facts, path, object)).flatten();
     found.is_some() && found == sample(facts, &format!("{object}.elf"), object)
 }

@@ -12,7 +12,7 @@ use lanewise_protocol::Dialect;
 
 use super::connections::{Connections, fields};
 use super::ending::{Blame, Ending, Outcome, clause};
-use super::facts::FactBook;
+use super::facts::FactSource;
 use crate::stop::StopReply;
 use crate::traffic::{Channel, excerpt};
 use registers::Register;
@@ -28,12 +28,12 @@ struct Target {
 
 pub(super) struct Client<'a> {
     pub(super) connections: Connections<'a>,
-    pub(super) facts: FactBook<'a>,
+    pub(super) facts: FactSource<'a>,
     targets: BTreeMap<Channel, Target>,
 }
 
 impl<'a> Client<'a> {
-    pub(super) fn new(connections: Connections<'a>, facts: FactBook<'a>) -> Self {
+    pub(super) fn new(connections: Connections<'a>, facts: FactSource<'a>) -> Self {
         Self { connections, facts, targets: BTreeMap::new() }
     }
 
