@@ -109,7 +109,9 @@ scenarios:
     steps:
       - let: thread = reach('keep')
       - let: path = [null]
-      - while: thread in threads() and try_register('pc', thread) not in [path[-1], null]
+      # The kit in plain C never ends: it waits in `done`.
+      - let: end = symbol('done') if has_done() else null
+      - while: stop.kind != 'exited' and thread in threads() and try_register('pc', thread) not in [path[-1], null, end]
         steps:
           - let: path = path + [pc(thread)]
           - do: step(thread)

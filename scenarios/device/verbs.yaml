@@ -127,6 +127,9 @@ verbs:
 
   # The address at which the kit's kernels fault.
   nowhere:
+    steps:
+      - needs: not has_done()
+        says: on a bus that firmware has to itself, any address may be mapped
     gives: "0x7ffffff0"
 
   needs_vcont:

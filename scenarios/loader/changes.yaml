@@ -89,6 +89,7 @@ scenarios:
       - while: not gone
         steps:
           - do: next_announcement('json')
+            clause: LOADER-07
           - let: gone = [each.pathname for each in library_changes() if not each.load]
       - check: gone == [loaded.pathname]
 

@@ -256,7 +256,9 @@ scenarios:
       - let: unknown = with(request.breakpoint, [['identifier', 987654]])
       - send: "{prefix()}BreakpointHit:{escape(with(request, [['breakpoint', unknown]]))}"
         expect: [<json>, <error>]
+      # A plugin that does not look at identifiers has now acted, and need not act again.
       - do: understands(request)
+        if: not (body.actions.connect_info or body.actions.breakpoints)
 
   - id: hit-repeated
     title: The server survives a hit that is reported twice

@@ -19,9 +19,9 @@ fn folder() -> Folder {
     folder.run(tool("cc"), "@tests/vendors/app.c -o a.out -L. -lmock -Wl,-rpath,$ORIGIN");
     folder.run(tool("cc"), "-shared -fPIC @tests/vendors/driver.c -o libdriver.so");
     let mut shim = folder.command(LANEWISE);
-    shim.args(["cc", "-g", "--host", "kit/device.c"]).arg(source("tests/vendors/runtime.c"));
-    shim.args(["-o", "kit/device", "--", "-L.", "-ldriver"])
-        .arg(format!("-Wl,-rpath,{}", folder.path("").display()));
+    shim.args(["cc", "-g", "--host", "kit/device.c", "-o", "kit/device", "--"]);
+    shim.arg(source("tests/vendors/runtime.c")).args(["-L.", "-ldriver"]);
+    shim.arg(format!("-Wl,-rpath,{}", folder.path("").display()));
     run(shim.arg("-Wl,--wrap=lw_init,--wrap=lw_module_load,--wrap=lw_module_unload")).exits(0);
     for object in ["kernels.elf", "extra.elf"] {
         fs::copy(source("scenarios/fixtures").join(object), folder.path("kit").join(object))
@@ -101,7 +101,7 @@ fn a_plugin_may_start_in_other_ways(#[values("lasting", "at-once", "in-stop")] s
 #[case::amd("amd", "plugin device lanes loader spaces", json!({}), &["DEVICE-30"])]
 #[case::intel("intel", "plugin device lanes loader spaces", json!({"spaces": {"private": "none"}}), &[])]
 #[case::nvidia("nvidia", "plugin device lanes loader spaces", json!({}),
-    &["DEVICE-08", "DEVICE-10", "DEVICE-20", "DEVICE-30", "LOADER-07", "LOADER-08"])]
+    &["DEVICE-08", "DEVICE-10", "DEVICE-20", "LOADER-07", "ALWAYS-26"])]
 fn a_vendors_plugin_fails_only_for_its_true_gaps(
     #[case] model: &str,
     #[case] profiles: &str,

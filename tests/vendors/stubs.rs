@@ -1,4 +1,4 @@
-//! Real stubs of microcontrollers, run by the manifests in `examples/stubs/`. docs/peers.md explains what they fail.
+//! Real stubs of microcontrollers, run by the manifests in `examples/stubs/`. docs/stubs.md explains what they fail.
 
 use lanewise_conformance::outcome::Run;
 use lanewise_testkit::tool;
@@ -44,7 +44,7 @@ fn qemu_runs_the_kit_in_plain_c() {
         folder.command(LANEWISE).args(["certify", "qemu-system.yaml"]),
         "--profile=stub,device --jobs=8",
     );
-    assert_causes(&result, &["DEVICE-14"]);
+    assert_causes(&result, &["DEVICE-14", "DEVICE-21"]);
     assert!(passed(&result, "stub") == 10 && passed(&result, "device") > 50);
 }
 

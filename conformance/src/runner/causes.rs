@@ -19,7 +19,11 @@ pub(crate) fn trace(contract: &Contract, cases: &mut [CaseResult]) {
         let Some(witness) = witness else { continue };
         let packets = pattern(&format!("^{}", basic.packets));
         for case in cases.iter_mut().filter(|it| !it.inherited) {
-            let is_later = case.step_finding().is_some_and(|it| contract.rank(&it.clause) > rank);
+            // One of the host's cases that is repeated on the device rests on the device's own clauses.
+            let is_repeat =
+                basic.on == Connection::Device && case.id.starts_with("device/process/");
+            let is_later =
+                case.step_finding().is_some_and(|it| is_repeat || contract.rank(&it.clause) > rank);
             if is_later && has_relied_on(case, basic, |it| packets.is_match(it)) {
                 blame(case, &basic.clause, &witness);
             }

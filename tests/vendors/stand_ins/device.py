@@ -62,6 +62,7 @@ class Executing(Plugin):
 
     # Each role's name, id, and whether it belongs to a thread.
     spaces, space_key = (), "space_id"
+    awaits_ack = is_initialized = False
 
     def serve(self):
         self.client, self.acks, self.running, self.has_ended = None, True, False, False
@@ -70,6 +71,13 @@ class Executing(Plugin):
         self.simulator = Simulator(self.simulator_stopped)
         self.roles = {it["name"]: it["space_id"] for it in from_json(self.simulator.ask(b"jAddressSpacesInfo"))}
         super().serve()
+
+    def answer(self, request):
+        """A driver waits for no debugger that has not asked for the plugins."""
+        self.is_initialized |= request == self.prefix + b"Initialize"
+        if is_resume(request) and not self.is_initialized and self.simulator.link.is_open:
+            self.simulator.ask(b"D")
+        return super().answer(request)
 
     def connect(self, connection):
         self.client = Link(connection, self.hear, self.let_go)
@@ -80,10 +88,13 @@ class Executing(Plugin):
         self.simulator.ask(b"D")
 
     def hear(self, frame, payload):
-        """Has lldb-server's faults: it carries out a packet that it has refused, and hangs up on `-`."""
+        """Has lldb-server's faults: it carries out a packet that it has refused, and hangs up on all but `+` after a reply."""
         if frame == INTERRUPT and self.running:
             self.interrupt()
-        elif frame == b"-":
+        elif frame == b"+":
+            self.awaits_ack = False
+        elif frame == b"-" or self.awaits_ack:
+            self.client.send(b"+" if payload else b"")
             self.client.close()
         elif payload is not None:
             if self.acks:
@@ -91,6 +102,7 @@ class Executing(Plugin):
             self.running |= is_resume(payload)
             reply = self.resume(payload) if is_resume(payload) else self.device_answer(payload)
             if reply is not None:
+                self.awaits_ack = self.acks
                 self.client.send(framed(reply))
 
     def interrupt(self):
@@ -146,7 +158,9 @@ class Executing(Plugin):
         if name == b"jGPUPluginGetDynamicLoaderLibraryInfo":
             try:
                 arguments = from_json(body)
-                return to_json({"library_infos": self.library_list(arguments["plugin_name"] is None or arguments["full"])})
+                if not isinstance(arguments["plugin_name"], str) or not isinstance(arguments["full"], bool):
+                    return b"Eff"
+                return to_json({"library_infos": self.library_list(arguments["full"])})
             except (KeyError, TypeError, ValueError):
                 return b"Eff"
         if request == b"?" and self.last_stop:

@@ -49,7 +49,7 @@ class Link:
         try:
             self.socket.sendall(data)
         except OSError:
-            self.close()
+            pass  # The next read finds that it has closed.
 
     def close(self):
         READERS.pop(self.socket, None)

@@ -58,7 +58,7 @@ struct WantedSymbol {
 pub(super) struct Hooks {
     hooks: Vec<Hook>,
     symbols: Vec<WantedSymbol>,
-    /// The dynamic linker's own hook, set while some of ours wait for their library.
+    /// The dynamic linker's own hook, set while some of ours wait for their library, or a plugin for a stop.
     linker_hook: Option<u64>,
     /// The hook that the host stands on, to be set again once it has stepped off.
     standing_on: Option<u64>,
@@ -118,7 +118,12 @@ impl Hooks {
         }
         let is_waiting =
             self.first_pending().is_some() || self.symbols.iter().any(|it| it.address.is_none());
-        if self.linker_hook.is_none() && is_waiting {
+        if is_waiting { self.watch_linker(client) } else { Ok(()) }
+    }
+
+    /// Makes the host stop whenever its libraries change.
+    pub(super) fn watch_linker(&mut self, client: &mut Client) -> Outcome<()> {
+        if self.linker_hook.is_none() {
             let address = in_linker(client, "_dl_debug_state")?;
             self.linker_hook = self.insert_at(client, address)?;
         }

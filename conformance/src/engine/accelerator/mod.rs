@@ -167,7 +167,12 @@ impl<'a> Accelerator<'a> {
             let request = format!("{}Initialize", dialect.packet_prefix());
             let all = it.client.connections.ask_json(request)?;
             let all = all.as_array().ok_or("the plugins' actions are not an array")?;
-            all.iter().try_for_each(|actions| it.apply(actions))
+            all.iter().try_for_each(|actions| it.apply(actions))?;
+            // A plugin that has asked for nothing waits for a stop that LLDB makes anyway.
+            if it.session.hooks.is_empty() && it.session.url.is_none() && !it.is_first_revision() {
+                it.session.hooks.watch_linker(&mut it.client)?;
+            }
+            Ok(())
         })
         .blame(clause::INITIALIZE)
     }
@@ -439,8 +444,9 @@ impl<'a> Accelerator<'a> {
         // SIGINT is the user's own interrupt, unless a plugin has used it to carry actions.
         let is_pause = PAUSES.contains(&stop.code) && (stop.code != 2 || channel != self.channel());
         let is_for_device = self.session.device.is_some() && is_pause;
-        let is_for_actions =
-            has_actions && (PAUSES.contains(&stop.code) || self.is_first_revision());
+        let has_own_reason = stop.key("reason").is_some_and(|it| it != "signal");
+        let is_only_a_pause = PAUSES.contains(&stop.code) && !has_own_reason;
+        let is_for_actions = has_actions && (is_only_a_pause || self.is_first_revision());
         Ok(stop.is_for_libraries()
             || is_for_device
             || self.on(channel, |it| it.serve_hook(until, None))?
