@@ -347,7 +347,7 @@ clauses:
     text: >-
       Once both sides have said `fork-events+`, a fork stops the parent with the child's id. Breakpoints can be
       taken out of the child, and it can be detached. With `vfork-events+` the same holds for a vfork, whose end is
-      reported by `vforkdone`.
+      reported by `vforkdone`, as a key or, to LLDB, as the reason.
     source: "GDB manual, Remote Protocol: Stop Reply Packets, `fork`; Packets, `D`."
     symptom: The child inherits the parent's breakpoints, and dies at the first.
 
@@ -385,7 +385,7 @@ clauses:
     level: MUST
     title: An exec is reported
     text: >-
-      An exec stops the program with SIGTRAP. Once both sides have said `exec-events+`, the stop has the new path
+      An exec stops the program. Once both sides have said `exec-events+`, the stop has SIGTRAP, and the new path
       under `exec`. A server that gives LLDB reasons gives it `reason:exec`. The new program can then be debugged.
     source: >-
       GDB manual, Remote Protocol: Stop Reply Packets, `exec`. LLDB, GDB Remote Protocol Extensions: Stop reply

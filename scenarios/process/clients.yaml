@@ -47,15 +47,27 @@ verbs:
   continue_all:
     gives: "'c:{process_prefix()}-1' if process_prefix() else 'c'"
 
+  # A thread may have hit the breakpoint on `beat` before it was removed. A client passes over such a stop if it has `swbreak`.
+  continue_process:
+    takes: [goal]
+    steps:
+      - send: vCont;{continue_all()}
+        expect: [<stop>, <exit>]
+      - for: worker in range(3)
+        if: goal != 'beat' and has_symbol('beat')
+        steps:
+          - send: vCont;{continue_all()}
+            if: stop.keys.swbreak != null and pc() == symbol('beat')
+            expect: [<stop>, <exit>]
+
   # Continues the whole process to a function, and leaves no breakpoint behind.
   continue_to:
     takes: [name]
     steps:
       - do: break(symbol(name))
         clause: PROCESS-20
-      - send: vCont;{continue_all()}
-        expect: <stop>
-      - check: pc() == symbol(name)
+      - do: continue_process(name)
+      - check: stop.kind == 'stopped' and pc() == symbol(name)
         says: the program stopped somewhere else than at its breakpoint
       - do: unbreak(symbol(name))
         clause: PROCESS-21
@@ -63,10 +75,9 @@ verbs:
   continue_to_exit:
     takes: [status]
     steps:
-      - send: vCont;{continue_all()}
-        expect: <exit>
-      - check: stop.status == status
-        says: the program ends with the wrong status
+      - do: continue_process(null)
+      - check: stop.kind == 'exited' and stop.status == status
+        says: the program did not end, or has the wrong status
 
   # Stops at a fork with a breakpoint set that both processes would reach, and gives the child's id.
   forks:
@@ -113,6 +124,15 @@ verbs:
       - check: peek(symbol('child_status')) == 0x300
         says: the child did not run to its normal end
 
+  # `qSymbol::` lets the server ask for symbols, and each is said to be unknown.
+  probe:
+    takes: [request]
+    steps:
+      - send: "{request}"
+      - while: reply[:8] == 'qSymbol:'
+        steps:
+          - send: qSymbol::{reply[8:]}
+
   # Sends what a client says to a server that has no program yet.
   open_empty_as:
     takes: [client]
@@ -133,19 +153,22 @@ scenarios:
     each: &clients {gdb: gdb, lldb: lldb}
     steps:
       - do: open_as(it)
+      # GDB has chosen a thread by now, and LLDB has asked why it stopped.
+      - send: "?"
+        if: it == 'lldb'
       - if: supports('qXfer:auxv:read')
         do: xfer('auxv')
       - if: supports('qXfer:features:read')
         do: xfer('features', 'target.xml', 0x1000)
       - do: still_answers()
-      - for: probe in ['qOffsets', 'qSymbol::', 'qTStatus', 'qAttached', 'qC', 'vFile:setfs:0', 'vFile:open:{hex('/no/such/file')},0,0']
+      - for: request in ['qOffsets', 'qSymbol::', 'qTStatus', 'qAttached', 'qC', 'vFile:setfs:0', 'vFile:open:{hex('/no/such/file')},0,0']
         if: it == 'gdb'
         steps:
-          - send: "{probe}"
-      - for: probe in ['qOffsets', 'qSymbol::', 'qStructuredDataPlugins', 'qShlibInfoAddr', 'qWatchpointSupportInfo:', 'jThreadExtendedInfo:', 'jModulesInfo:[]']
+          - do: probe(request)
+      - for: request in ['qOffsets', 'qSymbol::', 'qStructuredDataPlugins', 'qShlibInfoAddr', 'qWatchpointSupportInfo:', 'jThreadExtendedInfo:', 'jModulesInfo:[]']
         if: it == 'lldb'
         steps:
-          - send: "{probe}"
+          - do: probe(request)
       - do: nothing_pending()
 
   - id: state-for-gdb
@@ -421,7 +444,7 @@ scenarios:
         expect: OK
       - send: vCont;{continue_all()}
         expect: <stop>
-      - check: stop.keys.vforkdone != null
+      - check: stop.keys.vforkdone != null or (it == 'lldb' and stop.reason == 'vforkdone')
         says: the stop after a vfork lacks `vforkdone`, so a client never sets its breakpoints again
       - if: it == 'lldb' and stop.reason
         check: stop.reason == 'vforkdone'
@@ -446,7 +469,7 @@ scenarios:
         says: the server gives no reasons
       - do: break(symbol('finished'))
       - do: resume()
-      - check: stop.kind == 'stopped' and stop.signal == 5
+      - check: stop.kind == 'stopped' and (stop.signal == 5 or it == 'lldb')
         says: the exec did not stop the program with SIGTRAP
       - if: it == 'gdb'
         check: split(unhex(stop.keys.exec or ''), '/')[-1:] == [executable().name]
@@ -477,6 +500,10 @@ scenarios:
         steps:
           - send: "{setting}"
             expect: [OK, <empty>]
+      # LLDB uses hex for a value with a character that a packet cannot hold.
+      - send: QEnvironmentHexEncoded:{hex('PROMPT=$ ')}
+        if: it == 'lldb'
+        expect: [OK, <empty>]
       - send: "{'QEnvironment:GREETING=hello' if it == 'lldb' else 'QEnvironmentHexEncoded:' + hex('GREETING=hello')}"
         expect: [OK, <empty>]
       - let: has_variable = reply == 'OK'

@@ -67,10 +67,14 @@ verbs:
           - let: found = arrivals('first')
           - let: space = space_for(role, found[0].thread)
             if: not seen
+          - let: base = mark_pointer(2 + found[0].lane) - space.address
+            if: not seen and role == 'private'
           - for: each in found
             steps:
               - let: wanted = marks(role, each.lane if role == 'private' else each.lane / lanes if role == 'shared' else 0)
-              # A local may have another private address in each lane.
+              # A local may have another private address in each lane. The same base is likeliest, and else it is sought.
+              - let: space = with(space, [['address', mark_pointer(2 + each.lane) - base]])
+                if: role == 'private' and try_read(space.address, 4, suffix(space, each.thread)) != digits(wanted[0], 4)
               - let: space = space_for(role, each.thread)
                 if: role == 'private' and try_read(space.address, 4, suffix(space, each.thread)) != digits(wanted[0], 4)
               - check: marks_in(space, each.thread) == wanted

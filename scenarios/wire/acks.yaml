@@ -164,11 +164,12 @@ scenarios:
   - id: no-ack-survives-supported
     title: "`qSupported` does not turn acknowledgements back on"
     clauses: [WIRE-09, ALWAYS-04]
+    also: device
     steps:
       - do: has_acks_off()
       - send: qSupported:swbreak+
-      - post: "?"
-      - receive: [<stop>, <ack>]
+      - post: vMustReplyEmpty
+      - receive: [<any>, <ack>]
       - check: heard == 'packet'
         says: the server acknowledges packets again
       - do: nothing_pending()

@@ -20,7 +20,7 @@ scenarios:
     start: acked
     also: plugin
     steps:
-      - let: packet = frame('qSupported:swbreak+;hwbreak+')
+      - let: packet = frame('vMustReplyEmpty')
       - for: index in range(len(packet))
         steps:
           - raw: "{packet[index:index + 1]}"

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::certify::Setup;
 use crate::fault::{CONTINUE, Fault, HIT, INITIALIZE, RESUME, STOP, Side, device, host};
 use crate::tap::Tap;
-use crate::text::{escaped, find, number, regex, unescaped};
+use crate::text::{escaped, find, regex, unescaped};
 
 const PLUGIN_PACKETS: &str = "jGPUPlugin(Initialize|BreakpointHit)";
 const LIFE: &str = "plugin/{activates,whole-life}";
@@ -36,9 +36,10 @@ impl Habit {
         assert_eq!(outcome.run.count(Status::Passed), cases.len(), "{outcome}");
         assert!(cases.iter().any(|it| it.applies), "{outcome}");
 
-        let read = |name: String| fs::read_to_string(setup.folder.path().join("report").join(name));
-        let transcripts = cases.iter().map(|it| format!("transcripts/{}.transcript", it.id));
-        let mut evidence = transcripts.chain(["report.json".to_owned()]).flat_map(read);
+        let report = setup.folder.path().join("report");
+        let transcripts = fs::read_dir(report.join("transcripts")).unwrap();
+        let files = transcripts.map(|it| it.unwrap().path()).chain([report.join("report.json")]);
+        let mut evidence = files.map(|it| fs::read_to_string(it).unwrap());
         assert!(evidence.any(|it| regex(self.witness).is_match(&it)), "no {}", self.witness);
     }
 }
@@ -127,7 +128,9 @@ fn habits() -> Vec<(Fault, &'static str)> {
             fork("hooks-name-the-program")
                 .seen_in(LIFE)
                 .declaring("program_name", json!("a.out"))
-                .edit(INITIALIZE, r#""shlib":null"#, r#""shlib":"a.out""#),
+                .json(INITIALIZE, |all| {
+                    all[0]["breakpoints"][0]["name_info"]["shlib"] = json!("a.out");
+                }),
             r#""shlib":"a.out""#,
         ),
         (
@@ -147,7 +150,7 @@ fn habits() -> Vec<(Fault, &'static str)> {
         ),
         (
             fork("high-addresses-are-unsigned")
-                .seen_in("plugin/hit{,-with-negative-address}")
+                .seen_in("plugin/hit-with-{nulls,negative-address}")
                 .answer(r#"jGPUPluginBreakpointHit.*"load_address":-"#, "E01"),
             "writes no negative address",
         ),
@@ -159,11 +162,10 @@ fn devices() -> Vec<(Fault, &'static str)> {
         (
             device("a-private-address-differs-by-lane", "")
                 .seen_in("spaces/private-by-{lane,warp}")
-                .on(r"m[0-9a-f]+,[0-9a-f]+;address_space:3;thread:", |it| {
-                    let thread = number(&it.named_thread().unwrap());
-                    it.move_to(|address| address.wrapping_sub(16 * thread));
-                }),
-            "address_space:3",
+                // Only the lane's own flat pointer is an address in that space.
+                .answer("[mx][0-9a-f]{1,7},.*;address_space:3;", "E01")
+                .on("[mx].*;address_space:3;", |it| it.rewrite("address_space:3;", "")),
+            "m[0-9a-f]{8},4;address_space:3",
         ),
         (
             device("the-global-space-is-flat", "")

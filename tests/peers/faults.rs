@@ -37,5 +37,10 @@ fn cases_that_debug(fixture: &str) -> Vec<String> {
     let scenarios =
         files.flat_map(|file| file["scenarios"].as_array().cloned().unwrap_or_default());
     let wanted = scenarios.filter(|it| it["program"] == fixture);
-    wanted.map(|it| format!("process/{}", it["id"].as_str().unwrap())).collect()
+    let ids = |scenario: Value| {
+        let id = format!("process/{}", scenario["id"].as_str().unwrap());
+        let each = scenario["each"].as_object();
+        each.map_or(vec![id.clone()], |it| it.keys().map(|key| format!("{id}/{key}")).collect())
+    };
+    wanted.flat_map(ids).collect()
 }

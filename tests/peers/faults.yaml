@@ -59,13 +59,29 @@
 
 - title: Thread 0 is not taken for any thread
   peers: [lldb-server 22, lldb-server 24]
-  cases: [process/select-any-thread]
+  cases: [process/select-any-thread, process/state-for-gdb]
   packets: |
     > Hg0
     < Eff
 
-- title: A write disables the breakpoint under it
+- title: A watchpoint's stop lacks the key that GDB reads
   peers: [lldb-server 22, lldb-server 24]
+  cases: [process/watchpoint-for-gdb/write, process/watchpoint-for-gdb/any]
+  packets: |
+    > Z2,404530,4
+    > c
+    < T05thread:...;reason:watchpoint;description:...    (no `watch:404530;`)
+  note: LLDB reads the description.
+
+- title: "`vCont` does not take the thread 0"
+  peers: [lldb-server 22, lldb-server 24, gdbserver 18]
+  cases: [process/continue-any-thread]
+  packets: |
+    > vCont;c:0
+    < E03    (gdbserver aborts, at an assertion in `wait_1`)
+
+- title: A write disables the breakpoint under it
+  peers: [lldb-server 22]
   cases: [process/write-keeps-breakpoint, process/write-under-breakpoint]
   packets: |
     > Z0,40123d,1
@@ -85,7 +101,7 @@
     < T05thread:...
 
 - title: "`Hc-1` is refused"
-  peers: [lldb-server 22, lldb-server 24, gdbserver 13, gdbserver 18]
+  peers: [lldb-server 22, lldb-server 24, gdbserver 13]
   cases: [process/select-all-threads]
   packets: |
     > Hc-1
@@ -128,6 +144,30 @@
   note: >-
     `gdbserver --debug` shows a range step, over a range that nothing has set: `Range stepping pc 0x40123e
     [0x73, 0x55bb075fb3f0)`. GDB steps with `vCont;s`, which works.
+
+- title: A second `qSupported` makes the next `?` crash the server
+  peers: [gdbserver 18]
+  cases: [wire/supported-repeats]
+  packets: |
+    > qSupported:swbreak+;hwbreak+    (twice)
+    > ?
+    < (aborts with an internal error in regcache.cc)
+
+- title: An overlong packet ends the session
+  peers: [gdbserver 18]
+  cases: [wire/overlong-packet]
+  packets: |
+    > qNoSuchPacket:aaaa...    (8 bytes more than `PacketSize`)
+    < -
+    > ?
+    < (closes the connection)
+
+- title: A partly readable range is an error for `x` too
+  peers: [gdbserver 18]
+  cases: [process/binary-read-partly-mapped]
+  packets: |
+    > x7ffff7fbdffb,10    (5 bytes before the end of a mapping)
+    < E01
 
 - title: The address of a continue is ignored
   peers: [gdbserver 13, gdbserver 18]
