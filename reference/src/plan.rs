@@ -52,7 +52,7 @@ impl Plan {
     /// Debuggers name every thread to mean "continue" when there are few, so naming all that is shown holds none back.
     pub(crate) fn lone_warp(&self, view: &View) -> Option<Lanes> {
         let &[warp] = &self.continuing[..] else { return None };
-        let names_all = || view.live_lanes(warp.block).into_iter().eq(warp.iter());
+        let names_all = || view.shown_lanes().into_iter().eq(warp.iter());
         (!self.others_move && !names_all()).then_some(warp)
     }
 }

@@ -94,6 +94,12 @@ impl View {
             .collect()
     }
 
+    /// The lanes that the debugger sees as threads.
+    pub(crate) fn shown_lanes(&self) -> Vec<LaneId> {
+        let blocks = self.device.blocks().into_iter().map(|block| block.index);
+        blocks.filter(|&block| self.shows(block)).flat_map(|block| self.live_lanes(block)).collect()
+    }
+
     /// The lanes of a lane's warp that have not exited.
     pub(crate) fn live_mates(&self, lane: LaneId) -> Vec<LaneId> {
         self.live_lanes(lane.block).into_iter().filter(|mate| mate.warp() == lane.warp()).collect()
@@ -112,13 +118,7 @@ impl View {
         let Some(focus) = self.stop.focus else {
             return vec![Thread::new(PLACEHOLDER, "idle", Some(self.stop.reason.clone()))];
         };
-        let blocks = self
-            .device
-            .blocks()
-            .into_iter()
-            .map(|block| block.index)
-            .filter(|&block| self.shows(block));
-        let others = blocks.flat_map(|block| self.live_lanes(block)).filter(|&lane| lane != focus);
+        let others = self.shown_lanes().into_iter().filter(|&lane| lane != focus);
         let lanes: Vec<_> = [focus].into_iter().chain(others).collect();
         lanes.into_iter().filter_map(|lane| self.thread(lane)).collect()
     }

@@ -108,6 +108,16 @@ scenarios:
       - do: expect_hit(symbol('second'))
       - check: results(1) == [3]
 
+  - id: breakpoint-outlasts-hit
+    title: A breakpoint that is left in place is hit again, at once or in the next round
+    clauses: [DEVICE-04]
+    kernel: loop 1 1
+    steps:
+      - do: break(symbol('first'))
+      - do: expect_hit(symbol('first'))
+        clause: DEVICE-01
+      - do: expect_hit(symbol('first'))
+
   - id: breakpoint-in-loop
     title: Stepping off a breakpoint and setting it again gives a hit in each round
     clauses: [DEVICE-04]

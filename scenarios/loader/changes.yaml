@@ -85,11 +85,12 @@ scenarios:
       - do: needs_loader('json')
       - do: libraries('json')
       - let: loaded = await_loaded_entry('extra', 'visit')
-      - let: gone = []
+      - do: next_announcement('json')
+        clause: LOADER-07
+      - let: gone = [each.pathname for each in library_changes() if not each.load]
       - while: not gone
         steps:
           - do: next_announcement('json')
-            clause: LOADER-07
           - let: gone = [each.pathname for each in library_changes() if not each.load]
       - check: gone == [loaded.pathname]
 

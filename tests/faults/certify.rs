@@ -59,8 +59,11 @@ impl Outcome {
     /// What was found in the cases that got as far as the fault.
     pub(crate) fn findings_under_fault(&self) -> impl Iterator<Item = &Finding> {
         let cases = self.run.cases.iter();
-        let reached =
-            cases.filter(|it| it.server_output.as_ref().is_some_and(|it| it.contains(APPLIED)));
+        // A missing ability is found after the server has gone, so that case has none of its output.
+        let reached = cases.filter(|it| match &it.server_output {
+            Some(output) => output.contains(APPLIED),
+            None => it.clauses.iter().any(|it| it == "CLAIM-01"),
+        });
         reached.flat_map(|it| &it.findings)
     }
 }

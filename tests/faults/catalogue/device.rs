@@ -22,7 +22,11 @@ fn breakpoints() -> Vec<Fault> {
             "reason:breakpoint",
             "reason:trace",
         ),
-        device("breakpoint-has-no-signal", "DEVICE-01").edit(CONTINUE, "^T05", "T00"),
+        device("breakpoint-has-no-signal-or-reason", "DEVICE-01").edit(
+            CONTINUE,
+            "^T05(.*)reason:breakpoint;",
+            "T02$1",
+        ),
         device("hardware-breakpoint-has-no-effect", "DEVICE-01").answer("[Zz]1", "OK"),
         device("breakpoint-is-one-instruction-late", "DEVICE-02")
             .on("[Zz]0", |it| it.move_to(|at| at + 4)),

@@ -231,7 +231,11 @@ fn descriptions() -> Vec<Fault> {
 fn facts() -> Vec<Fault> {
     let info = "qHostInfo|qProcessInfo";
     vec![
-        host("byte-order-is-wrong", "PROCESS-14").edit(info, "endian:little", "endian:big"),
+        host("byte-order-is-wrong", "PROCESS-14").seen_in("process/byte-order*").edit(
+            info,
+            "endian:little",
+            "endian:big",
+        ),
         host("pointer-size-is-wrong", "PROCESS-14").edit(info, "ptrsize:8", "ptrsize:4"),
         host("architecture-is-wrong", "PROCESS-14").edit(
             info,
