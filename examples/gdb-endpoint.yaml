@@ -6,13 +6,13 @@ server: [
   "{lanewise}", run, "{fixtures}/kernels.elf", --kernel, "{kernel}", --grid, "{blocks}", --block, "{lanes}",
   --gdb, "{socket}",
 ]
-profiles: [wire, device, lanes, loader]
+profiles: [wire, device, lanes]
 waivers:
   - clause: WIRE-06
     reason: The crate ends the session on a wrong checksum. GDB's local sockets corrupt nothing.
   - clause: WIRE-07
     reason: The crate keeps no reply to send again, and ends the session on `-`.
-  - case: wire/{ack-before-reply,supported-without-features,supported-first-and-later}
+  - case: wire/{supported-without-features,supported-first-and-later}
     reason: The crate ends the session on a `qSupported` with no list of features. GDB and LLDB always send one.
   - case: wire/unknown-packet-with-known-start
     reason: The crate matches a packet by its start, and ends the session when the rest does not parse.

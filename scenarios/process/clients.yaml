@@ -51,12 +51,13 @@ verbs:
   continue_process:
     takes: [goal]
     steps:
-      - send: vCont;{continue_all()}
+      - let: request = 'vCont;{continue_all()}' if 'c' in split(ask('vCont?'), ';') else 'c'
+      - send: "{request}"
         expect: [<stop>, <exit>]
       - for: worker in range(3)
         if: goal != 'beat' and has_symbol('beat')
         steps:
-          - send: vCont;{continue_all()}
+          - send: "{request}"
             if: stop.keys.swbreak != null and pc() == symbol('beat')
             expect: [<stop>, <exit>]
 
@@ -236,6 +237,7 @@ scenarios:
     start: connected
     steps:
       - do: greet_as('gdb')
+      - do: has_vcont()
       - do: passes('e;10;14;17;1a;1b;1c;21;24;25;2c;4c;97;')
       - do: task('alarm')
       - do: handles('vCont;{continue_all()}', 14)

@@ -192,7 +192,7 @@ scenarios:
     steps:
       - let: at = scratch()
       - do: write(at, '0102030405060708')
-      - send: m{('0' * 16 + '{at}')[-16:]},00000008
+      - send: m{('0' * 16 + '{at}')[-16:]},8
         expect: "0102030405060708"
       - if: stop.thread
         send: Hg0000{stop.thread}

@@ -85,7 +85,7 @@ fn an_ability_that_no_run_could_show_is_refused(#[case] abilities: &str, #[case]
 fn the_contract_names_only_cases_and_clauses_that_exist() {
     let list =
         |project: Project, what| project.lanewise(&format!("certify --list {what}")).exits(0);
-    let stub = project("server: [stub]\nbare: true\nprofiles: [stub]");
+    let stub = project("server: [/bin/false]\nbare: true\nprofiles: [stub]");
     let list = list(Project::empty(), EVERY_PROFILE).stdout + &list(stub, "acme.yaml").stdout;
     let has_case = |id: &str, clause: &str| {
         list.lines()

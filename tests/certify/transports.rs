@@ -94,8 +94,9 @@ fn a_server_with_a_fixed_port_serves_one_case_at_a_time() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let keys = format!("{}\nport: {port}", SERVER.replace("{port}", &port.to_string()));
     let project = Project::new(&keys, &[("a", PASSES), ("b", PASSES), ("c", PASSES)]);
-    let result = project.lanewise("certify acme.yaml --only ACME-01 --jobs 3 --format json");
-    assert_eq!(column(&json(&result.exits(0)), "status"), ["passed"; 3]);
+    assert_eq!(column(&project.certify_own(0), "status"), ["passed"; 3]);
+    let said = project.lanewise("certify acme.yaml --jobs 3").exits(2).stderr;
+    assert!(said.contains("only one case can run at a time"), "{said}");
 }
 
 #[test]
@@ -110,5 +111,5 @@ fn a_slow_start_has_its_own_timeout_and_shows_progress() {
     assert!(said.starts_with("0 of 1 cases have run") && said.contains("1 passed"), "{said}");
 
     let options = "certify acme.yaml --only ACME-01 --timeout 600 --startup-timeout 0.1";
-    assert!(project.lanewise(options).exits(1).stdout.contains("0.1 s"));
+    assert!(project.lanewise(options).exits(1).stdout.contains("did not answer in time"));
 }

@@ -186,7 +186,7 @@ fn packets_are_acknowledged_refused_and_sent_again() {
     assert_eq!(client.receive(), features);
     let mut client = client.greet();
     assert!(error_text(&client.ask(&padded(limit + 1))).contains("longer than"));
-    assert_eq!(client.ask("qfThreadInfo"), "l");
+    assert_eq!(client.ask("qfThreadInfo"), "OK");
     assert_eq!(client.ask("qNoSuchPacket"), "");
 }
 

@@ -128,7 +128,7 @@ impl Wire for LiveWire<'_> {
         // A server that was handed its connection is known to have started only once it speaks.
         let is_starting = self.received == 0 && self.launcher.manifest.startup_timeout.is_some();
         let deadline = if is_starting {
-            deadline.max(self.started + self.launcher.startup_timeout())
+            self.started + self.launcher.startup_timeout()
         } else {
             deadline
         };
