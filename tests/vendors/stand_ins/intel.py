@@ -67,5 +67,7 @@ class Model(Executing):
         reply = super().device_answer(request)
         if request == b"qfThreadInfo" and not re.match(rb"m1\b", reply):
             return b"m1," + reply[1:]
-        is_another = request.startswith(b"qThreadStopInfo") and b"thread:%s;" % request[15:] not in (self.last_stop or b"")
+        is_another = request.startswith(b"qThreadStopInfo") and b"thread:%s;" % request[15:] not in (
+            self.last_stop or b""
+        )
         return re.sub(rb"^T05(.*)reason:breakpoint;", rb"T00\1", reply) if is_another else reply
