@@ -8,6 +8,9 @@
 - name: launch
   about: Starting a program by `vRun`
   cases: [process/launch/lldb, process/launch/gdb]
+- name: environment
+  about: "`QEnvironmentHexEncoded`, by which GDB gives a program its variables"
+  cases: [process/environment-for-gdb]
 - name: attach
   about: "`vAttach`"
   cases: [process/attach/lldb, process/attach/gdb]
@@ -17,6 +20,9 @@
 - name: watchpoints
   about: Watchpoints on the host, for writes and for any access
   cases: [process/watch-write, process/watch-access/any]
+- name: read-watchpoints
+  about: Watchpoints on the host for reads alone
+  cases: [process/watch-access/read]
 - name: memory-regions
   about: "`qMemoryRegionInfo` on the host"
   cases: [process/region-permissions]

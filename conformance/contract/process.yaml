@@ -9,6 +9,7 @@ clauses:
     text: >-
       A target describes its registers, by `target.xml` or `qRegisterInfo`. Each has its own name and number,
       and a size. The program counter is among them, and no two have one generic role or DWARF number.
+      A DWARF number that is given is the ABI's.
     source: "GDB manual: Target Descriptions. LLDB, GDB Remote Protocol Extensions: `qRegisterInfo`."
     symptom: LLDB shows no frame and no registers.
 
@@ -128,7 +129,7 @@ clauses:
     title: The target description follows its format
     text: >-
       `target.xml` has a `target` element. Each `feature` in it has a name, and each register's type is
-      predefined or defined there.
+      predefined or defined there. A vector type has a count, by which it fills its register.
     source: "GDB manual: Target Description Format."
     symptom: GDB rejects the description, guesses a register layout, and then cannot read registers.
 

@@ -178,7 +178,7 @@ clauses:
     title: Extensions wait to be offered
     text: >-
       Thread ids take the form `pPID.TID` only when both sides have said `multiprocess+`. `swbreak` and `fork`
-      stops likewise need the client's offer.
+      stops likewise need the client's offer, and `swbreak` and `hwbreak` the server's too.
     source: "GDB manual, Remote Protocol: `qSupported`; Stop Reply Packets."
     symptom: The client cannot parse a thread id or a stop reply.
 

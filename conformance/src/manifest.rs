@@ -16,11 +16,12 @@ use crate::yaml::{LoadError, Source, Version, did_you_mean, parse_scalar};
 const PLACEHOLDERS: [&str; 9] =
     ["port", "fd", "socket", "program", "fixtures", "lanewise", "kernel", "blocks", "lanes"];
 
-/// The abilities that the reference does not declare. Whether the first three work depends on the machine.
-const REFERENCE_LACKS: [&str; 6] = [
+/// The abilities that the reference does not declare. Whether the first four work depends on the machine.
+const REFERENCE_LACKS: [&str; 7] = [
     "attach",
     "hardware-breakpoints",
     "watchpoints",
+    "read-watchpoints",
     "device-hardware-breakpoints",
     "device-memory-map",
     "device-memory-regions",

@@ -21,11 +21,15 @@ jobs:
           apt-get update
           apt-get install -y clang lld lldb-22 python3-lldb-22 llvm-22-tools
           cargo install --locked --path lanewise
+      - name: Unpack LLDB 24, for the profile `client`
+        run: |
+          apt-get install -y mmdebstrap patchelf
+          lanewise/scripts/unpack-debuggers
       - name: Debug kernels with no GPU
         run: lit-22 --verbose --xunit-xml-output lit.xml test
       - name: Certify the plugin
         if: ${{ !cancelled() }}
-        run: lanewise certify lanewise.yaml --report report
+        run: LANEWISE_LLDB=~/.cache/lanewise/debuggers/bin/lldb-24 lanewise certify lanewise.yaml --report report
       - name: Publish the results
         if: ${{ !cancelled() }}
         uses: mikepenz/action-junit-report@v5

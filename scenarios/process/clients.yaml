@@ -170,6 +170,8 @@ scenarios:
         if: it == 'lldb'
         steps:
           - do: probe(request)
+      # A second `OK` or empty reply would pass for the answer to any of those.
+      - do: still_answers()
       - do: nothing_pending()
 
   - id: state-for-gdb
@@ -231,6 +233,18 @@ scenarios:
         expect: OK
       - do: finishes(42)
 
+  - id: stop-keys-advertised
+    title: A stop has a `swbreak` or `hwbreak` key only if the server has advertised it
+    clauses: [WIRE-20]
+    start: connected
+    each: {software: [0, swbreak], hardware: [1, hwbreak]}
+    steps:
+      - do: greet_as('gdb')
+      - do: run_to('ready')
+      - do: trap_or_skip(it[0], symbol('tick'), kind())
+      - check: it[1] not in resume().keys or supports(it[1])
+        says: the server sends a key that it did not advertise
+
   - id: signals-for-gdb
     title: GDB's list of signals to pass is in its own numbers, and a signal that stops has its information
     clauses: [PROCESS-35]
@@ -256,6 +270,8 @@ scenarios:
         says: the server does not give the executable of a named process
       - check: split(xfer('exec-file', process_prefix()[1:-1]), '/')[-1] == executable().name
         says: the path is not that of the program
+      - do: still_answers()
+        clause: ALWAYS-11
 
   - id: library-namespace
     title: A library's `lmid` is not 0, which GDB 18 takes for a dynamic linker that has gone
@@ -519,6 +535,17 @@ scenarios:
         check: read(symbol('variable'), 6) == hex('hello') + '00'
         says: the program did not get its variable
       - do: finishes(43)
+
+  - id: environment-for-gdb
+    title: A server that advertises `QEnvironmentHexEncoded` takes it
+    clauses: [PROCESS-42]
+    start: empty
+    steps:
+      - do: open_empty_as('gdb')
+      - needs: supports('QEnvironmentHexEncoded')
+        says: the server does not advertise `QEnvironmentHexEncoded+`, so GDB sends no variables
+      - send: QEnvironmentHexEncoded:{hex('GREETING=hello')}
+        expect: OK
 
   - id: attach
     title: A running program is attached to with all its threads, debugged, and let go

@@ -233,8 +233,7 @@ scenarios:
     title: The declared architecture is the program's
     clauses: [PROCESS-14]
     steps:
-      - needs: instruction(symbol('main')).size and pointer_size() == 8
-        says: the harness knows only x86-64 by its code
+      - do: needs_x86_64()
       - for: triple in [fields(ask(query)).triple for query in ['qProcessInfo', 'qHostInfo']]
         steps:
           - if: triple
@@ -260,6 +259,39 @@ scenarios:
       - let: numbered = [[it.dwarf_regnum, it.bitsize] for it in all_elements(description_files(), ['reg']) if it.dwarf_regnum and not it.value_regnums]
       - check: sorted(numbered) == set(numbered)
         says: variables and frames would be read from the wrong register
+
+  - id: dwarf-numbers-true
+    title: The general registers have the DWARF numbers of the ABI
+    clauses: [PROCESS-01]
+    steps:
+      - do: needs_x86_64()
+      - let: by_number = split('rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip', ' ')
+      - for: described in [it for it in all_elements(description_files(), ['reg']) if it.name in by_number]
+        steps:
+          - for: given in [it for it in [described.dwarf_regnum, described.ehframe_regnum] if it]
+            steps:
+              - check: by_number[xml_number(given):][:1] == [described.name]
+                says: variables and frames would be read from the wrong register
+
+  - id: vector-types
+    title: Each vector type has a count, and fills a register
+    clauses: [PROCESS-15]
+    start: connected
+    steps:
+      - do: greet_as_gdb()
+      - do: needs_x86_64()
+      - let: files = description_files()
+      - let: sizes = [decimal(it.bitsize) for it in all_elements(files, ['reg'])]
+      - let: used = [it.type for it in all_elements(files, ['reg', 'field'])]
+      - let: floats = object([['ieee_half', 16], ['ieee_single', 32], ['ieee_double', 64]])
+      - for: vector in all_elements(files, ['vector'])
+        steps:
+          - check: vector.count
+            says: GDB rejects the whole description
+          - let: bits = min(numbers(vector.type)) if 'int' in vector.type and numbers(vector.type) else floats[vector.type]
+          - if: bits and vector.id in used
+            check: bits * xml_number(vector.count) in sizes
+            says: GDB would give the register another size, and misplace those after it
 
   - id: dynamic-sections
     title: Each shared library's `l_ld` is the one in its `link_map`

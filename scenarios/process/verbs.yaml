@@ -83,6 +83,11 @@ verbs:
       - needs: has_symbol('notices')
         says: the fixture was built from an older kit
 
+  needs_x86_64:
+    steps:
+      - needs: instruction(symbol('main')).size and pointer_size() == 8
+        says: the harness knows only x86-64 by its code
+
   has_vcont:
     steps:
       - needs: "'s' in split(ask('vCont?'), ';')"

@@ -301,6 +301,7 @@ fn a_folder_with_no_goldens_yet_is_no_error() {
     let folder = tempfile::tempdir().unwrap();
     let manifest = "{name: a, server: ['true'], profiles: [wire], goldens: [.]}";
     fs::write(folder.path().join("m.yaml"), manifest).unwrap();
-    let listed = run(lanewise("certify").arg("--list").arg(folder.path().join("m.yaml"))).exits(0).stdout;
+    let listed =
+        run(lanewise("certify").arg("--list").arg(folder.path().join("m.yaml"))).exits(0).stdout;
     assert!(listed.contains("wire/bad-checksum"), "{listed}");
 }

@@ -58,7 +58,10 @@ fn a_good_server_breaks_nothing(#[case] session: &str) {
 
 #[rstest]
 #[case(Rule::Checksum, "> qC | < (ack) | < (raw) QC1#00")]
-#[case(Rule::UnusedChecksum, "> QStartNoAckMode | < (ack) | < OK | > (ack) | > qC | < (raw) QC1#00")]
+#[case(
+    Rule::UnusedChecksum,
+    "> QStartNoAckMode | < (ack) | < OK | > (ack) | > qC | < (raw) QC1#00"
+)]
 #[case(Rule::Ack, "> qC | < QC1 | > (ack)")]
 #[case(Rule::Ack, "> qC | < (nack) | > (ack)")]
 #[case(Rule::Nack, "> (raw) qC#00 | < (ack)")]

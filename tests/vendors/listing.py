@@ -8,7 +8,7 @@ import socket
 import sys
 
 sys.path.append(sys.path[0] + "/stand_ins")
-from wire import Link, framed, run_loop, to_json  # noqa: E402
+from wire import Link, framed, run_loop, to_json
 
 with open(sys.argv[1]) as file:
     library = json.load(file)

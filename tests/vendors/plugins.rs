@@ -83,6 +83,13 @@ fn a_fault_of_its_own_is_not_inherited() {
         (Verdict::NotConforming, vec!["wire/bad-checksum"])
     );
 
+    // A baseline that goes another way at its first try, as in a race, still shows the fault.
+    let mut racy = manifest.clone();
+    let first_time_ends = ["sh", "-c", r#"mkdir tried 2>/dev/null || exec "$@""#, "sh"];
+    racy["baseline"].as_array_mut().unwrap().splice(..0, first_time_ends.map(|it| json!(it)));
+    let result = folder.certify(&racy, "--only=wire/bad-checksum");
+    assert_eq!(inherited(&result), ["wire/bad-checksum"]);
+
     manifest["baseline"] = manifest["server"].clone();
     let result = folder.certify(&manifest, "--only=process/plain-continue");
     assert_eq!(result.verdict, Verdict::NotConforming, "a server with a plugin is no baseline");

@@ -127,11 +127,8 @@ impl Wire for LiveWire<'_> {
     ) -> Result<(Channel, Frame), WireError> {
         // A server that was handed its connection is known to have started only once it speaks.
         let is_starting = self.received == 0 && self.launcher.manifest.startup_timeout.is_some();
-        let deadline = if is_starting {
-            self.started + self.launcher.startup_timeout()
-        } else {
-            deadline
-        };
+        let deadline =
+            if is_starting { self.started + self.launcher.startup_timeout() } else { deadline };
         let mut expired = false;
         loop {
             for &channel in channels {

@@ -183,7 +183,7 @@ def main() -> None:
                 notes.write(json.dumps({stage: seen}) + "\n")
                 if any(seen[key] != value for key, value in expected.items()):
                     break
-        except Exception:
+        except Exception:  # noqa: BLE001 (the harness shows whatever went wrong)
             notes.write(json.dumps({"error": traceback.format_exc()}) + "\n")
     # An orderly end would kill both targets, which is no part of the case.
     os._exit(0)

@@ -3,6 +3,9 @@
 use crate::contract::Profile;
 use crate::outcome::{CaseResult, Finding, Status, announced_dialect};
 
+/// How often a failed case is played on the baseline. Some of lldb-server's faults are races.
+const TRIES: usize = 3;
+
 /// The id of the case that shows the same thing on a server with no plugin, if there is one.
 ///
 /// A case on the device's connection that repeats one of the host's is shown by that one.
@@ -15,6 +18,34 @@ pub(crate) fn counterpart(case: &CaseResult) -> Option<&str> {
     };
     let repeated = case.id.split_once('/').map(|it| it.1);
     [case.id.as_str()].into_iter().chain(repeated).find(|id| is_about_the_host(id))
+}
+
+/// Gives a failed case back, as inherited if some try shows that.
+///
+/// Where the baseline fails in another way, the server is played again too, for its first way may
+/// be the rare end of the same race. A case that has failed once never passes by this.
+pub(super) fn settle(
+    mut case: CaseResult,
+    play: impl Fn() -> CaseResult,
+    play_baseline: impl Fn() -> CaseResult,
+) -> CaseResult {
+    for _ in 0..TRIES {
+        let baseline = play_baseline();
+        compare(&mut case, baseline.clone());
+        if case.inherited {
+            break;
+        }
+        if !baseline.findings.is_empty() {
+            let mut again = play();
+            if !again.findings.is_empty() {
+                compare(&mut again, baseline);
+            }
+            if again.inherited {
+                return again;
+            }
+        }
+    }
+    case
 }
 
 /// Marks a case as inherited if the baseline breaks all that it breaks, and in the same way.

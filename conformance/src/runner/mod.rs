@@ -99,21 +99,20 @@ impl<'a> Plan<'a> {
 
     fn play(&self, job: Job, files: &Files) -> CaseResult {
         let (started, manifest) = (Instant::now(), self.launcher.manifest());
-        let mut result = self.play_on(&manifest.server, manifest.empty_server(), job, files);
-        floor::hold_to_abilities(self.suite.contract(), &manifest.abilities, &mut result);
-        if !result.findings.is_empty() && !manifest.baseline.is_empty() {
-            let id = baseline::counterpart(&result);
-            if let Some(job) =
-                Job::all(self.suite).into_iter().find(|it| Some(it.header().id.as_str()) == id)
-            {
-                let stock = self.play_on(
-                    &manifest.baseline,
-                    without_program(&manifest.baseline),
-                    job,
-                    files,
-                );
-                baseline::compare(&mut result, stock);
-            }
+        let play = || {
+            let mut result = self.play_on(&manifest.server, manifest.empty_server(), job, files);
+            floor::hold_to_abilities(self.suite.contract(), &manifest.abilities, &mut result);
+            result
+        };
+        let mut result = play();
+        if !result.findings.is_empty()
+            && !manifest.baseline.is_empty()
+            && let Some(id) = baseline::counterpart(&result)
+            && let Some(job) = Job::all(self.suite).into_iter().find(|it| it.header().id == id)
+        {
+            let stock = &manifest.baseline;
+            let play_stock = || self.play_on(stock, without_program(stock), job, files);
+            result = baseline::settle(result, play, play_stock);
         }
         waivers::apply(&manifest.waivers, &mut result);
         result.seconds = started.elapsed().as_secs_f64();

@@ -18,6 +18,20 @@ use super::sessions::{Client, Programs};
 use super::tally::{FINE, Verdicts, conclude};
 use crate::certify::Setup;
 
+/// The optional abilities that the sessions use. A server that loses one breaks them.
+const ABILITIES: [&str; 10] = [
+    "launch",
+    "environment",
+    "attach",
+    "hardware-breakpoints",
+    "watchpoints",
+    "read-watchpoints",
+    "memory-regions",
+    "allocation",
+    "fork-events",
+    "exec-events",
+];
+
 /// For each mutant, the sessions of each client that it would change.
 type Reach = BTreeMap<Mutant, BTreeMap<usize, BTreeSet<usize>>>;
 
@@ -125,7 +139,7 @@ fn judge_by_cases(mutant: &Mutant) -> String {
 /// The first MUST that some cases find broken.
 fn first_must(mutant: &Mutant, cases: &[&str]) -> String {
     let timeout = format!("--timeout={TIMEOUT}");
-    let mut fault = mutant.clone().fault("");
+    let mut fault = mutant.clone().fault("").declaring("abilities", json!(ABILITIES));
     if cases == ["--profile=client"] {
         fault = fault.declaring("profiles", json!(["device", "client"]));
     }

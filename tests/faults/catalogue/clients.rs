@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
+use crate::calibration::Mutant;
 use crate::fault::{CONTINUE, Fault, HIT, STOP, device, host};
 use crate::text::find;
 
 pub(super) fn faults() -> Vec<Fault> {
-    [lifetimes(), claims(), under_lldb()].into_iter().flatten().collect()
+    [lifetimes(), claims(), under_lldb(), calibrated()].into_iter().flatten().collect()
 }
 
 fn lifetimes() -> Vec<Fault> {
@@ -74,4 +75,19 @@ fn under_lldb() -> Vec<Fault> {
         host("lldb-sees-the-program-fail", "CLIENT-06").edit(CONTINUE, "^W00", "W01"),
     ];
     faults.map(|it| it.declaring("profiles", json!(["device", "client"]))).into()
+}
+
+/// Faults that the calibration once found certified. Each breaks a real session.
+fn calibrated() -> Vec<Fault> {
+    let faults = [
+        ("qSupported reply swbreak dropped", "WIRE-20", "process/stop-keys-advertised/software"),
+        ("qXfer:features reply count changed", "PROCESS-15", "process/vector-types"),
+        ("qXfer:features reply count dropped", "PROCESS-15", "process/vector-types"),
+        ("qXfer:features reply dwarf_regnum changed", "PROCESS-01", "process/dwarf-numbers-true"),
+        ("qXfer:features reply ehframe_regnum changed", "PROCESS-01", "process/dwarf-numbers-true"),
+    ];
+    let fault = |(name, clause, case)| {
+        Mutant::parse(&format!("host {name}")).unwrap().fault(clause).seen_in(case)
+    };
+    faults.map(fault).into()
 }
