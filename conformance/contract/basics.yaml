@@ -34,6 +34,7 @@
 - {clause: LOADER-01}
 - {clause: LOADER-05, case: loader/addresses/xml, on: device, packets: '>qXfer:libraries:'}
 - {clause: LOADER-07}
+- {clause: DEVICE-23, case: device/pc-agrees, on: device, packets: '>[pg]'}
 - {clause: DEVICE-19, case: device/read-variables, on: device, packets: '>m[^;]*$'}
 - {clause: DEVICE-20, case: device/write-unaligned, on: device, packets: '>[MX]'}
 - {clause: DEVICE-12, case: device/run-to-end, on: device, packets: '>vCont;c'}

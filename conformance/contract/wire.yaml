@@ -2,7 +2,7 @@ name: wire
 about: >-
   Framing, acknowledgements, escaping, negotiation and bad packets. These bind the device's connection as they
   do the host's.
-core: [WIRE-02, WIRE-04, WIRE-05, WIRE-06, WIRE-08, WIRE-10]
+core: [WIRE-02, WIRE-04, WIRE-05, WIRE-06, WIRE-08, WIRE-10, WIRE-24]
 clauses:
   - id: WIRE-01
     level: MUST
@@ -206,3 +206,10 @@ clauses:
       GDB manual, Remote Protocol: Overview, names no case. LLDB 23 and GDB 13 send lower case, and their own
       servers take both.
     symptom: A script or another client gets errors, or writes wrong bytes.
+
+  - id: WIRE-24
+    level: MUST
+    title: Memory and registers can be asked for
+    text: A stub has `m`, and `g` or `p`. It may refuse one with an error, but not with the empty reply.
+    source: "GDB manual, Remote Protocol: Overview, on the packets that a stub needs at a minimum."
+    symptom: The debugger connects, and can show nothing.

@@ -1,6 +1,6 @@
 //! What a run was a run of: the head of its report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -8,6 +8,8 @@ use std::path::Path;
 use lanewise_protocol::Dialect;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::manifest::Role;
 
 /// Everything but the cases that a reader needs to trust a report. Revision 1 of the contract had none of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +31,8 @@ pub struct Head {
     pub lldb_version: Option<String>,
     /// The manifest's `abilities`.
     pub abilities: Vec<String>,
+    /// The manifest's `spaces`.
+    pub spaces: BTreeMap<Role, String>,
     /// Each file that the command or its environment names, and the manifest's `program`.
     pub files: Vec<NamedFile>,
     /// Each file of the fixture kit.

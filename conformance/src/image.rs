@@ -26,6 +26,7 @@ pub(crate) struct Image {
     /// The address that we gave each section, if the file gives them none.
     places: Option<Vec<u64>>,
     is_x86_64: bool,
+    pub(crate) is_big_endian: bool,
     /// Its name, type, entry, interpreter, lowest address and sections.
     pub(crate) layout: Json,
 }
@@ -90,7 +91,8 @@ impl Image {
             "sections": sections,
         });
         let is_x86_64 = elf.header.e_machine == header::EM_X86_64;
-        Some(Self { bytes, symbols, pieces, functions, places, is_x86_64, layout })
+        let is_big_endian = !elf.little_endian;
+        Some(Self { bytes, symbols, pieces, functions, places, is_x86_64, is_big_endian, layout })
     }
 
     pub(crate) fn symbol(&self, name: &str) -> Option<u64> {

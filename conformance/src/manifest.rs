@@ -82,6 +82,9 @@ pub struct Manifest {
     pub(crate) description: Option<String>,
     /// The `kind` of the device's breakpoints, if it is not 4.
     pub breakpoint_kind: Option<u8>,
+    /// The target is big-endian, for one that does not say so and runs no fixture.
+    #[serde(default)]
+    pub big_endian: bool,
     /// For the profile `stub`: the address of 8 bytes that may be overwritten.
     pub ram: Option<u64>,
     /// Variables to add to the server's environment.
@@ -251,6 +254,7 @@ impl Manifest {
                 "is for a `server` with no {port}, {fd} or {socket}",
             ),
             ("port", self.port == Some(0), "is from 1 to 65535"),
+            ("breakpoint_kind", self.breakpoint_kind == Some(0), "is from 1 to 255"),
             (
                 "startup_timeout",
                 self.startup_timeout.is_some_and(|it| !(0.001..=86_400.0).contains(&it)),

@@ -1,6 +1,6 @@
 //! What a run found. `--format json` prints a [`Run`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use lanewise_protocol::Dialect;
@@ -402,9 +402,35 @@ impl Run {
             None => "No real debugger was tried: the profile `client` does that.".to_owned(),
         };
         let inherited = self.cases.iter().any(|it| it.inherited).then(|| {
-            format!("Inherited faults are those of the baseline, `{}`, and do not count against the plugin.", head.baseline.join(" ").escape_debug())
+            format!("Inherited faults are those of the baseline, `{}`, and do not count against the plugin. The steps after each were not tried.", head.baseline.join(" ").escape_debug())
         });
-        inherited.into_iter().chain(head.changes_to_the_kit()).chain([debugger]).collect()
+        let lacking = head.spaces.iter().filter(|it| it.1 == "none").map(|(role, _)| {
+            let role = format!("{role:?}").to_lowercase();
+            format!("The manifest says that the device has no {role} space.")
+        });
+        let narrowed = self.waived().into_iter().chain(inherited).chain(lacking);
+        narrowed.chain(head.changes_to_the_kit()).chain([debugger]).collect()
+    }
+
+    /// A sentence on what the waivers excuse, if they excuse anything.
+    fn waived(&self) -> Option<String> {
+        let waived = || self.cases.iter().filter(|it| it.label() == "waived");
+        let clauses: BTreeSet<_> =
+            waived().flat_map(|it| &it.findings).map(|it| &*it.clause).collect();
+        let blocked = match waived().filter(|it| it.blocked_by.is_some()).count() {
+            0 => String::new(),
+            count => format!(" They kept {count} of the waived cases from their own subjects."),
+        };
+        let clauses = Vec::from_iter(clauses).join(", ");
+        (!clauses.is_empty()).then(|| format!("Breaches of {clauses} are waived.{blocked}"))
+    }
+
+    /// What follows the word "certified", such as `, with waivers`. It is empty for other verdicts.
+    pub fn reservations(&self) -> String {
+        let has = |label| self.cases.iter().any(|it| it.label() == label);
+        let notes = [("waived", ", with waivers"), ("inherited", ", with inherited faults")];
+        let notes = notes.into_iter().filter(|it| self.verdict == Verdict::Certified && has(it.0));
+        notes.map(|it| it.1).collect()
     }
 
     /// The verdict that the cases, the filter and the waivers earn.

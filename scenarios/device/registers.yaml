@@ -23,6 +23,13 @@ verbs:
           - do: write_register(each.name, tag, thread)
 
 scenarios:
+  - id: pc-agrees
+    title: "`p`, `g` and the stop reply give the same pc"
+    clauses: [DEVICE-23]
+    kernel: walk 1 1
+    steps:
+      - do: check_pcs_agree()
+
   - id: argument-in-register
     title: A function's argument is in a register, in the declared byte order
     clauses: [DEVICE-23]

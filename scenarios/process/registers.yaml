@@ -36,6 +36,20 @@ verbs:
           - check: carried.value == read_register(described[0].name, stopped.thread)
             says: the stop reply has another value than the register
 
+  check_pcs_agree:
+    steps:
+      - let: value = read_register('pc')
+      - let: others = [it.value for it in stop.registers if it.number == register('pc').number]
+      - let: all = lower(ask('g{select()}'))
+      - if: all and not is_error(all)
+        let: others = others + [part_of(all, register('pc'))]
+      - needs: others
+        says: the server has only one way to give the pc
+      - for: other in others
+        steps:
+          - check: value == other
+            says: "`p` gives another pc than `g` or the stop reply does"
+
   save_registers:
     steps:
       - send: QSaveRegisterState{select()}
@@ -60,17 +74,7 @@ scenarios:
     title: "`p`, `g` and the stop reply give the same pc"
     clauses: [PROCESS-09]
     steps:
-      - let: value = read_register('pc')
-      - let: others = [it.value for it in stop.registers if it.number == register('pc').number]
-      - let: all = lower(ask('g{select()}'))
-      - if: all and not is_error(all)
-        let: others = others + [part_of(all, register('pc'))]
-      - needs: others
-        says: the server has only one way to give the pc
-      - for: other in others
-        steps:
-          - check: value == other
-            says: "`p` gives another pc than `g` or the stop reply does"
+      - do: check_pcs_agree()
 
   - id: descriptions-agree
     title: "`qRegisterInfo` and `target.xml` describe the same pc"

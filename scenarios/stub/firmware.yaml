@@ -5,7 +5,7 @@ verbs:
   needs_pc:
     steps:
       - needs: register('pc')
-        says: the stub describes no registers, and the manifest has no `target_xml`
+        says: no register is named or marked as the pc, by the stub or by the manifest's `target_xml`
 
   # The pc after each of some steps.
   walk:

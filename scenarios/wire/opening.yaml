@@ -56,6 +56,15 @@ scenarios:
       - send: "?"
         expect: <stop>
 
+  - id: least-packets
+    title: The stub has the packets that read memory and registers
+    clauses: [WIRE-24]
+    steps:
+      - check: ask('m0,1')
+        says: "`m` gets the empty reply"
+      - check: ask('g{select()}') or ask('p0{select()}')
+        says: both `g` and `p` get the empty reply
+
   - id: silent-until-asked
     title: The server sends no packet before the first request
     clauses: [ALWAYS-10]

@@ -61,6 +61,7 @@ fn a_failure_shows_what_lldb_printed_and_the_packets_before_it() {
 
 #[rstest]
 #[case::missing("/no/lldb".into(), "cannot run /no/lldb")]
+#[case::not_lldb("/bin/true".into(), "gave no LLDB's version")]
 #[case::too_old(Lldb::V22.client(), "older than LLDB 23")]
 fn without_a_fit_lldb_it_cannot_run(#[case] lldb: std::path::PathBuf, #[case] why: &str) {
     let project = Project::empty();

@@ -41,6 +41,8 @@ fn skipped_cases_do_not_run_and_leave_the_run_partial() {
     let run = project.lanewise("certify acme.yaml --only ACME-01 --skip */b --format json");
     let run = json(&run.exits(0));
     assert_eq!((column(&run, "id"), &run["verdict"]), (vec!["wire/own/a"], &"partial".into()));
+    let said = project.lanewise("certify acme.yaml --skip *").exits(2).stderr;
+    assert!(said.contains("leaves no case to run"), "{said}");
     let said = project.lanewise("certify acme.yaml --skip wire/own/c").exits(2).stderr;
     assert!(said.contains("wire/own/c"), "{said}");
 }

@@ -97,6 +97,10 @@ fn a_server_with_a_fixed_port_serves_one_case_at_a_time() {
     assert_eq!(column(&project.certify_own(0), "status"), ["passed"; 3]);
     let said = project.lanewise("certify acme.yaml --jobs 3").exits(2).stderr;
     assert!(said.contains("only one case can run at a time"), "{said}");
+
+    let _stale = TcpListener::bind(("127.0.0.1", port)).unwrap();
+    let said = project.lanewise("certify acme.yaml").exits(2).stderr;
+    assert!(said.contains(&format!("cannot use port {port}")), "{said}");
 }
 
 #[test]

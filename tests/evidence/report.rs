@@ -143,6 +143,9 @@ fn session(report: &Path, name: &str) -> String {
 #[case::page("report.html does not show", |report: &Path| {
     forge(report, "report.html", |text| text.replace("Not conforming", "Certified"));
 })]
+#[case::ability("`abilities` does not follow", |report: &Path| {
+    edit_results(report, |run| run["abilities"] = serde_json::json!(["levitation"]));
+})]
 fn verify_notices_tampering(#[case] complaint: &str, #[case] tamper: fn(&Path)) {
     let folder = failing_report();
     let said = verify(folder.path()).exits(0).stdout;

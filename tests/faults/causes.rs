@@ -10,7 +10,9 @@ use crate::{LANEWISE, fault_named};
 
 /// A fault of the catalogue, the clause that must be its first cause, and the cases to run.
 /// With no breakpoints, the cases that are left out would each wait for a whole timeout.
-pub(crate) const FAULTS: [(&str, &str, &str); 2] = [
+pub(crate) const FAULTS: [(&str, &str, &str); 4] = [
+    ("memory::write-has-no-effect", "PROCESS-02", "process/{read,write,s}*"),
+    ("device::p-gives-the-bytes-in-reverse", "DEVICE-23", "device/{pc,breakpoint,step}*"),
     ("shipped::p-gives-a-later-pc-than-g", "PROCESS-09", "*"),
     ("control::breakpoint-has-no-effect", "PROCESS-20", "process/{breakpoint,watch-,read-,save-}*"),
 ];

@@ -85,7 +85,7 @@ fn a_fault_of_its_own_is_not_inherited() {
 
     // A baseline that goes another way at its first try, as in a race, still shows the fault.
     let mut racy = manifest.clone();
-    let first_time_ends = ["sh", "-c", r#"mkdir tried 2>/dev/null || exec "$@""#, "sh"];
+    let first_time_ends = ["sh", "-c", r#"mkdir greeted || ! mkdir tried && exec "$@""#, "sh"];
     racy["baseline"].as_array_mut().unwrap().splice(..0, first_time_ends.map(|it| json!(it)));
     let result = folder.certify(&racy, "--only=wire/bad-checksum");
     assert_eq!(inherited(&result), ["wire/bad-checksum"]);
@@ -93,6 +93,11 @@ fn a_fault_of_its_own_is_not_inherited() {
     manifest["baseline"] = manifest["server"].clone();
     let result = folder.certify(&manifest, "--only=process/plain-continue");
     assert_eq!(result.verdict, Verdict::NotConforming, "a server with a plugin is no baseline");
+    assert!(result.cases[0].note.as_ref().unwrap().contains("announces plugins"));
+
+    manifest["baseline"] = json!(["false"]);
+    let result = folder.certify(&manifest, "--only=wire/bad-checksum");
+    assert!(result.cases[0].note.as_ref().unwrap().starts_with("The baseline could not be used"));
 }
 
 #[rstest]

@@ -2,6 +2,7 @@
 
 use lanewise_conformance::outcome::Run;
 use lanewise_testkit::tool;
+use serde_json::json;
 
 use crate::support::{Folder, LANEWISE, assert_causes};
 
@@ -46,6 +47,26 @@ fn qemu_runs_the_kit_in_plain_c() {
     );
     assert_causes(&result, &["DEVICE-14", "DEVICE-21"]);
     assert!(passed(&result, "stub") == 10 && passed(&result, "device") > 50);
+}
+
+#[test]
+fn a_big_endian_stub_is_read_in_the_manifests_order() {
+    let folder = folder();
+    let nop = [0x4e, 0x71];
+    std::fs::write(folder.path("nops"), nop.repeat(256)).unwrap();
+    let server = "qemu-system-m68k -machine an5206 -kernel nops -nodefaults -display none -S \
+        -chardev socket,id=d,path={socket},server=on,wait=off -gdb chardev:d";
+    let manifest = json!({
+        "name": "m68k",
+        "bare": true,
+        "server": server.split(' ').collect::<Vec<_>>(),
+        "big_endian": true,
+        "ram": 0x20000,
+        "profiles": ["stub"],
+    });
+    let result = folder.certify(&manifest, "--profile=stub");
+    assert_causes(&result, &[]);
+    assert_eq!(passed(&result, "stub"), 10);
 }
 
 #[test]

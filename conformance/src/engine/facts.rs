@@ -91,6 +91,19 @@ impl<'a> FactSource<'a> {
         })
     }
 
+    /// The byte order of a target that declares none: the manifest's, or else that of what it runs.
+    pub(super) fn is_big_endian(&mut self) -> bool {
+        let program = self.program;
+        let answer = self.ask("big-endian".to_owned(), |files| {
+            let manifest = files.launcher.manifest();
+            let fixture =
+                files.launcher.fixture(if manifest.bare { "kernels.elf" } else { program });
+            let image = files.image(&fixture);
+            Some((manifest.big_endian || image.is_some_and(|it| it.is_big_endian)).into())
+        });
+        answer == true
+    }
+
     pub(super) fn image(&mut self, file: &str) -> Json {
         self.ask_image(file, "layout", |image| Some(image.layout.clone()))
     }

@@ -11,6 +11,7 @@ mod processes;
 mod server;
 
 use std::io;
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -35,8 +36,8 @@ const LEAST_STARTUP: Duration = Duration::from_secs(3);
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[non_exhaustive]
 pub enum LaunchError {
-    /// The first word of `server` names no program.
-    #[error("cannot start the server: `{0}` is not an executable file")]
+    /// The first word of one of the manifest's commands names no program.
+    #[error("cannot start a command of the manifest: `{0}` is not an executable file")]
     #[diagnostic(help(
         "a name with a slash starts at the manifest's folder; others come from PATH"
     ))]
@@ -44,6 +45,10 @@ pub enum LaunchError {
     /// The fixtures could not be unpacked.
     #[error("cannot write the fixtures to a temporary folder: {0}")]
     Scratch(#[from] io::Error),
+    /// The manifest's `port` is not free, so some other server would be judged.
+    #[error("cannot use port {0}: {1}")]
+    #[diagnostic(help("a server from an earlier run may still hold it"))]
+    Port(u16, io::Error),
 }
 
 /// Starts the server of one manifest, any number of times.
@@ -74,6 +79,10 @@ impl Launcher {
         let others = [&manifest.server_without_program, &manifest.baseline, &manifest.companion];
         for name in others.into_iter().filter_map(|it| it.first()) {
             find(name, manifest, &lanewise)?;
+        }
+        if let Some(port) = manifest.port {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+                .map_err(|error| LaunchError::Port(port, error))?;
         }
         let scratch = TempDir::with_prefix("lanewise-")?;
         let janitor = Arc::new(Janitor::start(scratch.path())?);

@@ -123,7 +123,10 @@ impl Server {
                 return Err(format!("the server {end} before it listened"));
             }
             if started.elapsed() > timeout || launcher.cancelled.load(Ordering::Relaxed) {
-                return Err("the server started but never listened".to_owned());
+                let (url, seconds) = (self.url.as_deref().unwrap_or(""), timeout.as_secs_f64());
+                return Err(format!(
+                    "the server did not listen at {url} within {seconds} s, which `startup_timeout` can extend"
+                ));
             }
             thread::sleep(Duration::from_millis(1).max(started.elapsed() / 16));
         }

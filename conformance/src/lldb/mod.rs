@@ -10,8 +10,9 @@ use std::path::PathBuf;
 use serde_json::{Map, Value as Json, json};
 
 use crate::contract::{Level, Profile};
+use crate::dialect::Traits;
 use crate::engine::FactSource;
-use crate::outcome::{CaseResult, Finding, Status};
+use crate::outcome::{CaseResult, Finding, Status, announced_dialect};
 use crate::rules::Watcher;
 use crate::stop::StopReply;
 use crate::traffic::{Channel, Event, Side, printable};
@@ -199,6 +200,12 @@ impl Stage {
             // The session is the judge. The rules only help to say why it failed.
             result.add_breaches(&mut Watcher::for_record(true, true), &events);
             result.add(finding);
+            result.events = events.clone();
+            let dialect = announced_dialect(std::slice::from_ref(&result));
+            result.note = (!Traits::of(dialect).is_stock).then(|| {
+                "A stock LLDB speaks only the upstream dialect, and the server announces another."
+                    .to_owned()
+            });
             result.client_output = session["printed"].as_str().map(str::to_owned);
         }
         CaseResult { events, facts: facts.known, ..result }

@@ -41,6 +41,7 @@ pub(super) fn render(run: &Run, suite: &Suite, lanewise: &str) -> String {
     let page = context! {
         name => run.name.as_str(),
         verdict => run.verdict.to_string(),
+        reservations => run.reservations(),
         reasons => reasons(run),
         suite_digest => run.suite_digest.as_str(),
         server_digest => run.server_digest.as_deref(),

@@ -217,6 +217,10 @@ fn wrong_conclusions(run: &Run, suite: &Suite) -> Vec<String> {
         return Vec::from_iter(has_more.then(|| "the report has no head".to_owned()));
     };
     let contract = suite.contract();
+    let is_shown = |name: &String| {
+        let has_run = |id: &String| run.filtered || run.cases.iter().any(|it| it.id == *id);
+        contract.abilities.iter().any(|it| it.name == *name && it.cases.iter().all(has_run))
+    };
     let keys = [
         ("causes", run.causes == causes::of(contract, &run.cases)),
         (
@@ -224,6 +228,7 @@ fn wrong_conclusions(run: &Run, suite: &Suite) -> Vec<String> {
             run.unexercised == floor::unexercised(contract, &suite.headers(), &run.cases),
         ),
         ("profiles", run.cases.iter().all(|it| run.profiles.contains(&it.profile))),
+        ("abilities", head.abilities.iter().all(is_shown)),
         ("contract_revision", head.contract_revision == contract.revision),
         ("dialect", head.dialect == announced_dialect(&run.cases)),
         ("lldb_version", head.lldb_version == run.cases.iter().find_map(lldb::version)),

@@ -2,9 +2,23 @@
 
 use crate::contract::Profile;
 use crate::outcome::{CaseResult, Finding, Status, announced_dialect};
+use crate::traffic::{Side, pattern};
 
 /// How often a failed case is played on the baseline. Some of lldb-server's faults are races.
 const TRIES: usize = 3;
+
+/// The case that shows whether a baseline starts, and whether it has plugins.
+pub(super) const GREETING: &str = "wire/lldb-opening";
+
+/// Why a baseline that played [`GREETING`] so can show no inherited fault, if it cannot.
+pub(super) fn unfitness(greeting: &CaseResult) -> Option<String> {
+    if announced_dialect(std::slice::from_ref(greeting)).is_some() {
+        return Some("The baseline announces plugins, so it is no stock server.".to_owned());
+    }
+    let never_spoke = greeting.events.iter().all(|it| it.side == Side::Client);
+    let finding = greeting.findings.first().filter(|_| never_spoke)?;
+    Some(format!("The baseline could not be used: {}.", finding.message))
+}
 
 /// The id of the case that shows the same thing on a server with no plugin, if there is one.
 ///
@@ -35,6 +49,11 @@ pub(super) fn settle(
         if case.inherited {
             break;
         }
+        case.note = Some(match baseline.findings.last() {
+            Some(it) => format!("The baseline fails it in another way: {}.", it.message),
+            None if baseline.applies => "The baseline passes it.".to_owned(),
+            None => "It does not apply to the baseline.".to_owned(),
+        });
         if !baseline.findings.is_empty() {
             let mut again = play();
             if !again.findings.is_empty() {
@@ -50,13 +69,11 @@ pub(super) fn settle(
 
 /// Marks a case as inherited if the baseline breaks all that it breaks, and in the same way.
 pub(crate) fn compare(case: &mut CaseResult, baseline: CaseResult) {
-    // Ids and addresses differ from run to run, so of the wrong answer only its kind is compared.
+    // Ids and addresses differ from run to run, so of the wrong answer only its kind is compared:
+    // its first two characters, where a number counts as one.
     let kind = |it: &Finding| {
-        it.actual
-            .as_ref()?
-            .chars()
-            .next()
-            .filter(|it| !it.is_ascii_digit() && !('a'..='f').contains(it))
+        let form = pattern("(0x)?[0-9a-f]+").replace_all(it.actual.as_ref()?.as_bytes(), b"#");
+        Some(form[..form.len().min(2)].to_vec()).filter(|it| it != b"#")
     };
     let line = |it: &Finding| it.place.as_ref().map(|it| it.line);
     let is_same =

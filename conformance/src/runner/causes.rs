@@ -10,6 +10,12 @@ use crate::traffic::{Act, pattern};
 
 /// Puts each failure that a more basic one explains down to that.
 pub(crate) fn trace(contract: &Contract, cases: &mut [CaseResult]) {
+    // A case that reads back what it wrote does not show reads to be broken, if their simplest use passes.
+    let has_passed = |id: &String| {
+        cases.iter().any(|it| it.id == *id && it.applies && it.step_finding().is_none())
+    };
+    let witnessed = contract.basics.iter().filter(|it| it.case.as_ref().is_some_and(has_passed));
+    let sound: BTreeSet<_> = witnessed.map(|it| &it.clause).collect();
     for (rank, basic) in contract.basics.iter().enumerate() {
         let is_witness = |it: &CaseResult| Some(&it.id) == basic.case.as_ref();
         let breaks_it =
@@ -22,8 +28,10 @@ pub(crate) fn trace(contract: &Contract, cases: &mut [CaseResult]) {
             // One of the host's cases that is repeated on the device rests on the device's own clauses.
             let is_repeat =
                 basic.on == Connection::Device && case.id.starts_with("device/process/");
-            let is_later =
-                case.step_finding().is_some_and(|it| is_repeat || contract.rank(&it.clause) > rank);
+            let is_later = case.step_finding().is_some_and(|it| {
+                let is_cleared = it.clause != basic.clause && sound.contains(&it.clause);
+                is_repeat || is_cleared || contract.rank(&it.clause) > rank
+            });
             if is_later && has_relied_on(case, basic, |it| packets.is_match(it)) {
                 blame(case, &basic.clause, &witness);
             }

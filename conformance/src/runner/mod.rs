@@ -8,8 +8,8 @@ mod selection;
 mod waivers;
 
 use std::num::NonZero;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::thread;
 use std::time::Instant;
 
@@ -30,6 +30,8 @@ pub struct Plan<'a> {
     /// Every case in the manifest's profiles.
     claimed: Vec<CaseResult>,
     chosen: Vec<Job<'a>>,
+    /// Why the manifest's baseline is of no use, once it has been tried.
+    unfit_baseline: OnceLock<Option<String>>,
     /// How many cases run at once.
     pub jobs: NonZero<usize>,
     /// Whether the first failure ends the run.
@@ -55,7 +57,17 @@ impl<'a> Plan<'a> {
             .filter(|_| manifest.connect.is_none() && manifest.port.is_none());
         let claimed = claimed.iter().map(|job| job.header()).collect();
         let jobs = cores.unwrap_or(NonZero::<usize>::MIN);
-        Ok(Self { suite, launcher, claimed, chosen, jobs, fail_fast: false, lldb: None })
+        let unfit_baseline = OnceLock::new();
+        Ok(Self {
+            suite,
+            launcher,
+            claimed,
+            chosen,
+            unfit_baseline,
+            jobs,
+            fail_fast: false,
+            lldb: None,
+        })
     }
 
     /// The chosen cases, as results with no findings.
@@ -108,15 +120,23 @@ impl<'a> Plan<'a> {
         if !result.findings.is_empty()
             && !manifest.baseline.is_empty()
             && let Some(id) = baseline::counterpart(&result)
-            && let Some(job) = Job::all(self.suite).into_iter().find(|it| it.header().id == id)
+            && let Some(counterpart) = self.job(id)
         {
             let stock = &manifest.baseline;
-            let play_stock = || self.play_on(stock, without_program(stock), job, files);
-            result = baseline::settle(result, play, play_stock);
+            let play_stock = |job| self.play_on(stock, without_program(stock), job, files);
+            let greet = || baseline::unfitness(&play_stock(self.job(baseline::GREETING)?));
+            match self.unfit_baseline.get_or_init(greet) {
+                Some(why) => result.note = Some(why.clone()),
+                None => result = baseline::settle(result, play, || play_stock(counterpart)),
+            }
         }
         waivers::apply(&manifest.waivers, &mut result);
         result.seconds = started.elapsed().as_secs_f64();
         result
+    }
+
+    fn job(&self, id: &str) -> Option<Job<'a>> {
+        Job::all(self.suite).into_iter().find(|it| it.header().id == id)
     }
 
     /// Plays a case on the server that `command` starts, or `empty` if the case wants no program.
@@ -172,6 +192,7 @@ impl<'a> Plan<'a> {
                 dialect: announced_dialect(&cases),
                 lldb_version: cases.iter().find_map(lldb::version),
                 abilities: manifest.abilities.clone(),
+                spaces: manifest.spaces.clone(),
                 files,
                 fixtures: self.launcher.fixtures().to_vec(),
             }),

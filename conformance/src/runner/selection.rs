@@ -62,6 +62,9 @@ pub enum SelectionError {
         #[help]
         help: String,
     },
+    /// Nothing is left to run.
+    #[error("`--skip` leaves no case to run")]
+    AllSkipped,
 }
 
 impl Selection {
@@ -92,6 +95,9 @@ impl Selection {
                 let help = nearest.unwrap_or_else(|| "`--list` prints the ids".to_owned());
                 return Err(SelectionError::NoMatch { glob: text.clone(), help });
             }
+        }
+        if !self.skip.is_empty() && !wanted.contains(&true) {
+            return Err(SelectionError::AllSkipped);
         }
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
         let jobs = jobs.into_iter().zip(wanted).filter_map(|((_, job), it)| it.then_some(job));

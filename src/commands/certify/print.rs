@@ -126,6 +126,7 @@ fn describe(lines: &mut Vec<String>, case: &CaseResult, suite: &Suite, verbose: 
         actual.iter().for_each(|it| field("actual", it));
         known.iter().for_each(|it| field("symptom", &it.symptom));
     }
+    lines.extend(case.note.iter().map(|it| format!("  {it}")));
     let end = case.findings.iter().map(|it| it.events).min().filter(|_| !verbose);
     let events = case.events.iter().take(end.unwrap_or(usize::MAX));
     let packets: Vec<_> = events.filter(|it| verbose || !it.is_ack()).collect();
@@ -147,11 +148,7 @@ fn verdict(run: &Run) -> String {
     let Run { name, verdict, .. } = run;
     let counts = tally(run.cases.iter());
     let advice = match verdict {
-        Verdict::Certified => {
-            let has = |label| run.cases.iter().any(|it| it.label() == label);
-            let notes = [("waived", ", with waivers"), ("inherited", ", with inherited faults")];
-            notes.into_iter().filter(|it| has(it.0)).map(|it| it.1).collect()
-        }
+        Verdict::Certified => run.reservations(),
         Verdict::Partial if !run.unexercised.is_empty() => {
             ", since core clauses were not exercised".to_owned()
         }

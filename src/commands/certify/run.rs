@@ -87,6 +87,9 @@ impl Args {
         if self.manifest.is_none() && self.profile.contains(&Profile::Client) {
             manifest.profiles.push(Profile::Client);
         }
+        if self.manifest.is_none() && std::path::Path::new("lanewise.yaml").exists() {
+            eprintln!("This tests the reference plugin. For yours: lanewise certify lanewise.yaml");
+        }
         manifest.startup_timeout =
             self.startup_timeout.map(|it| it.as_secs_f64()).or(manifest.startup_timeout);
         if manifest.port.is_some() && self.jobs.is_some_and(|it| it.get() > 1) {

@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use lanewise_conformance::traffic::excerpt;
 use miette::{IntoDiagnostic, miette};
 
 const OLDEST: u32 = 22;
@@ -77,6 +78,9 @@ fn probe(lldb: &std::path::Path) -> std::io::Result<Probe> {
         .split_once("lldb version ")
         .and_then(|(_, rest)| rest.split_whitespace().next())
         .unwrap_or("");
-    let release = version.split('.').next().and_then(|it| it.parse().ok()).unwrap_or(0);
+    let release = version.split('.').next().and_then(|it| it.parse().ok()).ok_or_else(|| {
+        let said = excerpt(output.stderr.trim_ascii());
+        std::io::Error::other(format!("it gave no LLDB's version ({}) {said}", output.status))
+    })?;
     Ok(Probe { release, has_python: text.contains("python True"), version: version.to_owned() })
 }

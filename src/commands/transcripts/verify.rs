@@ -67,8 +67,9 @@ fn first_revision(run: &Run, mut manifest: Manifest) -> miette::Result<Suite> {
 
 fn summary(run: &Run) -> String {
     let profiles: Vec<_> = run.profiles.iter().map(|it| it.name()).collect();
+    let name = run.name.escape_debug();
     let mut lines = vec![
-        format!("{}: {} ({})", run.name.escape_debug(), run.verdict, profiles.join(", ")),
+        format!("{name}: {}{} ({})", run.verdict, run.reservations(), profiles.join(", ")),
         format!("The report adds up. Judged again: {}.", tally(run.cases.iter())),
     ];
     lines.extend(

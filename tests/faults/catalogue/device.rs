@@ -197,6 +197,11 @@ fn state() -> Vec<Fault> {
                 it.answer("E14");
             }
         }),
+        device("p-gives-the-bytes-in-reverse", "DEVICE-23").edit(
+            "p",
+            "^(..)(..)(..)(..)$",
+            "$4$3$2$1",
+        ),
         device("register-is-cached", "DEVICE-23").on("p", Tap::answer_from_cache),
         device("register-block-is-shifted", "DEVICE-23").edit("g", "^(.{8})(.*)", "$2$1"),
         device("byte-order-is-wrong", "DEVICE-23").edit(

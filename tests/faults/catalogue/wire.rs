@@ -130,6 +130,8 @@ fn negotiation() -> Vec<Fault> {
         ),
         host("upper-case-hex-is-refused", "WIRE-23").answer("[mM][^:]*[A-F]", "E01"),
         host("upper-case-data-is-refused", "WIRE-23").answer("M[^:]*:.*[A-F]", "E01"),
+        host("memory-is-not-there", "WIRE-24").answer("m", ""),
+        host("registers-are-not-there", "WIRE-24").answer("[gp]", ""),
         host("leading-zeros-are-refused", "WIRE-22").answer("m0[0-9a-f]", "E01"),
         host("length-is-read-as-decimal", "WIRE-22").on("m[0-9a-f]+,[0-9a-f]+$", |it| {
             let (address, length) = it.range();

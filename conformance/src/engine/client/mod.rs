@@ -62,7 +62,8 @@ impl<'a> Client<'a> {
                 self.target().big_endian = info.get("endian").map(|it| it == "big");
             }
         }
-        if !*self.target().big_endian.get_or_insert(false) {
+        let is_big_endian = self.target().big_endian.unwrap_or_else(|| self.facts.is_big_endian());
+        if !*self.target().big_endian.insert(is_big_endian) {
             bytes.reverse();
         }
         Ok(bytes)

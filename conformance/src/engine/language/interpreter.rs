@@ -9,6 +9,7 @@ use crate::engine::accelerator::Accelerator;
 use crate::engine::connections::Connections;
 use crate::engine::ending::{Blame, Ending, Outcome};
 use crate::scenario::{Action, Answer, Case, Expr, Pattern, Scope, Step, Value};
+use crate::traffic::excerpt;
 
 /// How many steps and expressions one case may evaluate.
 const MAX_WORK: usize = 2_000_000;
@@ -154,15 +155,19 @@ impl<'a, 'w> Interpreter<'a, 'w> {
     }
 
     /// Fails with both sides of a comparison, so that the report shows what the server said.
-    fn check(&mut self, expr: &Expr, message: &str) -> Outcome<()> {
+    fn check(&mut self, expr: &Expr, says: &str) -> Outcome<()> {
+        let mut message = says.to_owned();
         let (expected, actual) = match expr {
             Expr::Binary("and", sides) => {
-                return sides.iter().try_for_each(|it| self.check(it, message));
+                return sides.iter().try_for_each(|it| self.check(it, says));
             }
             Expr::Binary(operator, sides) if Expr::is_comparison(operator) => {
                 let (left, right) = (self.eval(&sides[0])?, self.eval(&sides[1])?);
                 if operators::binary(operator, &left, &right)?.is_true() {
                     return Ok(());
+                }
+                if let ("==", Some(place)) = (*operator, hidden_difference(&left, &right)) {
+                    message = format!("{message} ({place})");
                 }
                 (
                     if *operator == "==" {
@@ -263,4 +268,13 @@ impl<'a, 'w> Interpreter<'a, 'w> {
         (self.variables, self.scope) = (callers, callers_scope);
         value
     }
+}
+
+/// Where two long values first differ, if they look alike once they are shortened.
+fn hidden_difference(actual: &Value, expected: &Value) -> Option<String> {
+    let (got, due) = (actual.spelled(), expected.spelled());
+    let at = got.iter().zip(&due).position(|(a, b)| a != b)?;
+    let part = |text: &[u8]| excerpt(&text[at..text.len().min(at + 16)]);
+    (actual.to_string() == expected.to_string())
+        .then(|| format!("from character {at} it has `{}`, not `{}`", part(&got), part(&due)))
 }
