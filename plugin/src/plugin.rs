@@ -36,6 +36,11 @@ pub trait Plugin {
     fn handle_event(&mut self) -> Result<()> {
         Ok(())
     }
+
+    /// Called when one of its devices has ended by an error or a panic. The user is told in any case.
+    fn device_failed(&mut self, _reason: &str) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What a plugin asks of the debugger.

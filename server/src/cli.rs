@@ -46,7 +46,7 @@ pub struct Options {
     /// Run in a new session, out of reach of the terminal's signals
     #[arg(long, short = 'S')]
     setsid: bool,
-    /// Accepted because LLDB passes it
+    /// LLDB passes it. A bad plugin file is then reported in the debugger, and the session goes on
     #[arg(long, short = 'r')]
     native_regs: bool,
     /// Write the log, with every packet, to this file
@@ -112,8 +112,15 @@ impl Options {
                 endpoint.map(|it| it.to_string_lossy().parse().map_err(Error::Other)).transpose()?
             }
         };
-        for file in self.plugin_files.iter().filter(|file| !file.is_empty()) {
-            plugins.push(plugin_file::load(file.as_ref())?);
+        for (index, file) in self.plugin_files.iter().filter(|it| !it.is_empty()).enumerate() {
+            plugins.push(match plugin_file::load(file.as_ref()) {
+                // LLDB shows nothing that its own server prints before it ends.
+                Err(error) if self.native_regs => {
+                    let (name, reason) = (format!("in file {}", index + 1), error.to_string());
+                    Box::new(plugin_file::Unloadable { name, reason })
+                }
+                loaded => loaded?,
+            });
         }
         let mut server = Server::new(self.dialect, plugins)?;
         server.set_scripted(self.scripted_plugins);

@@ -103,7 +103,7 @@ fn a_program_is_told_the_pid_and_reads_and_writes_the_host() {
 #[case::misspells(says(json!({"type": "hook", "id": 1, "funtion": "f"})) + "cat", "unknown field `funtion`")]
 #[case::invents(says(json!({"type": "launch"})) + "cat", "unknown variant `launch`")]
 #[case::hooks_nothing(says(json!({"type": "hook", "id": 1})) + "cat", "needs either a `function`")]
-#[case::is_newer(says(json!({"type": "ready", "version": 2})) + "cat", "speaks version 2")]
+#[case::is_newer(says(json!({"type": "ready", "version": 2, "novelty": 1})) + "cat", "speaks version 2")]
 #[case::gives_up(says(json!({"type": "error", "message": "no licence"})), "turned off: no licence")]
 #[case::has_two_places(says(json!({"type": "stub", "triple": "t", "port": 1, "socket": "s"})) + "cat", "exactly one of")]
 #[case::speaks_out_of_turn(says(json!({"type": "ready", "version": 1})).replace("%s", "%s\\n{\"type\":\"done\"}") + "cat", "after its turn had ended")]
@@ -159,7 +159,31 @@ fn a_crash_between_hooks_ends_the_device_with_the_reason() {
     let exit = device.receive();
     let reason = String::from_utf8(hex::decode(key(&exit, "description")).unwrap()).unwrap();
     assert!(exit.starts_with("X06") && reason.contains("lost the link"), "{reason}");
+    assert!(device.output.contains("lost the link"), "LLDB shows only the output");
     assert!(session.finish().contains("lost the link"));
+}
+
+#[test]
+fn a_program_is_turned_off_with_a_stub_that_dies() {
+    let keeps_its_id = r#""sh","-c","echo $$ >stub; exec qemu-riscv32 \"$@\"","sh""#;
+    let hands_over = hands_over_qemu().replace("\"qemu-riscv32\"", keeps_its_id);
+    let mut session = Plugged::start(&script(&(hooked() + &hands_over + "cat")));
+    let mut device = session.connect();
+    device.send("c");
+    let stub = std::fs::read_to_string(session.folder.path().join("stub")).unwrap();
+    lanewise_testkit::run(std::process::Command::new("kill").args(["-KILL", stub.trim()])).exits(0);
+    assert!(device.receive().starts_with("X06"));
+    let output = session.finish();
+    assert!(output.contains("the plugin mine is turned off: its stub has failed"), "{output}");
+}
+
+#[test]
+fn stock_lldb_shows_the_mistake_in_a_plugin_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("plugin.yaml");
+    std::fs::write(&file, "name: a\nplugins: [b]").unwrap();
+    let mut lldb = lldb(Lldb::V24, &file, "/bin/true".as_ref(), &["run"]);
+    shows(&mut lldb, &["is turned off", "unknown field `plugins`", "or `plugin`"]);
 }
 
 #[rstest]

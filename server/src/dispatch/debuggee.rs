@@ -144,7 +144,11 @@ impl<'a> Debuggee<'a> {
     }
 
     pub(super) fn note_exit(&mut self, exit: Exit, explanation: Option<String>) {
-        let explanation = self.target.exit_explanation().or(explanation);
+        let known = self.target.exit_explanation();
+        if let (None, Some(reason)) = (&known, &explanation) {
+            self.target.failed(reason);
+        }
+        let explanation = known.or(explanation);
         self.target.exited(exit);
         let owes_reply = self.is_running();
         (self.state, self.snapshot) = (State::Ended { exit, explanation }, Snapshot::default());

@@ -14,6 +14,7 @@ use super::{
     Outcome, Refusal, Target, control, extensions, handshake, launch, memory, registers,
     stop_reply, threads, transfer, traps,
 };
+use crate::child::printable;
 use crate::panics::contain;
 use crate::process::{StopReason, ThreadId};
 use crate::transport::{Connection, Incoming, PacketStream};
@@ -159,6 +160,10 @@ impl Dispatcher<'_> {
         let is_internal = self.debuggee.snapshot().is_for(&StopReason::Libraries);
         if *self.debuggee.state() == State::Stopped && !is_internal {
             self.debuggee.target.before_visible_stop();
+        }
+        // LLDB does not show an exit's description.
+        if let State::Ended { explanation: Some(reason), .. } = self.debuggee.state() {
+            self.send_output(format!("lanewise: {}\n", printable(reason)).as_bytes())?;
         }
         let reply = self.guarded(|it| stop_reply::last(&it.client, &mut it.debuggee));
         let reply = reply.unwrap_or_else(|refusal| {

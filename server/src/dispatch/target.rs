@@ -83,6 +83,9 @@ pub(crate) trait Target {
         None
     }
 
+    /// The process is about to end by an error of its own.
+    fn failed(&mut self, _reason: &str) {}
+
     /// Whether this resume should be answered with the last stop, and run nothing.
     fn skips_resume(&mut self) -> bool {
         false

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::process::Command;
 use std::time::Duration;
 
-use super::messages::{FromPlugin, ToPlugin};
+use super::messages::{FromPlugin, ToPlugin, check_version};
 use crate::child::Child;
 use crate::process::{Error, Result};
 use crate::transport::is_readable_within;
@@ -52,11 +52,17 @@ impl Lines {
         match self.socket.read(&mut buffer) {
             Ok(length @ 1..) => self.inbox.extend(&buffer[..length]),
             _ => {
-                let how = self.child.await_exit().map(|how| format!("it has ended ({how})"));
-                return Err(Error::other(how.unwrap_or("it has closed its output".into())));
+                return Err(Error::other(
+                    self.await_end().unwrap_or("it has closed its output".into()),
+                ));
             }
         }
         Ok(true)
+    }
+
+    /// Gives the program a moment to end, and says how it did.
+    pub(super) fn await_end(&self) -> Option<String> {
+        self.child.await_exit().map(|how| format!("it has ended ({how})"))
     }
 
     /// The next message that has been read. Blank lines are passed over.
@@ -75,6 +81,7 @@ impl Lines {
                 continue;
             }
             tracing::trace!("read {line:.1024}");
+            check_version(&bytes)?;
             return serde_json::from_slice(&bytes).map(Some).map_err(|error| {
                 let problem = if line.starts_with('{') {
                     error.to_string()

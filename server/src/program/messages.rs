@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::process::{Error, Result};
 use crate::stub::Config;
 
 pub(super) const VERSION: u32 = 1;
@@ -63,7 +64,8 @@ pub(super) enum FromPlugin {
     Stub(Config),
     /// Ends the turn that `initialize` began.
     Ready {
-        version: u32,
+        #[serde(rename = "version")]
+        _version: u32,
     },
     /// Ends the turn that `hook_hit` began.
     Done {
@@ -83,4 +85,19 @@ pub(super) struct Module {
     pub(super) path: PathBuf,
     #[serde(default)]
     pub(super) slide: u64,
+}
+
+/// Refuses a `ready` of another version, whatever other keys that version gives it.
+pub(super) fn check_version(line: &[u8]) -> Result<()> {
+    #[derive(Deserialize)]
+    #[serde(tag = "type", rename_all = "snake_case")]
+    enum Versioned {
+        Ready { version: u32 },
+    }
+    match serde_json::from_slice(line) {
+        Ok(Versioned::Ready { version }) if version != VERSION => Err(Error::other(format!(
+            "it speaks version {version} of the protocol, and this Lanewise version {VERSION}"
+        ))),
+        _ => Ok(()),
+    }
 }

@@ -137,7 +137,9 @@ impl ProgramPlugin {
             FromPlugin::Modules { modules } => {
                 let library = |Module { path, slide }| {
                     at_slide(self.folder.join(&path), slide).ok_or_else(|| {
-                        Error::other(format!("{} is not an ELF file", path.display()))
+                        let exists = self.folder.join(&path).exists();
+                        let problem = if exists { "is not an ELF file" } else { "does not exist" };
+                        Error::other(format!("{} {problem}", path.display()))
                     })
                 };
                 match modules.into_iter().map(library).collect() {
@@ -203,10 +205,7 @@ impl Plugin for ProgramPlugin {
         let lines = self.lines.insert(Lines::start(command, self.timeout)?);
         lines.send(&ToPlugin::Initialize { version: VERSION, host_pid, folder })?;
         match self.serve_turn("ready", None)? {
-            (turn, FromPlugin::Ready { version: VERSION }) => self.carry_out(turn, host_pid),
-            (_, FromPlugin::Ready { version }) => Err(Error::other(format!(
-                "it speaks version {version} of the protocol, and this Lanewise version {VERSION}"
-            ))),
+            (turn, FromPlugin::Ready { .. }) => self.carry_out(turn, host_pid),
             _ => Err(Error::other("it answered `initialize` with `done`, and not with `ready`")),
         }
     }
@@ -234,6 +233,13 @@ impl Plugin for ProgramPlugin {
     fn handle_event(&mut self) -> Result<()> {
         self.lines()?.fill(Duration::ZERO)?;
         self.serve_rest()
+    }
+
+    /// The program may be its own stub, so it goes too, and a host that waits for it is let go.
+    fn device_failed(&mut self, reason: &str) -> Result<()> {
+        // If it has crashed, that is the better explanation.
+        let crash = self.lines()?.await_end();
+        Err(Error::other(crash.unwrap_or_else(|| format!("its stub has failed: {reason}"))))
     }
 }
 

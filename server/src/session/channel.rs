@@ -70,6 +70,13 @@ impl DeviceChannel {
         std::mem::take(&mut lock(&self.commands))
     }
 
+    pub(super) fn report_failure(&self, reason: &str) {
+        let Some(host) = &self.host else { return };
+        let failure = Failure { plugin: self.plugin.clone(), reason: reason.to_owned() };
+        lock(&host.state).failures.push(failure);
+        host.notifier.notify();
+    }
+
     /// Returns once the host is stopped and its client has been told.
     pub(super) fn stop_host(&self) {
         let Some(host) = &self.host else { return };
@@ -96,7 +103,7 @@ impl Drop for DeviceChannel {
 
 /// Carries the devices' requests to the host's thread.
 pub(super) struct HostChannel {
-    /// Notified when a device wants the host stopped, and when one is finished.
+    /// Notified when a device wants the host stopped, and when one has failed or is finished.
     pub(super) notifier: Notifier,
     state: Mutex<HostState>,
     stopped: Condvar,
@@ -110,6 +117,13 @@ struct HostState {
     active: bool,
     /// The plugin whose device is waiting.
     stop_for: Option<String>,
+    failures: Vec<Failure>,
+}
+
+/// Why a plugin's device has ended.
+pub(super) struct Failure {
+    pub(super) plugin: String,
+    pub(super) reason: String,
 }
 
 impl HostChannel {
@@ -141,6 +155,10 @@ impl HostChannel {
         if lock(&self.state).stop_for.take().is_some() {
             self.stopped.notify_all();
         }
+    }
+
+    pub(super) fn take_failures(&self) -> Vec<Failure> {
+        std::mem::take(&mut lock(&self.state).failures)
     }
 
     pub(super) fn stop_wanted_by(&self) -> Option<String> {

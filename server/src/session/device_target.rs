@@ -239,6 +239,10 @@ impl Target for DeviceTarget {
         self.exit_explanation.clone()
     }
 
+    fn failed(&mut self, reason: &str) {
+        self.channel.report_failure(reason);
+    }
+
     fn stopped(&mut self) -> Option<String> {
         self.log_libraries();
         None

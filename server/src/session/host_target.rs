@@ -72,6 +72,7 @@ impl HostTarget {
         }
         if notified {
             channel.notifier.clear();
+            self.plugins.handle_failures();
         }
         if plugin_event {
             self.plugins.handle_events();

@@ -13,7 +13,7 @@ use lanewise_protocol::accelerator::{
 };
 use serde_json::Value;
 
-use super::channel::{Command, DeviceChannel, HostChannel};
+use super::channel::{Command, DeviceChannel, Failure, HostChannel};
 use super::device_target::DeviceTarget;
 use crate::child::printable;
 use crate::panics::contain;
@@ -36,7 +36,7 @@ struct Slot {
     name: String,
     /// `None` once it has failed.
     plugin: Option<Box<dyn Plugin>>,
-    /// Why it has failed, until the user has been told.
+    /// Why it or a device has failed, until the user has been told.
     notice: Option<String>,
     initialized: bool,
     hooks: HashSet<u32>,
@@ -143,8 +143,22 @@ impl Plugins {
         }
     }
 
-    /// A line for each plugin that has failed since the last call.
+    /// Tells each plugin of its devices that have failed.
+    pub(super) fn handle_failures(&mut self) {
+        for Failure { plugin, reason } in self.host_channel.take_failures() {
+            if let Ok(index) = self.find(&plugin)
+                && self.call(index, |it| it.device_failed(&reason)).is_ok()
+            {
+                let sentence = printable(&format!("the device of {plugin} has ended: {reason}"));
+                *self.slots[index].notice.get_or_insert_default() +=
+                    &format!("lanewise: {sentence}\n");
+            }
+        }
+    }
+
+    /// A line for each plugin or device that has failed since the last call.
     pub(super) fn take_notices(&mut self) -> String {
+        self.handle_failures();
         self.slots.iter_mut().filter_map(|slot| slot.notice.take()).collect()
     }
 
@@ -243,7 +257,7 @@ impl Slot {
     fn fail(&mut self, error: Error) -> Error {
         let sentence = printable(&format!("the plugin {} is turned off: {error}", self.name));
         tracing::warn!("{sentence}");
-        self.notice = Some(format!("lanewise: {sentence}\n"));
+        *self.notice.get_or_insert_default() += &format!("lanewise: {sentence}\n");
         send(&self.devices, &Command::Fail(sentence));
         let plugin = self.plugin.take();
         let _ = contain(|| drop(plugin));

@@ -54,7 +54,17 @@ impl PluginFile {
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_yaml::from_str(&self.text).map_err(Error::other)
+        serde_yaml::from_str(&self.text).map_err(|error| {
+            let problem = error.to_string();
+            let hint = if problem.contains("invalid type: map") {
+                ". A word that starts with `{` needs quotes"
+            } else if !self.names_program() && problem.contains(" field `") {
+                ". A file has either `hook` and `command`, or `plugin`"
+            } else {
+                ""
+            };
+            Error::other(problem + hint)
+        })
     }
 }
 

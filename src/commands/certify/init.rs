@@ -55,7 +55,10 @@ impl Args {
             written.wrap_err_with(|| format!("cannot write {}", path.display()))?;
             say(format!("wrote {}", path.display()));
         }
-        self.plugin.inspect(|it| say(format!("Next, in that folder: {}", it.next_steps())));
+        if let Some(language) = self.plugin {
+            say(format!("Next, in that folder: {}", language.next_steps()));
+            say("docs/plugins.md shows how to stop at a line of its device in LLDB.");
+        }
         Ok(Outcome::Success)
     }
 }
