@@ -42,8 +42,10 @@ verbs:
     steps:
       - for: thread in standing_at(address)
         steps:
-          - do: step(thread)
-            if: try_register('pc', thread) == address
+          - if: try_register('pc', thread) == address
+            check: step(thread).kind == 'stopped'
+            clause: DEVICE-08
+            says: the program ran to its end in one step
 
   # Runs until more lanes come to a waypoint, and gives them.
   arrivals:

@@ -15,7 +15,8 @@ pub(super) fn unfitness(greeting: &CaseResult) -> Option<String> {
     if announced_dialect(std::slice::from_ref(greeting)).is_some() {
         return Some("The baseline announces plugins, so it is no stock server.".to_owned());
     }
-    let never_spoke = greeting.events.iter().all(|it| it.side == Side::Client);
+    let never_spoke =
+        greeting.events.iter().all(|it| it.side == Side::Client || it.payload().is_none());
     let finding = greeting.findings.first().filter(|_| never_spoke)?;
     Some(format!("The baseline could not be used: {}.", finding.message))
 }
