@@ -133,9 +133,13 @@ impl Untangler {
                 (it.waiting.is_none(), !it.ended, it.knows(payload), for_host && it.number == 0)
             })
         };
+        // LLDB sends nothing where it still waits, so if it seems to, we have lost track of some reply.
+        let doubtful = self.connections.len() > 1 && self.connections[index].waiting.is_some();
+        let waiting = self.connections.iter_mut().filter_map(|it| it.waiting.as_mut());
+        waiting.for_each(|it| it.doubtful |= doubtful);
         let connection = &mut self.connections[index];
         connection.ended |= matches!(request.name.as_str(), "k" | "D" | "vKill");
-        connection.waiting = Some(Waiting { request, thread, doubtful: false });
+        connection.waiting = Some(Waiting { request, thread, doubtful });
         (index, for_host && index == 0 && connection.whole)
     }
 
