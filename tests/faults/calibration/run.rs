@@ -139,10 +139,11 @@ fn judge_by_cases(mutant: &Mutant) -> String {
 /// The first MUST that some cases find broken.
 fn first_must(mutant: &Mutant, cases: &[&str]) -> String {
     let timeout = format!("--timeout={TIMEOUT}");
-    let mut fault = mutant.clone().fault("").declaring("abilities", json!(ABILITIES));
-    if cases == ["--profile=client"] {
-        fault = fault.declaring("profiles", json!(["device", "client"]));
-    }
+    let (key, claim) = match cases {
+        ["--profile=client"] => ("profiles", json!(["device", "client"])),
+        _ => ("abilities", json!(ABILITIES)),
+    };
+    let fault = mutant.clone().fault("").declaring(key, claim);
     let outcome =
         Setup::new(&fault).certify(&[&["--fail-fast", "--jobs=1", &timeout], cases].concat());
     let mut broken = outcome.run.cases.iter().filter_map(|case| {
