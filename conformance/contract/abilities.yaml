@@ -29,6 +29,9 @@
 - name: allocation
   about: "`_M`, which LLDB uses to run expressions"
   cases: [process/allocate]
+- name: library-namespaces
+  about: "`lmid` in the list of shared libraries, without which GDB 18 loses them"
+  cases: [process/library-namespace]
 - name: fork-events
   about: Stops at `fork` and `vfork`
   cases: [process/fork-event, process/vfork-event/lldb]

@@ -240,6 +240,7 @@ clauses:
     text: >-
       A watchpoint that gets `OK` stops any thread that makes its kind of access to its bytes, until it is
       removed. The stop gives an address in the watched range: to GDB, under `watch`, `rwatch` or `awatch`.
+      A `description` gives the range's start, by which LLDB 24 finds the watchpoint.
     source: >-
       GDB manual, Remote Protocol: Packets, `Z2` to `Z4`; Stop Reply Packets. LLDB, GDB Remote Protocol
       Extensions: Stop reply packet extensions.

@@ -19,6 +19,7 @@ verbs:
         if: told == null and stop.reason == 'watchpoint'
       - check: told in [address + offset for offset in range(4)]
         says: the stop does not give the watched address
+      - do: check_watch_description(address)
 
 scenarios:
   - id: watch-write

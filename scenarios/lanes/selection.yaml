@@ -114,7 +114,8 @@ scenarios:
           - let: own = stop_of(entry.tid)
           - check: (entry.reason or 'none') == (own.reason or 'none')
           - check: entry.name == own.name
-            if: entry.name and own.name
+            if: own.name
+            says: LLDB takes a thread's name from `jThreadsInfo`, which has another or none
 
   - id: stop-reply-lists-agree
     title: The threads and pcs in a stop reply are the listed ones, when lanes have diverged

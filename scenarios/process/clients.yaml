@@ -134,6 +134,10 @@ verbs:
         steps:
           - send: qSymbol::{reply[8:]}
 
+  passes_gdbs_signals:
+    steps:
+      - do: passes('e;10;14;17;1a;1b;1c;21;24;25;2c;4c;97;')
+
   # Sends what a client says to a server that has no program yet.
   open_empty_as:
     takes: [client]
@@ -211,6 +215,8 @@ scenarios:
       - do: greet_as('gdb')
       - needs: supports('qXfer:threads:read')
         says: the server does not advertise `qXfer:threads:read+`
+      - check: "[int(each.id) for each in elements(xfer('threads'), 'thread')] == threads()"
+        says: the XML list does not have the program's first thread
       - do: continue_to('gathered')
       - let: listed = [each.id for each in elements(xfer('threads'), 'thread')]
       - check: sorted([int(each) for each in listed]) == sorted(threads())
@@ -252,13 +258,22 @@ scenarios:
     steps:
       - do: greet_as('gdb')
       - do: has_vcont()
-      - do: passes('e;10;14;17;1a;1b;1c;21;24;25;2c;4c;97;')
+      - do: passes_gdbs_signals()
       - do: task('alarm')
       - do: handles('vCont;{continue_all()}', 14)
       - if: supports('qXfer:siginfo:read')
         check: number(hex(xfer('siginfo')[:4])) == 5
         clause: PROCESS-14
         says: the signal's information is not that of the breakpoint's SIGTRAP
+
+  - id: crash-for-gdb
+    title: SIGSEGV, by which a function that GDB calls may return, is not among those that GDB passes
+    clauses: [PROCESS-34]
+    start: connected
+    steps:
+      - do: greet_as('gdb')
+      - do: passes_gdbs_signals()
+      - do: raises('crash', 11)
 
   - id: executable-by-process
     title: The executable's path is given for the process that GDB names
@@ -274,7 +289,7 @@ scenarios:
         clause: ALWAYS-11
 
   - id: library-namespace
-    title: A library's `lmid` is not 0, which GDB 18 takes for a dynamic linker that has gone
+    title: A library's `lmid` is the address of its `r_debug`, which GDB 18 takes it for
     clauses: [PROCESS-14]
     start: connected
     steps:
@@ -282,10 +297,29 @@ scenarios:
       - needs: supports('qXfer:libraries-svr4:read') and executable().interpreter
         says: the server lists no shared libraries
       - do: run_to('ready')
-      - for: library in [each for each in elements(xfer('libraries-svr4'), 'library') if each.lmid]
+      - let: libraries = [each for each in elements(xfer('libraries-svr4'), 'library') if each.lmid]
+      - needs: libraries
+        says: the server gives no `lmid`
+      - for: library in libraries
         steps:
-          - check: xml_number(library.lmid) != 0
+          # An `r_debug` starts with its version.
+          - check: number(try_read(xml_number(library.lmid), 4) or '00') in [1, 2]
             says: GDB 18 would stop following the program's libraries
+
+  - id: objects-in-gdbs-pages
+    title: Each `qXfer` object is read in pages of the size that GDB asks for
+    clauses: [WIRE-18]
+    start: connected
+    steps:
+      - do: greet_as('gdb')
+      - do: run_to('ready')
+      - let: process = process_prefix()[1:-1]
+      - for: name in [each for each in ['auxv', 'exec-file', 'libraries-svr4', 'siginfo', 'threads'] if supports('qXfer:{each}:read')]
+        steps:
+          - let: annex = process if name == 'exec-file' else ''
+          - if: not is_error(ask('qXfer:{name}:read:{annex}:0,fff'))
+            check: len(xfer(name, annex, 0x1000)) == len(xfer(name, annex))
+            says: the object has another length in pages of another size
 
   - id: whole-process-moves
     title: An action for all the threads of a process moves each of them

@@ -86,6 +86,11 @@ scenarios:
           # A `link_map` starts with the library's slide.
           - check: xml_number(library.l_addr) == number(read(xml_number(library.lm), pointer_size()))
             says: a library's `l_addr` is not the one in its `link_map`
+          # Its name comes next. The dynamic linker's may be empty, or only a file's.
+          - let: name = number(read(xml_number(library.lm) + pointer_size(), pointer_size()))
+          - if: try_read(name, 1) == hex('/')
+            check: try_read(name, len(library.name) + 1) == hex(library.name) + '00'
+            says: a library's name is not the one in its `link_map`
 
   - id: symbol-lookups-end
     title: The server stops asking for symbols that the client cannot find

@@ -16,6 +16,14 @@ verbs:
       - check: said >= address and said < address + size
         says: the stop gives an address that is not watched
 
+  # LLDB 24 looks a watchpoint up by its start: in the description's third number, or else its first.
+  check_watch_description:
+    takes: [address]
+    steps:
+      - if: stop.reason == 'watchpoint' and stop.description
+        check: address in numbers(stop.description)
+        says: the description does not give the watchpoint's start, so LLDB does not know which was hit
+
 scenarios:
   - id: hardware-breakpoint
     title: A hardware breakpoint stops the program until it is removed
@@ -57,6 +65,7 @@ scenarios:
       - do: run_to('ready')
       - do: trap_or_skip(2, symbol('counter'), 4)
       - do: hits_watchpoint(symbol('counter'), 4)
+      - do: check_watch_description(symbol('counter'))
       - check: peek(symbol('counter')) <= 1
         says: the first write was missed
       - send: z2,{symbol('counter')},4

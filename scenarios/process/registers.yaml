@@ -96,6 +96,8 @@ scenarios:
       - let: root = target_description()
       - check: len(elements(root, 'target')) == 1
         says: the description has no `target` element
+      - check: elements(root, 'target')[0].version in [null, '1.0']
+        says: GDB reads only version 1.0
       - for: document in [root] + [xfer('features', it.href) for it in elements(root, 'include')]
         steps:
           - check: "[it for it in elements(document, 'feature') if not it.name] == []"

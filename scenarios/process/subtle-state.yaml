@@ -281,7 +281,7 @@ scenarios:
       - do: greet_as_gdb()
       - do: needs_x86_64()
       - let: files = description_files()
-      - let: sizes = [decimal(it.bitsize) for it in all_elements(files, ['reg'])]
+      - let: sizes = [decimal(it.bitsize) for it in all_elements(files, ['reg']) if it.type != 'i387_ext']
       - let: used = [it.type for it in all_elements(files, ['reg', 'field'])]
       - let: floats = object([['ieee_half', 16], ['ieee_single', 32], ['ieee_double', 64]])
       - for: vector in all_elements(files, ['vector'])

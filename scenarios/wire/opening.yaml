@@ -131,6 +131,15 @@ scenarios:
       - send: qC
         expect: ["/QC[0-9a-fA-F]+/", <empty>]
 
+  - id: multiprocess-not-advertised
+    title: Thread ids are plain unless the server advertises `multiprocess+`
+    clauses: [WIRE-20]
+    start: connected
+    steps:
+      - do: greet_as_gdb()
+      - check: supports('multiprocess') or '{stop.keys.thread}'[:1] != 'p'
+        says: the stop reply names a process, though the server did not say that it would
+
   - id: multiprocess-agreed
     title: With `multiprocess+` on both sides, thread ids name their process
     clauses: [WIRE-21]

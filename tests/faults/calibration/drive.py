@@ -103,14 +103,15 @@ class Lldb(Driver):
         process.Continue()
         self.debugger.SetAsync(False)
 
-    def await_rest(self, process):
-        """Takes the process's events until it has stopped for good, or has exited."""
+    def await_rest(self, process, seconds=600):
+        """Takes the process's events until it has stopped for good, or has exited. Says whether it has."""
         lldb, event = self.lldb, self.lldb.SBEvent()
         sender, change = process.GetBroadcaster(), lldb.SBProcess.eBroadcastBitStateChanged
-        while self.debugger.GetListener().WaitForEventForBroadcasterWithType(600, sender, change, event):
+        while self.debugger.GetListener().WaitForEventForBroadcasterWithType(seconds, sender, change, event):
             at_rest = lldb.SBProcess.GetStateFromEvent(event) in (lldb.eStateStopped, lldb.eStateExited)
             if at_rest and not lldb.SBProcess.GetRestartedFromEvent(event):
-                return
+                return True
+        return False
 
     def interrupt(self):
         process = self.debugger.GetSelectedTarget().GetProcess()
@@ -125,7 +126,11 @@ class Lldb(Driver):
         return ""
 
     def await_host(self):
-        self.await_rest(self.debugger.GetTargetAtIndex(0).GetProcess())
+        """The device's stop halts the host, unless it comes while LLDB holds the host at a stop of its own."""
+        host = self.debugger.GetTargetAtIndex(0).GetProcess()
+        if not self.await_rest(host, int(SECONDS)):
+            host.SendAsyncInterrupt()
+            self.await_rest(host)
         return self.command("target list")
 
 

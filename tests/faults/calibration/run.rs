@@ -19,7 +19,7 @@ use super::tally::{FINE, Verdicts, conclude};
 use crate::certify::Setup;
 
 /// The optional abilities that the sessions use. A server that loses one breaks them.
-const ABILITIES: [&str; 10] = [
+const ABILITIES: [&str; 13] = [
     "launch",
     "environment",
     "attach",
@@ -30,6 +30,9 @@ const ABILITIES: [&str; 10] = [
     "allocation",
     "fork-events",
     "exec-events",
+    "library-namespaces",
+    "device-watchpoints",
+    "library-list",
 ];
 
 /// For each mutant, the sessions of each client that it would change.

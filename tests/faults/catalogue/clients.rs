@@ -81,13 +81,23 @@ fn under_lldb() -> Vec<Fault> {
 fn calibrated() -> Vec<Fault> {
     let faults = [
         ("qSupported reply swbreak dropped", "WIRE-20", "process/stop-keys-advertised/software"),
+        ("qSupported reply multiprocess dropped", "WIRE-20", "wire/multiprocess-not-advertised"),
+        ("QPassSignals request 3 truncated", "PROCESS-34", "process/crash-for-gdb"),
+        ("qXfer:features reply count re-based", "PROCESS-15", "process/vector-types"),
+        ("qXfer:features reply version changed", "PROCESS-15", "process/description-for-gdb"),
+        ("qXfer:libraries-svr4 reply lmid changed", "PROCESS-14", "process/library-namespace"),
+        ("qXfer:libraries-svr4 reply name changed", "PROCESS-14", "process/shared-libraries"),
+        ("qXfer:siginfo request 1 truncated", "ALWAYS-11", "process/objects-in-gdbs-pages"),
+        ("qXfer:threads reply id changed", "PROCESS-16", "process/threads-for-gdb"),
+        ("stop reply description changed", "PROCESS-27", "process/watch-write"),
         ("qXfer:features reply count changed", "PROCESS-15", "process/vector-types"),
         ("qXfer:features reply count dropped", "PROCESS-15", "process/vector-types"),
         ("qXfer:features reply dwarf_regnum changed", "PROCESS-01", "process/dwarf-numbers-true"),
         ("qXfer:features reply ehframe_regnum changed", "PROCESS-01", "process/dwarf-numbers-true"),
     ];
-    let fault = |(name, clause, case)| {
-        Mutant::parse(&format!("host {name}")).unwrap().fault(clause).seen_in(case)
-    };
-    faults.map(fault).into()
+    let fault = |name: &str, clause, case| Mutant::parse(name).unwrap().fault(clause).seen_in(case);
+    let on_host = faults.map(|(name, clause, case)| fault(&format!("host {name}"), clause, case));
+    let on_device =
+        fault("device jThreadsInfo reply name dropped", "LANES-05", "lanes/reasons-agree");
+    on_host.into_iter().chain([on_device]).collect()
 }
