@@ -47,6 +47,7 @@
 - {clause: DEVICE-24, case: device/write-one-register, on: device, packets: '>[PG]'}
 - {clause: LANES-01}
 - {clause: LANES-17}
+- {clause: LANES-04, case: lanes/registers-by-suffix, on: device, packets: '>p.*;thread:'}
 - {clause: SPACES-01}
 - {clause: SPACES-05}
 - {clause: SPACES-04}

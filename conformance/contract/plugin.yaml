@@ -46,7 +46,9 @@ clauses:
     text: >-
       `connect_url` is listening by the time that it is sent. The device answers LLDB's opening there, while the
       host is still stopped.
-    source: LLDB 23 dials and shakes hands while it handles the host's stop.
+    source: >-
+      GDB manual, Remote Protocol: Overview, by which each request gets a reply. LLDB 23 dials and shakes hands
+      while it handles the host's stop.
     symptom: The second target is dead, or the debugger hangs while it connects.
 
   - id: PLUGIN-06
@@ -62,7 +64,9 @@ clauses:
     text: >-
       Even with no kernel, the device lists at least one thread. Its stop reply and each way of listing threads
       agree on them.
-    source: LLDB needs a thread to show a stop, so the AMD, NVIDIA and Intel plugins each invent a placeholder.
+    source: >-
+      LLDB, GDB Remote Protocol Extensions: `QListThreadsInStopReply`, `jThreadsInfo`. LLDB needs a thread to show a
+      stop, so the AMD, NVIDIA and Intel plugins each invent a placeholder.
     symptom: The second target cannot be inspected or resumed.
 
   - id: PLUGIN-08
@@ -71,7 +75,9 @@ clauses:
     text: >-
       Each listed thread's program counter can be read, and is the same in every packet that carries it. Other
       registers have their described size, or are refused.
-    source: LLDB 23 reads `target.xml`, `p0` and `jThreadsInfo` as it connects, and builds frame 0 from the pc.
+    source: >-
+      GDB manual, Remote Protocol: Packets, `p`; Stop Reply Packets. LLDB 23 reads `target.xml`, `p0` and
+      `jThreadsInfo` as it connects, and builds frame 0 from the pc.
     symptom: The second target shows no frame.
 
   - id: PLUGIN-09
@@ -191,3 +197,10 @@ clauses:
       LLDB knows another one claims `client`, and that LLDB then decides.
     source: Observed with LLDB 23 and 24, whose `help arch` lists the architectures.
     symptom: LLDB prints an error, and no second target appears.
+
+  - id: PLUGIN-23
+    level: SHOULD
+    title: A device is offered in its plugin's name
+    text: Actions that give `connect_info` carry the name under which their plugin initialised.
+    source: Our own design. LLDB 23 and 24 connect whatever the name.
+    symptom: Logs put the device down to another plugin.

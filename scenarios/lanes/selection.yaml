@@ -4,11 +4,14 @@ scenarios:
   - id: registers-by-suffix
     title: The thread suffix picks the lane, whatever Hg chose
     clauses: [LANES-04]
-    kernel: walk 1 4
+    # Enough lanes for ids whose hex is not also decimal.
+    kernel: walk 1 18
     steps:
       - needs: has_thread_suffix()
       - do: reach('first')
-      - let: here = standing_at(symbol('first'))[:4]
+      - let: here = standing_at(symbol('first'))
+      - check: "[thread for thread in threads() if try_register('pc', thread) == null] == []"
+        says: the suffix does not reach some threads that are listed
       - let: tags = [lane(thread) for thread in here]
       - check: len(set(tags)) == len(here)
         says: different threads give the same lane's registers

@@ -153,13 +153,15 @@ scenarios:
 
   - id: name-is-kept
     title: The actions that answer a hit are in the name of the plugin that was hit
-    clauses: [PLUGIN-13]
+    clauses: [PLUGIN-13, PLUGIN-23]
     steps:
       - do: await_url()
-      - for: hit in [it for it in hits() if it.reply.actions.breakpoints or it.reply.actions.connect_info]
-        steps:
-          - check: hit.reply.actions.plugin_name == hit.request.plugin_name
-            says: the actions are in another plugin's name
+      - let: renamed = [it.reply.actions for it in hits() if it.reply.actions and it.reply.actions.plugin_name != it.request.plugin_name]
+      - check: "[it.plugin_name for it in renamed if it.breakpoints] == []"
+        says: breakpoints are set in another plugin's name
+      - check: "[it.plugin_name for it in renamed if it.connect_info] == []"
+        clause: PLUGIN-23
+        says: the device is offered in another plugin's name
 
   - id: hit-for-unknown-plugin
     title: A hit for a plugin that does not exist gets an error

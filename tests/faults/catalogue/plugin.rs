@@ -61,6 +61,8 @@ fn hooks() -> Vec<Fault> {
             reply["actions"]["breakpoints"] = json!([hook]);
             reply["actions"]["plugin_name"] = json!("another");
         }),
+        host("device-is-offered-in-another-name", "PLUGIN-23")
+            .json(HIT, |reply| reply["actions"]["plugin_name"] = json!("another")),
         host("second-initialisation-is-fatal", "PLUGIN-21").on(INITIALIZE, |it| {
             if it.has_seen(INITIALIZE) {
                 it.hang_up();
