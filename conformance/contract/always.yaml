@@ -222,7 +222,9 @@ clauses:
     text: >-
       A plugin never gives two different sets of actions one identifier, on either connection. In the fork's dialect,
       only a plugin's first actions may both have the identifier 0 and ask for something.
-    source: LLDB 23 skips actions whose identifier is that of the plugin's previous ones.
+    source: >-
+      LLDB, GDB Remote Protocol Extensions: `jAcceleratorPluginInitialize`. LLDB 23 skips actions whose identifier is
+      that of the plugin's previous ones.
     symptom: The new breakpoints or connection are silently lost.
 
   - id: ALWAYS-24

@@ -55,7 +55,9 @@ clauses:
     level: MUST
     title: The device arrives stopped
     text: With no launch or attach, the device answers `?` with a stop reply, and stays so until it is resumed.
-    source: LLDB 23 sends neither a launch nor an attach on the second connection.
+    source: >-
+      GDB manual, Remote Protocol: Packets, `?`. LLDB 23 sends neither a launch nor an attach on the second
+      connection.
     symptom: The second target has no process.
 
   - id: PLUGIN-07

@@ -4,12 +4,22 @@
 # `fixture` stands for every case that debugs that fixture.
 - title: A corrupt packet is refused, and then carried out
   peers: [lldb-server 22, lldb-server 24]
-  cases: [wire/bad-checksum, wire/checksum-not-hex, wire/checksum-each-digit, wire/corrupt-write, wire/corrupt-step, wire/many-refusals, wire/packet-cut-short]
+  cases: [wire/bad-checksum, wire/checksum-not-hex, wire/checksum-each-digit, wire/corrupt-write, wire/many-refusals, wire/packet-cut-short]
   packets: |
     > $qC#00
     < -
     < $QCf39#66
   note: A client that sends the packet again has it run twice, and is then one reply behind.
+
+- title: A corrupt step is refused, and then races with the next request
+  peers: [lldb-server 22, lldb-server 24]
+  cases: [wire/corrupt-step]
+  unstable: true
+  packets: |
+    > $s#00
+    < -
+    > p10
+  note: The pc has moved, or cannot be read, or the stop reply comes in its place.
 
 - title: A refused reply is not sent again
   peers: [lldb-server 22, lldb-server 24]

@@ -1,6 +1,6 @@
 //! Sets the two judges' verdicts side by side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use lanewise_conformance::contract;
@@ -21,13 +21,14 @@ const EXCEPTIONS: [&str; 3] = [
 pub(super) type Verdicts = BTreeMap<String, String>;
 
 /// Prints the counts. It fails if a fault breaks a session and is certified, or if a MUST that no
-/// document supports condemns a fault that no client minds.
+/// document supports condemns only faults that no client minds.
 pub(super) fn conclude<'a>(
     mutants: impl Iterator<Item = &'a Mutant>,
     by_clients: &Verdicts,
     by_harness: &Verdicts,
 ) -> ExitCode {
     let (mut counts, mut unminded, mut is_sound) = (BTreeMap::new(), BTreeMap::new(), true);
+    let mut minded = BTreeSet::new();
     for mutant in mutants {
         let name = mutant.to_string();
         let Some((clients, harness)) = by_clients.get(&name).zip(by_harness.get(&name)) else {
@@ -35,6 +36,8 @@ pub(super) fn conclude<'a>(
             is_sound = false;
             continue;
         };
+        let clause = harness.split(' ').next().unwrap_or_default();
+        minded.extend((clients != FINE).then_some(clause));
         let kind = match (clients != FINE, harness != FINE) {
             (true, true) if harness.starts_with("CLIENT-") => {
                 "break a session, and only `client` catches them"
@@ -49,7 +52,6 @@ pub(super) fn conclude<'a>(
                 "break a session, and are certified"
             }
             (false, true) => {
-                let clause = harness.split(' ').next().unwrap_or_default();
                 *unminded.entry(clause).or_insert(0) += 1;
                 "break no session, and are caught"
             }
@@ -58,6 +60,7 @@ pub(super) fn conclude<'a>(
         *counts.entry((if mutant.is_on_device { "device" } else { "host" }, kind)).or_insert(0) +=
             1;
     }
+    unminded.retain(|clause, _| !minded.contains(clause));
     for (clause, count) in unminded {
         let source = &contract::clause(clause).expect("a clause of the contract").source;
         // For a missing ability, the document is the manifest that declares it.
