@@ -123,6 +123,7 @@ fn written_log(packets: &[&str]) -> String {
 #[case::crossing_replies(&[">qC", ">m0,1", "<QC1", "<00"], "no breach")]
 #[case::both_running(&[">c", ">c", "<T05thread:1;", ">m0,1", "<00", "<W00"], "no breach")]
 #[case::one_side_lacks_a_packet(&[">_M1,r", "<10", ">c", ">_M1,r", "<"], "no breach")]
+#[case::stop_during_a_read(&[">vCont;c:a1", ">x0,40", "<T13thread:a1;", "<zz"], "connections: no breach\n")]
 #[case::lost_track(&[">c", ">x0,2", ">p8", "<zz", "<00"], "2 packets not judged")]
 #[case::bad_stop(&[">c", ">vCont;s:1", "<T05thread:1;20:xx;"], "ALWAYS-17")]
 #[case::hang(&[">c", ">jThreadsInfo"], "no reply yet to `jThreadsInfo`")]

@@ -11,8 +11,10 @@ use crate::traffic::{Side, pattern};
 #[derive(Debug)]
 pub(super) struct Entry {
     pub(super) line: usize,
-    /// The debugger's thread, if the log names it.
+    /// The id of the debugger's thread, if the log gives it.
     pub(super) thread: Option<Vec<u8>>,
+    /// That thread's name, which others may share.
+    pub(super) thread_name: Vec<u8>,
     pub(super) side: Side,
     /// [`Frame::Oversized`] stands for a reply that the log does not show whole.
     pub(super) frame: Frame,
@@ -22,6 +24,7 @@ static RECORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?:\[\w+/(?<thread>\w+)\][^\n]*?)?",
         r"(?:history\[\d+\] tid=(?<history>\w+) )?",
+        r"(?:(?<name>[\w.>-]{1,16}) +)?",
         r"< *(?<size>\d{1,9})(?<inflated>: *\d+)?> (?<verb>send|read) packet: ",
     ))
 });
@@ -45,7 +48,8 @@ pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
         let frame = if record.name("inflated").is_some() { Frame::Oversized } else { frame };
         let thread =
             record.name("history").or(record.name("thread")).map(|it| it.as_bytes().to_vec());
-        let entry = Entry { line, thread, side, frame };
+        let thread_name = record.name("name").map_or(Vec::new(), |it| it.as_bytes().to_vec());
+        let entry = Entry { line, thread, thread_name, side, frame };
         if record.name("history").is_some() { history.push(entry) } else { live.push(entry) }
     }
     merge(history, live)

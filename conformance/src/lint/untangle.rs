@@ -30,9 +30,15 @@ struct Connection {
     active: usize,
 }
 
+/// What a log tells of the debugger's thread.
+struct Thread {
+    id: Option<Vec<u8>>,
+    name: Vec<u8>,
+}
+
 struct Waiting {
     request: Request,
-    thread: Option<Vec<u8>>,
+    thread: Thread,
     /// Another connection took a reply that may have been this request's.
     doubtful: bool,
 }
@@ -76,13 +82,14 @@ impl Connection {
 
 impl Untangler {
     fn place(&mut self, entry: Entry) {
-        let Entry { line, thread, side, mut frame } = entry;
+        let Entry { line, thread: id, thread_name: name, side, mut frame } = entry;
+        let thread = Thread { id, name };
         let (index, certain) = match (&frame, side) {
             (Frame::Packet(packet), Side::Client) => self.request(&packet.payload, thread, line),
             // A client's greeting comes before the packet that shows a connection to be new.
             (Frame::Ack, _) if self.connections.iter().all(|it| it.ended) => return,
             (Frame::Packet(_) | Frame::Oversized, Side::Server) => {
-                (self.reply(&mut frame, thread.as_ref(), line), false)
+                (self.reply(&mut frame, &thread, line), false)
             }
             (Frame::Interrupt, _) => (self.best(line, |it| it.is_running()), false),
             _ => (self.best(line, |_| ()), false),
@@ -119,7 +126,7 @@ impl Untangler {
         number
     }
 
-    fn request(&mut self, payload: &[u8], thread: Option<Vec<u8>>, line: usize) -> (usize, bool) {
+    fn request(&mut self, payload: &[u8], thread: Thread, line: usize) -> (usize, bool) {
         let request = Request::parse(payload);
         let for_host = request.name.ends_with("BreakpointHit");
         let all_running = self.connections.iter().all(Connection::is_running);
@@ -143,21 +150,32 @@ impl Untangler {
         (index, for_host && index == 0 && connection.whole)
     }
 
-    fn reply(&mut self, frame: &mut Frame, thread: Option<&Vec<u8>>, line: usize) -> usize {
+    fn reply(&mut self, frame: &mut Frame, thread: &Thread, line: usize) -> usize {
         let payload = match frame {
             Frame::Packet(packet) => packet.payload.clone(),
             _ => b"E00".to_vec(),
         };
         let alone = self.connections.len() == 1;
         let index = self.best(line, |it| {
-            let same_thread = it.waiting.as_ref().map(|it| it.thread.as_ref() == thread);
+            let same_thread = it.waiting.as_ref().map(|it| it.thread.id == thread.id);
+            let same_name = it.waiting.as_ref().is_some_and(|it| it.thread.name == thread.name);
             let could_take = alone || it.could_take(&payload);
             // A stop of an unknown thread is likelier on a device, where threads come and go.
             let is_device = it.is_running() && it.number > 0 && payload.starts_with(b"T");
-            (same_thread, could_take, !it.is_running(), it.knows(&payload), is_device)
+            // A read of memory could take any reply, but hardly another connection's stop.
+            let is_its_stop = it.is_running() && it.knows(&payload);
+            (
+                same_thread,
+                could_take,
+                is_its_stop,
+                same_name,
+                !it.is_running(),
+                it.knows(&payload),
+                is_device,
+            )
         });
         for (other, connection) in self.connections.iter_mut().enumerate() {
-            let rival = other != index && thread.is_none() && connection.could_take(&payload);
+            let rival = other != index && thread.id.is_none() && connection.could_take(&payload);
             if let Some(waiting) = connection.waiting.as_mut().filter(|it| !it.request.is_resume())
             {
                 waiting.doubtful |= rival;
