@@ -296,9 +296,14 @@ impl CaseResult {
 
 /// The dialect that the server first announced.
 pub(crate) fn announced_dialect(cases: &[CaseResult]) -> Option<Dialect> {
+    cases.iter().find_map(|it| dialect_in(&it.events))
+}
+
+/// The dialect that the host announced in one case's traffic.
+pub(crate) fn dialect_in(events: &[Event]) -> Option<Dialect> {
     // Every opening has its `qSupported` among the first few packets.
-    let openings = cases.iter().flat_map(|it| it.events.iter().take(16));
-    let mut replies = openings.filter(|it| it.side == Side::Server && it.channel == Channel::HOST);
+    let opening = events.iter().take(16);
+    let mut replies = opening.filter(|it| it.side == Side::Server && it.channel == Channel::HOST);
     replies.find_map(|it| Dialect::announced_in(str::from_utf8(&decode(it.payload()?).ok()?).ok()?))
 }
 

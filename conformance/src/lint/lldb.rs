@@ -11,13 +11,18 @@ use crate::traffic::{Side, pattern};
 #[derive(Debug)]
 pub(super) struct Entry {
     pub(super) line: usize,
-    /// The id of the debugger's thread, if the log gives it.
-    pub(super) thread: Option<Vec<u8>>,
-    /// That thread's name, which others may share.
-    pub(super) thread_name: Vec<u8>,
+    pub(super) thread: Thread,
     pub(super) side: Side,
     /// [`Frame::Oversized`] stands for a reply that the log does not show whole.
     pub(super) frame: Frame,
+}
+
+/// What a log tells of the debugger's thread.
+#[derive(Debug)]
+pub(super) struct Thread {
+    pub(super) id: Option<Vec<u8>>,
+    /// Other threads may have the same.
+    pub(super) name: Vec<u8>,
 }
 
 static RECORD: LazyLock<Regex> = LazyLock::new(|| {
@@ -46,10 +51,9 @@ pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
         let (frame, used) = read_frame(&log[start..], size, side);
         at = start + used;
         let frame = if record.name("inflated").is_some() { Frame::Oversized } else { frame };
-        let thread =
-            record.name("history").or(record.name("thread")).map(|it| it.as_bytes().to_vec());
-        let thread_name = record.name("name").map_or(Vec::new(), |it| it.as_bytes().to_vec());
-        let entry = Entry { line, thread, thread_name, side, frame };
+        let id = record.name("history").or(record.name("thread")).map(|it| it.as_bytes().to_vec());
+        let name = record.name("name").map_or(Vec::new(), |it| it.as_bytes().to_vec());
+        let entry = Entry { line, thread: Thread { id, name }, side, frame };
         if record.name("history").is_some() { history.push(entry) } else { live.push(entry) }
     }
     merge(history, live)

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use lanewise_protocol::frame::Frame;
 use regex::bytes::Regex;
 
-use super::lldb::Entry;
+use super::lldb::{Entry, Thread};
 use super::logged::Logged;
 use crate::rules::{Request, fits};
 use crate::traffic::{Act, Channel, Event, Side, pattern};
@@ -28,12 +28,6 @@ struct Connection {
     ids: BTreeSet<Vec<u8>>,
     /// The line of its latest packet.
     active: usize,
-}
-
-/// What a log tells of the debugger's thread.
-struct Thread {
-    id: Option<Vec<u8>>,
-    name: Vec<u8>,
 }
 
 struct Waiting {
@@ -82,8 +76,7 @@ impl Connection {
 
 impl Untangler {
     fn place(&mut self, entry: Entry) {
-        let Entry { line, thread: id, thread_name: name, side, mut frame } = entry;
-        let thread = Thread { id, name };
+        let Entry { line, thread, side, mut frame } = entry;
         let (index, certain) = match (&frame, side) {
             (Frame::Packet(packet), Side::Client) => self.request(&packet.payload, thread, line),
             // A client's greeting comes before the packet that shows a connection to be new.
@@ -162,17 +155,10 @@ impl Untangler {
             let could_take = alone || it.could_take(&payload);
             // A stop of an unknown thread is likelier on a device, where threads come and go.
             let is_device = it.is_running() && it.number > 0 && payload.starts_with(b"T");
+            let is_known = it.knows(&payload);
             // A read of memory could take any reply, but hardly another connection's stop.
-            let is_its_stop = it.is_running() && it.knows(&payload);
-            (
-                same_thread,
-                could_take,
-                is_its_stop,
-                same_name,
-                !it.is_running(),
-                it.knows(&payload),
-                is_device,
-            )
+            let is_its_stop = it.is_running() && is_known;
+            (same_thread, could_take, is_its_stop, same_name, !it.is_running(), is_known, is_device)
         });
         for (other, connection) in self.connections.iter_mut().enumerate() {
             let rival = other != index && thread.id.is_none() && connection.could_take(&payload);

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::contract::{Level, Profile};
 use crate::dialect::Traits;
 use crate::engine::FactSource;
-use crate::outcome::{CaseResult, Finding, Status, announced_dialect};
+use crate::outcome::{CaseResult, Finding, Status, dialect_in};
 use crate::rules::Watcher;
 use crate::stop::StopReply;
 use crate::traffic::{Channel, Event, Side, printable};
@@ -200,9 +200,7 @@ impl Stage {
             // The session is the judge. The rules only help to say why it failed.
             result.add_breaches(&mut Watcher::for_record(true, true), &events);
             result.add(finding);
-            result.events = events.clone();
-            let dialect = announced_dialect(std::slice::from_ref(&result));
-            result.note = (!Traits::of(dialect).is_stock).then(|| {
+            result.note = (!Traits::of(dialect_in(&events)).is_stock).then(|| {
                 "A stock LLDB speaks only the upstream dialect, and the server announces another."
                     .to_owned()
             });

@@ -1,7 +1,11 @@
 //! Tells a plugin's own faults from those of the stock server that it is built into.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use crate::contract::Profile;
-use crate::outcome::{CaseResult, Finding, Status, announced_dialect};
+use crate::outcome::{CaseResult, Finding, Status, dialect_in};
 use crate::traffic::{Side, pattern};
 
 /// How often a failed case is played on the baseline. Some of lldb-server's faults are races.
@@ -12,7 +16,7 @@ pub(super) const GREETING: &str = "wire/lldb-opening";
 
 /// Why a baseline that played [`GREETING`] so can show no inherited fault, if it cannot.
 pub(super) fn unfitness(greeting: &CaseResult) -> Option<String> {
-    if announced_dialect(std::slice::from_ref(greeting)).is_some() {
+    if dialect_in(&greeting.events).is_some() {
         return Some("The baseline announces plugins, so it is no stock server.".to_owned());
     }
     let never_spoke =
@@ -70,17 +74,18 @@ pub(super) fn settle(
 
 /// Marks a case as inherited if the baseline breaks all that it breaks, and in the same way.
 pub(crate) fn compare(case: &mut CaseResult, baseline: CaseResult) {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern("(0x)?[0-9a-f]+"));
     // Ids and addresses differ from run to run, so of the wrong answer only its kind is compared:
     // its first two characters, where a number counts as one.
     let kind = |it: &Finding| {
-        let form = pattern("(0x)?[0-9a-f]+").replace_all(it.actual.as_ref()?.as_bytes(), b"#");
+        let form = NUMBER.replace_all(it.actual.as_ref()?.as_bytes(), b"#");
         Some(form[..form.len().min(2)].to_vec()).filter(|it| it != b"#")
     };
     let line = |it: &Finding| it.place.as_ref().map(|it| it.line);
     let is_same =
         |a: &Finding, b: &Finding| (&a.clause, line(a), kind(a)) == (&b.clause, line(b), kind(b));
     // A server with plugins is no stock server: a vendor could otherwise name their own as its baseline.
-    let is_stock = announced_dialect(std::slice::from_ref(&baseline)).is_none();
+    let is_stock = dialect_in(&baseline.events).is_none();
     if is_stock
         && case.findings.iter().all(|own| baseline.findings.iter().any(|it| is_same(own, it)))
     {

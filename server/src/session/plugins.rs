@@ -150,8 +150,7 @@ impl Plugins {
                 && self.call(index, |it| it.device_failed(&reason)).is_ok()
             {
                 let sentence = printable(&format!("the device of {plugin} has ended: {reason}"));
-                *self.slots[index].notice.get_or_insert_default() +=
-                    &format!("lanewise: {sentence}\n");
+                self.slots[index].add_notice(&sentence);
             }
         }
     }
@@ -253,11 +252,15 @@ impl Slot {
         contain(|| self.plugin.as_ref()?.event_source()).ok()?
     }
 
+    fn add_notice(&mut self, sentence: &str) {
+        *self.notice.get_or_insert_default() += &format!("lanewise: {sentence}\n");
+    }
+
     /// LLDB says nothing about an error reply, so the reason also goes out as the host's output, and with each device's exit.
     fn fail(&mut self, error: Error) -> Error {
         let sentence = printable(&format!("the plugin {} is turned off: {error}", self.name));
         tracing::warn!("{sentence}");
-        *self.notice.get_or_insert_default() += &format!("lanewise: {sentence}\n");
+        self.add_notice(&sentence);
         send(&self.devices, &Command::Fail(sentence));
         let plugin = self.plugin.take();
         let _ = contain(|| drop(plugin));

@@ -63,7 +63,8 @@ impl<'a> Client<'a> {
             }
         }
         let is_big_endian = self.target().big_endian.unwrap_or_else(|| self.facts.is_big_endian());
-        if !*self.target().big_endian.insert(is_big_endian) {
+        self.target().big_endian = Some(is_big_endian);
+        if !is_big_endian {
             bytes.reverse();
         }
         Ok(bytes)
