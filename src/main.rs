@@ -2,6 +2,8 @@
 
 mod commands;
 
+use std::env;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -16,7 +18,7 @@ use commands::{Outcome, certify, debug, device, gdbserver, say, transcripts};
     after_help = "\
 Start with:
   lanewise certify         judge the simulated GPU's plugin
-  lanewise debug ./app     debug a host program and its kernels in LLDB
+  lanewise debug app.cu    debug a CUDA program and its kernels in LLDB
 
 Exit status: 0 success, 1 the thing under test is at fault, 2 could not run."
 )]
@@ -52,7 +54,11 @@ fn main() -> ExitCode {
     _ = miette::set_hook(Box::new(|_| {
         Box::new(MietteHandlerOpts::new().wrap_lines(false).build())
     }));
-    let result = match Cli::parse().command {
+    let mut arguments = Vec::from_iter(env::args_os());
+    if arguments.first().is_some_and(|program| Path::new(program).ends_with("nvcc")) {
+        arguments.splice(..1, ["lanewise".into(), "cuda".into()]);
+    }
+    let result = match Cli::parse_from(arguments).command {
         Command::Certify(command) => command.run(),
         Command::Gdbserver(command) => command.run(),
         Command::Debug(command) => command.run(),

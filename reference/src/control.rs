@@ -9,7 +9,7 @@ use std::os::fd::BorrowedFd;
 
 use lanewise_plugin::process::{Access, Exit, Progress, Result, Resume, StopReason};
 use lanewise_simulator::{
-    Config, Device, Lanes, Motion, SLICE, Status, Stop, StopReason as Cause, Watch,
+    Config, Device, Lanes, Motion, Report, SLICE, Status, Stop, StopReason as Cause, Watch,
 };
 use nix::sys::signal::Signal;
 
@@ -51,7 +51,7 @@ pub(crate) struct Control {
     /// What the next resume reports instead of running.
     hold: Option<String>,
     /// A fault that the debugger has seen. Unless it changes something, the next resume abandons the kernel.
-    fault: Option<String>,
+    fault: Option<Report>,
 }
 
 impl Control {
@@ -217,18 +217,18 @@ impl Control {
 
     /// Says whether there was such a kernel. Those that were queued behind it go too.
     fn abandon_faulted_kernel(&mut self, device: &mut Device) -> bool {
-        let Some(sentence) = self.fault.take() else { return false };
+        let Some(report) = self.fault.take() else { return false };
         while !device.is_idle() {
             device.abandon_kernel();
         }
-        self.workload.kernel_faulted(sentence);
+        self.workload.kernel_faulted(report);
         true
     }
 
     /// With no debugger, a fault ends its kernel and a finding is printed.
     fn pass_over(&mut self, device: &mut Device, stop: &Stop) {
         match &stop.reason {
-            Cause::Fault(report) => self.fault = Some(report.to_string()),
+            Cause::Fault(report) => self.fault = Some(report.clone()),
             Cause::Finding(report) => eprintln!("lanewise: {report}"),
             _ => return,
         }
@@ -265,7 +265,7 @@ impl Control {
                 StopReason::Watchpoint { address: address.0.into(), access }
             }
             Cause::Fault(report) => {
-                self.fault = Some(report.to_string());
+                self.fault = Some(report.clone());
                 reported(&report)
             }
             Cause::Finding(report) => reported(&report),

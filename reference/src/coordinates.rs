@@ -1,7 +1,7 @@
 //! `threadIdx`, `blockIdx`, `blockDim` and `gridDim`, as registers and as memory that only a debugger sees.
 //!
 //! Debug info cannot name the registers: GDB misreads them, and LLDB loses them in outer frames. So
-//! `runtime/device/coordinates.s` uses the stack pointer to find the lane's row in a table below the global space.
+//! `runtime/device/coordinates.S` uses the stack pointer to find the lane's row in a table below the global space.
 
 use lanewise_simulator::limits::STACK_BYTES;
 use lanewise_simulator::{Device, LaneId, Register, Space};

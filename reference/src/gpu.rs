@@ -1,19 +1,23 @@
 //! The simulated GPU as a process. It joins the [`View`] that a debugger inspects to the [`Control`] that moves it.
 
+use std::fs;
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
+use goblin::elf::Elf;
 use lanewise_plugin::process::{
     AddressSpaces, Breakpoints, Description, Error, Exit, Kernels, Libraries, Memory, Monitor,
     Process, Progress, Result, Resume, Reverse, StopReason, Thread, ThreadId, Watchpoints,
     run_detached,
 };
-use lanewise_simulator::{Config, Device, FlatAddress};
+use lanewise_simulator::{Config, Device, FlatAddress, Module};
 
 use crate::control::Control;
+use crate::host_calls::HostCalls;
 use crate::host_link::{Doorway, HostLink};
 use crate::memory;
-use crate::registers::{self, Source};
+use crate::registers::{self, Source, Width};
 use crate::service::Service;
 use crate::view::View;
 use crate::workload::{LoneKernel, Workload};
@@ -27,22 +31,43 @@ pub struct Gpu {
 impl Gpu {
     /// A device for the host program at the other end of `stream`.
     pub fn hosted(stream: UnixStream, config: Config) -> Result<Self> {
-        Self::new(Device::new(config), Service::new(HostLink::over(stream)?))
+        Self::new(
+            Device::new(config),
+            Service::new(HostLink::over(stream)?, HostCalls::new(None)),
+            Width::Bits32,
+        )
     }
 
     /// A device that runs the kernel which is queued on it, and then exits.
     pub fn alone(device: Device, kernel: LoneKernel) -> Result<Self> {
-        Self::new(device, kernel)
+        let width = Width::new(device.modules().any(Module::is_64_bit));
+        Self::new(device, kernel, width)
     }
 
-    /// A device for the first host program to connect to `listener`.
+    /// A 32-bit device for the first host program to connect to `listener`.
     pub fn expecting(listener: Doorway, config: Config) -> Result<Self> {
-        Self::new(Device::new(config), Service::new(HostLink::expect(listener)?))
+        Self::of_width(Width::Bits32, listener, config)
     }
 
-    fn new(mut device: Device, workload: impl Workload + 'static) -> Result<Self> {
+    /// Like [`expecting`](Self::expecting), with the width that the executable `program` was built for.
+    pub fn for_program(program: &Path, listener: Doorway, config: Config) -> Result<Self> {
+        let file = fs::read(program).unwrap_or_default();
+        let has_mark = |elf: Elf| {
+            elf.section_headers
+                .iter()
+                .any(|it| elf.shdr_strtab.get_at(it.sh_name) == Some(".lanewise.64"))
+        };
+        Self::of_width(Width::new(Elf::parse(&file).is_ok_and(has_mark)), listener, config)
+    }
+
+    pub(crate) fn of_width(width: Width, listener: Doorway, config: Config) -> Result<Self> {
+        let service = Service::new(HostLink::expect(listener)?, HostCalls::new(Some(width)));
+        Self::new(Device::new(config), service, width)
+    }
+
+    fn new(mut device: Device, workload: impl Workload + 'static, width: Width) -> Result<Self> {
         device.set_config(Config { debug: true, ..device.config() });
-        Ok(Self { view: View::new(device)?, control: Control::new(Box::new(workload)) })
+        Ok(Self { view: View::new(device, width)?, control: Control::new(Box::new(workload)) })
     }
 
     /// Runs with no debugger until the work is over. The status is 1 if a kernel faulted or a checker found something.
@@ -74,23 +99,26 @@ impl Process for Gpu {
     }
 
     fn read_register(&mut self, thread: ThreadId, register: usize, value: &mut [u8]) -> Result<()> {
-        let value: &mut [u8; 4] = value.try_into().map_err(Error::other)?;
-        *value = self.view.register(self.view.lane(thread)?, register)?.to_le_bytes();
+        let bytes = self.view.register(self.view.lane(thread)?, register)?.to_le_bytes();
+        value.copy_from_slice(&bytes[..self.view.checked_size(register, value)?]);
         Ok(())
     }
 
     fn write_register(&mut self, thread: ThreadId, register: usize, value: &[u8]) -> Result<()> {
-        let (lane, value) =
-            (self.view.lane(thread)?, u32::from_le_bytes(value.try_into().map_err(Error::other)?));
+        let lane = self.view.lane(thread)?;
+        let old = self.view.register(lane, register)?;
+        let mut bytes = old.to_le_bytes();
+        bytes[..self.view.checked_size(register, value)?].copy_from_slice(value);
+        let value = u64::from_le_bytes(bytes);
         // Writing all registers at once includes those that cannot change.
-        if self.view.register(lane, register)? == value {
+        if old == value {
             return Ok(());
         }
         let (Some(lane), Some(Source::Machine(register))) = (lane, registers::source(register))
         else {
             return Err(Error::other("this register is read-only"));
         };
-        self.view.device.write_register(lane, register, value)?;
+        self.view.device.write_wide_register(lane, register, value)?;
         self.control.forget_fault();
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The device's end of the socket to the host runtime, `runtime/host/lanewise.c`.
+//! The device's end of the socket to the host runtime, `runtime/host/connection.h`.
 //!
 //! A request is four words (operation, subject, amount, payload length) and a payload; a reply is
 //! three (status, value, payload length) and a payload. Words are in the host's byte order.
@@ -7,6 +7,7 @@
 //! in the middle of a call.
 //!
 //! Host programs carry their own copy of the runtime: change these messages only under a new version.
+//! Version 2 names the device's width in its greeting, and adds the operations from 9 on, which CUDA programs need.
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read, Write};
@@ -15,10 +16,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 
-use lanewise_simulator::{Arg, Dim3, FlatAddress};
+use lanewise_simulator::{Arg, Dim3, FlatAddress, Launch, ModuleId, Report, ReportKind};
 use tempfile::TempDir;
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 pub(crate) const MAX_PAYLOAD: usize = 65536;
 const HEADER: usize = 16;
 
@@ -27,6 +28,7 @@ const HEADER: usize = 16;
 pub(crate) enum Call {
     Hello {
         version: u32,
+        is_64_bit: bool,
     },
     Load(PathBuf),
     Unload {
@@ -48,20 +50,36 @@ pub(crate) enum Call {
         address: u32,
         left: u32,
     },
-    Launch {
-        module: u32,
-        kernel: String,
-        grid: Dim3,
-        block: Dim3,
-        arguments: Vec<Arg>,
-    },
+    Launch(Launch),
     Sync,
+    /// A piece of a code object that the program holds in memory.
+    Stage {
+        offset: u32,
+        piece: Vec<u8>,
+    },
+    /// Loads the staged code object under this file name. The reply's payload is its slide.
+    LoadStaged(PathBuf),
+    Fill {
+        address: u32,
+        bytes: u32,
+        byte: u8,
+    },
+    Move {
+        to: u32,
+        from: u32,
+        bytes: u32,
+    },
+    /// Allocates a buffer in an empty file that the host will map too.
+    Share {
+        bytes: u32,
+        file: PathBuf,
+    },
 }
 
 impl Call {
     fn parse([operation, subject, amount]: [u32; 3], payload: &[u8]) -> Option<Self> {
         Some(match operation {
-            0 => Self::Hello { version: subject },
+            0 => Self::Hello { version: subject, is_64_bit: amount == 64 },
             1 => Self::Load(OsStr::from_bytes(payload).into()),
             2 => Self::Unload { module: subject },
             3 => Self::Alloc { bytes: amount },
@@ -70,6 +88,12 @@ impl Call {
             6 => Self::CopyOut { address: subject, left: amount },
             7 => Self::parse_launch(subject, amount as usize, payload)?,
             8 => Self::Sync,
+            9 => Self::Stage { offset: subject, piece: payload.to_vec() },
+            10 => Self::LoadStaged(OsStr::from_bytes(payload).into()),
+            11 => Self::parse_packed_launch(subject, amount, payload)?,
+            12 => Self::Fill { address: subject, bytes: amount, byte: *payload.first()? },
+            13 => Self::Move { to: subject, from: *words(payload).first()?, bytes: amount },
+            14 => Self::Share { bytes: amount, file: OsStr::from_bytes(payload).into() },
             _ => return None,
         })
     }
@@ -87,15 +111,48 @@ impl Call {
             _ => None,
         };
         let arguments = numbers[6..].chunks(2).map(argument).collect::<Option<_>>()?;
-        let kernel = String::from_utf8_lossy(name).into_owned();
-        Some(Self::Launch { module, kernel, grid: dim3(0), block: dim3(3), arguments })
+        let kernel = String::from_utf8_lossy(name);
+        Some(Self::Launch(Launch::new(ModuleId(module), kernel, dim3(0), dim3(3), arguments)))
+    }
+
+    /// The payload is the grid, the block and the bytes of dynamic shared memory; then for each argument its kind,
+    /// size, alignment and bytes; and then the kernel's symbol.
+    fn parse_packed_launch(module: u32, count: u32, mut payload: &[u8]) -> Option<Self> {
+        let shape = words(payload.split_off(..28)?);
+        let dim3 = |at: usize| Dim3 { x: shape[at], y: shape[at + 1], z: shape[at + 2] };
+        let mut launch = Launch::new(ModuleId(module), "", dim3(0), dim3(3), Vec::new());
+        (launch.dynamic_shared, launch.checks_arguments) = (Some(shape[6]), false);
+        for _ in 0..count {
+            let [kind, size, alignment] = words(payload.split_off(..12)?).try_into().ok()?;
+            let bytes = payload.split_off(..size as usize)?;
+            match kind {
+                0 => launch.args.push(Arg::I64(i64::from_ne_bytes(bytes.try_into().ok()?))),
+                1 => launch.args.push(Arg::F32(f32::from_ne_bytes(bytes.try_into().ok()?))),
+                2 => launch.args.push(Arg::F64(f64::from_ne_bytes(bytes.try_into().ok()?))),
+                3 => launch.push_struct(bytes, alignment.try_into().ok()?),
+                _ => return None,
+            }
+        }
+        launch.kernel = String::from_utf8_lossy(payload).into();
+        Some(Self::Launch(launch))
+    }
+
+    pub(crate) fn changes_modules(&self) -> bool {
+        matches!(self, Self::Load(_) | Self::LoadStaged(_) | Self::Unload { .. })
     }
 
     /// Whether the call takes effect only once every launch has finished.
     pub(crate) fn waits_for_kernels(&self) -> bool {
+        use Call::*;
         !matches!(
             self,
-            Self::Hello { .. } | Self::Load(_) | Self::Alloc { .. } | Self::Launch { .. }
+            Hello { .. }
+                | Load(_)
+                | Stage { .. }
+                | LoadStaged(_)
+                | Alloc { .. }
+                | Share { .. }
+                | Launch(_)
         )
     }
 }
@@ -109,8 +166,13 @@ fn words(bytes: &[u8]) -> Vec<u32> {
 pub(crate) enum Reply {
     Value(u32),
     Data(Vec<u8>),
+    Loaded {
+        module: u32,
+        slide: u32,
+    },
     Refused(String),
-    KernelFault(String),
+    /// Its value is the number of CUDA's error for such a fault.
+    KernelFault(Report),
     /// Not an answer: the host prints this and repeats its call.
     Printed(Vec<u8>),
 }
@@ -120,13 +182,28 @@ impl Reply {
         let (status, value, payload): (u32, u32, &[u8]) = match self {
             Self::Value(value) => (0, *value, &[]),
             Self::Data(data) => (0, 0, data),
+            Self::Loaded { module, slide } => (0, *module, &slide.to_ne_bytes()),
             Self::Refused(reason) => (3, 0, reason.as_bytes()),
-            Self::KernelFault(reason) => (4, 0, reason.as_bytes()),
+            Self::KernelFault(report) => {
+                (4, cuda_error(report.kind), &report.to_string().into_bytes())
+            }
             Self::Printed(text) => (255, 0, text),
         };
         let payload = &payload[..payload.len().min(MAX_PAYLOAD)];
         [[status, value, payload.len() as u32].map(u32::to_ne_bytes).as_flattened(), payload]
             .concat()
+    }
+}
+
+fn cuda_error(fault: ReportKind) -> u32 {
+    use ReportKind::*;
+    match fault {
+        OutOfBounds | UseAfterFree | StackOverflow | ForeignPrivate | ReadOnly => 700,
+        Assertion => 710,
+        IllegalInstruction => 715,
+        Misaligned => 716,
+        BadJump => 718,
+        _ => 719,
     }
 }
 

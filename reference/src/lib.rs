@@ -11,6 +11,7 @@ mod coordinates;
 mod expression;
 mod folding;
 mod gpu;
+mod host_calls;
 mod host_link;
 mod memory;
 mod monitor;
@@ -31,6 +32,7 @@ use lanewise_simulator::Config;
 
 pub use gpu::Gpu;
 pub use host_link::Doorway;
+use registers::Width;
 pub use workload::LoneKernel;
 
 const HOOK: &str = "lw_debugger_hook";
@@ -60,10 +62,12 @@ impl Plugin for Simulator {
         let socket = hit
             .symbol(SOCKET_SYMBOL)
             .ok_or(Error::other(format!("the host has no `{SOCKET_SYMBOL}`")))?;
+        let mut named = [0; 2];
+        host.read_memory(socket, &mut named)?;
         let listener = Doorway::open()?;
         // The path was bound, so it fits in the runtime's buffer, which has the size of a socket address.
         host.write_memory(socket, &[listener.path().as_os_str().as_bytes(), b"\0"].concat())?;
-        let gpu = Gpu::expecting(listener, Config::default())?;
+        let gpu = Gpu::of_width(Width::new(&named == b"64"), listener, Config::default())?;
         // The device arrives stopped. A host that ran on would block in its next call, and take LLDB's prompt with it.
         Ok(Response {
             disable_hook: true,

@@ -22,6 +22,25 @@ const DWARF_F0: u32 = 32;
 /// DWARF's number for the CSR of `threadIdx.x`. Each vector takes four CSRs.
 const DWARF_COORDINATES: u32 = 4096 + 0xcc0;
 
+/// The bits in the device's registers and pointers. A debugger is told before any module loads, so it never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Width {
+    Bits32 = 32,
+    Bits64 = 64,
+}
+
+impl Width {
+    pub(crate) fn new(is_64_bit: bool) -> Self {
+        if is_64_bit { Self::Bits64 } else { Self::Bits32 }
+    }
+}
+
+impl std::fmt::Display for Width {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}-bit", *self as u8)
+    }
+}
+
 /// Where a register's value comes from.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source {
@@ -50,25 +69,26 @@ pub(crate) fn coordinates(kernel: &KernelInfo, lane: LaneId) -> [[u32; 3]; 4] {
         .map(|Dim3 { x, y, z }| [x, y, z])
 }
 
-pub(crate) fn describe() -> Description {
+pub(crate) fn describe(width: Width) -> Description {
+    let bits = width as usize;
     Description {
-        triple: "riscv32-unknown-unknown-elf".into(),
-        architecture: "riscv:rv32".into(),
+        triple: format!("riscv{bits}-unknown-unknown-elf"),
+        architecture: format!("riscv:rv{bits}"),
         byte_order: ByteOrder::Little,
-        pointer_size: 4,
-        registers: (0..).map_while(source).map(register).collect(),
+        pointer_size: bits / 8,
+        registers: (0..).map_while(source).map(|source| register(source, bits / 8)).collect(),
     }
 }
 
-fn register(source: Source) -> Register {
+fn register(source: Source, size: usize) -> Register {
     const CPU: &str = "org.gnu.gdb.riscv.cpu";
     let (group, mut register) = match source {
         Source::Machine(Machine::Pc) => {
-            ("general", Register::new(CPU, "pc", 4).role(Role::Pc).dwarf(LLDB_PC))
+            ("general", Register::new(CPU, "pc", size).role(Role::Pc).dwarf(LLDB_PC))
         }
         Source::Machine(Machine::X(index)) => {
             let mut register =
-                Register::new(CPU, INTEGER_NAMES[usize::from(index)], 4).dwarf(index.into());
+                Register::new(CPU, INTEGER_NAMES[usize::from(index)], size).dwarf(index.into());
             register.alias = Some(format!("x{index}"));
             register.role = match index {
                 1 => Some(Role::Ra),
@@ -81,18 +101,18 @@ fn register(source: Source) -> Register {
         }
         Source::Machine(Machine::F(index)) => {
             let name = FLOAT_NAMES[usize::from(index)];
-            let mut register =
-                Register::new("org.gnu.gdb.riscv.fpu", name, 4).dwarf(DWARF_F0 + u32::from(index));
+            let mut register = Register::new("org.gnu.gdb.riscv.fpu", name, size)
+                .dwarf(DWARF_F0 + u32::from(index));
             register.alias = Some(format!("f{index}"));
             register.encoding = Encoding::Float;
-            register.gdb_type = Some("ieee_single".into());
+            register.gdb_type = Some(if size == 4 { "ieee_single" } else { "ieee_double" }.into());
             ("float", register)
         }
         Source::Coordinate { vector, axis } => {
             let name = format!("{}_{}", COORDINATE_NAMES[vector], ["x", "y", "z"][axis]);
             (
                 "coordinates",
-                Register::new("org.gnu.gdb.riscv.csr", &name, 4)
+                Register::new("org.gnu.gdb.riscv.csr", &name, size)
                     .dwarf(DWARF_COORDINATES + (vector * 4 + axis) as u32),
             )
         }

@@ -7,7 +7,7 @@ use lanewise_plugin::process::{Description, Error, Lane, Result, StopReason, Thr
 use lanewise_simulator::{Device, Dim3, IDLE_PC, KernelInfo, LaneId, LaneState, Lanes, Register};
 
 use crate::numbering::{Numbering, PLACEHOLDER};
-use crate::registers::{self, Source};
+use crate::registers::{self, Source, Width};
 use crate::stop::DeviceStop;
 
 /// Which lanes a debugger sees as threads.
@@ -42,13 +42,13 @@ pub(crate) struct View {
 }
 
 impl View {
-    pub(crate) fn new(device: Device) -> Result<Self> {
+    pub(crate) fn new(device: Device, width: Width) -> Result<Self> {
         Ok(Self {
             device,
             stop: DeviceStop::idle(StopReason::Interrupted),
             numbering: Numbering::default(),
             shown: LaneView::from_env()?,
-            description: registers::describe(),
+            description: registers::describe(width),
         })
     }
 
@@ -139,18 +139,31 @@ impl View {
         Some(thread)
     }
 
-    pub(crate) fn register(&self, lane: Option<LaneId>, number: usize) -> Result<u32> {
+    /// The size of `value`, which must be that of the register.
+    pub(crate) fn checked_size(&self, number: usize, value: &[u8]) -> Result<usize> {
+        match self.description.registers.get(number) {
+            Some(register) if register.size == value.len() => Ok(register.size),
+            _ => {
+                Err(Error::other(format!("there is no register {number} of {} bytes", value.len())))
+            }
+        }
+    }
+
+    /// All that a register holds. On the 32-bit device, a debugger sees only the low half of a float register.
+    pub(crate) fn register(&self, lane: Option<LaneId>, number: usize) -> Result<u64> {
         let source = registers::source(number).ok_or_else(|| no_register(number))?;
         Ok(match (source, lane) {
             (Source::Machine(Register::Pc), Some(lane)) => {
                 let lane = self.device.lane(lane)?;
-                if lane.state == LaneState::Exited { IDLE_PC.0 } else { lane.pc.0 }
+                if lane.state == LaneState::Exited { IDLE_PC.0 } else { lane.pc.0 }.into()
             }
-            (Source::Machine(Register::Pc), None) => IDLE_PC.0,
+            (Source::Machine(Register::Pc), None) => IDLE_PC.0.into(),
             (_, None) => 0,
-            (Source::Machine(register), Some(lane)) => self.device.read_register(lane, register)?,
+            (Source::Machine(register), Some(lane)) => {
+                self.device.read_wide_register(lane, register)?
+            }
             (Source::Coordinate { vector, axis }, Some(lane)) => {
-                registers::coordinates(self.kernel()?, lane)[vector][axis]
+                registers::coordinates(self.kernel()?, lane)[vector][axis].into()
             }
         })
     }

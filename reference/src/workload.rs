@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::os::fd::BorrowedFd;
 
-use lanewise_simulator::Device;
+use lanewise_simulator::{Device, Report};
 
 pub(crate) trait Workload: Send {
     /// Does what can be done now, without blocking.
     fn take_turn(&mut self, device: &mut Device) -> io::Result<Turn>;
 
     /// Hears that a kernel was abandoned, and why.
-    fn kernel_faulted(&mut self, sentence: String);
+    fn kernel_faulted(&mut self, report: Report);
 
     /// Tells whoever waits for the device that it is gone.
     fn hang_up(&mut self) {}
@@ -62,7 +62,7 @@ impl Workload for LoneKernel {
         self.finish.take().map_or(Ok(Turn::Failed), |finish| finish(device).map(|()| Turn::Over))
     }
 
-    fn kernel_faulted(&mut self, _sentence: String) {
+    fn kernel_faulted(&mut self, _report: Report) {
         self.finish = None;
     }
 

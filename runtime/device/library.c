@@ -1,4 +1,4 @@
-// The helpers that clang calls on RV32IMAF. The linker keeps those that a module needs.
+// The helpers that clang calls. The linker keeps those that a module needs.
 // None calls another, so the return address always leads to the user's line.
 #include <stddef.h>
 #include <stdint.h>
@@ -39,28 +39,41 @@ HELPER int memcmp(const void *left, const void *right, size_t bytes) {
     return 0;
 }
 
-typedef struct { uint64_t quotient, remainder; } division;
+// Division of integers that are twice as wide as a register.
+#if __riscv_xlen == 32
+typedef uint64_t udouble;
+typedef int64_t sdouble;
+#define WIDE(name) name##di3
+#else
+typedef unsigned __int128 udouble;
+typedef __int128 sdouble;
+#define WIDE(name) name##ti3
+#endif
 
-// Division by zero gives what the 32-bit instructions give: all ones, and the dividend.
-INLINE division divide(uint64_t dividend, uint64_t divisor) {
-    if (divisor == 0) return (division){UINT64_MAX, dividend};
-    if ((dividend | divisor) >> 32 == 0)
-        return (division){(uint32_t)dividend / (uint32_t)divisor, (uint32_t)dividend % (uint32_t)divisor};
-    uint64_t quotient = 0, bit = 1;
-    for (; divisor < dividend && (int64_t)divisor > 0; bit <<= 1) divisor <<= 1;
+typedef struct { udouble quotient, remainder; } division;
+
+// Division by zero gives what the instructions give: all ones, and the dividend.
+INLINE division divide(udouble dividend, udouble divisor) {
+    if (divisor == 0) return (division){-1, dividend};
+    if ((dividend | divisor) >> __riscv_xlen == 0)
+        return (division){(size_t)dividend / (size_t)divisor, (size_t)dividend % (size_t)divisor};
+    udouble quotient = 0, bit = 1;
+    for (; divisor < dividend && (sdouble)divisor > 0; bit <<= 1) divisor <<= 1;
     for (; bit; bit >>= 1, divisor >>= 1)
         if (dividend >= divisor) dividend -= divisor, quotient |= bit;
     return (division){quotient, dividend};
 }
 
-INLINE uint64_t negate_if(int negative, uint64_t x) { return negative ? -x : x; }
-INLINE uint64_t magnitude(int64_t x) { return negate_if(x < 0, x); }
+INLINE udouble negate_if(int negative, udouble x) { return negative ? -x : x; }
+INLINE udouble magnitude(sdouble x) { return negate_if(x < 0, x); }
 
-HELPER uint64_t __udivdi3(uint64_t a, uint64_t b) { return divide(a, b).quotient; }
-HELPER uint64_t __umoddi3(uint64_t a, uint64_t b) { return divide(a, b).remainder; }
-HELPER int64_t __divdi3(int64_t a, int64_t b) { return negate_if(b && (a ^ b) < 0, divide(magnitude(a), magnitude(b)).quotient); }
-HELPER int64_t __moddi3(int64_t a, int64_t b) { return negate_if(a < 0, divide(magnitude(a), magnitude(b)).remainder); }
+HELPER udouble WIDE(__udiv)(udouble a, udouble b) { return divide(a, b).quotient; }
+HELPER udouble WIDE(__umod)(udouble a, udouble b) { return divide(a, b).remainder; }
+HELPER sdouble WIDE(__div)(sdouble a, sdouble b) { return negate_if(b && (a ^ b) < 0, divide(magnitude(a), magnitude(b)).quotient); }
+HELPER sdouble WIDE(__mod)(sdouble a, sdouble b) { return negate_if(a < 0, divide(magnitude(a), magnitude(b)).remainder); }
 
+// RV64 has instructions for these conversions.
+#if __riscv_xlen == 32
 INLINE float to_float(uint64_t x) {
     float scale = 1;
     // Bits that are shifted out stick to the lowest one, so that the value is rounded once.
@@ -83,14 +96,23 @@ HELPER int64_t __fixsfdi(float x) {
     return negate_if(x < 0, to_integer(__builtin_fabsf(x)));
 }
 
-// Widens a float to the bits of a double, for `printf("%f", (double)x)`. No arithmetic takes the result.
-HELPER uint64_t __extendsfdf2(float x) {
-    int subnormal = __builtin_fabsf(x) < 0x1p-126f;
-    union { float value; uint32_t bits; } scaled = {subnormal ? x * 0x1p32f : x};
-    uint32_t exponent = scaled.bits >> 23 & 0xff;
-    exponent = exponent == 0 ? 0 : exponent == 0xff ? 0x7ff : exponent + 1023 - 127 - 32 * subnormal;
-    return (uint64_t)(scaled.bits >> 31 << 11 | exponent) << 52 | (uint64_t)(scaled.bits & 0x7fffff) << 29;
+// Each half is exact as a double, so the sum is rounded once.
+HELPER double __floatundidf(uint64_t x) { return (uint32_t)(x >> 32) * 0x1p32 + (uint32_t)x; }
+HELPER double __floatdidf(int64_t x) { return (int32_t)(x >> 32) * 0x1p32 + (uint32_t)x; }
+
+INLINE uint64_t double_to_integer(double x) {
+    if (x >= 0x1p64) return UINT64_MAX;
+    uint32_t high = x * 0x1p-32;
+    return (uint64_t)high << 32 | (uint32_t)(x - high * 0x1p32);
 }
+
+HELPER uint64_t __fixunsdfdi(double x) { return x > 0 ? double_to_integer(x) : 0; }
+
+HELPER int64_t __fixdfdi(double x) {
+    if (!(__builtin_fabs(x) < 0x1p63)) return x < 0 ? INT64_MIN : INT64_MAX;
+    return negate_if(x < 0, double_to_integer(__builtin_fabs(x)));
+}
+#endif
 
 // Marks where the static shared variables end. A module has it only if it uses `extern __shared__`.
 __attribute__((section(".lw.dynamic"), aligned(16))) char __lw_dynamic_shared[1];

@@ -21,13 +21,14 @@ SECTIONS {
     . = ALIGN(0x1000);
     .dynamic : { *(.dynamic) } :data :dynamic
     .got : { *(.got .got.*) } :data
+    .constant : { PROVIDE(__lw_constants = .); *(.lw.constant) PROVIDE(__lw_constants_end = .); }
     .data : { *(.data .data.* .sdata .sdata.*) }
     .init_array : { __lw_constructors = .; KEEP(*(.init_array .init_array.*)) __lw_constructors_end = .; }
     .bss : { *(.bss .bss.* .sbss .sbss.* COMMON) }
 
     /* The gaps make an index just outside a global or shared array fault. */
     . = ALIGN(0x1000) + 0x10000;
-    .shared (NOLOAD) : { KEEP(*(.lw.shared)) *(.lw.dynamic) } :shared
+    .shared (NOLOAD) : { PROVIDE(__lw_shared = .); KEEP(*(.lw.shared)) *(.lw.dynamic) } :shared
 
     /DISCARD/ : { *(.comment .eh_frame .gnu.hash) }
 }

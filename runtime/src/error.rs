@@ -46,9 +46,20 @@ pub enum Error {
         /// The compiler's pointers to the lines at fault, if it has any.
         diagnostics: String,
     },
+    /// The command line makes no sense.
+    #[error("{0}")]
+    Usage(String),
 }
 
 impl Error {
+    /// One line of advice for each problem.
+    pub(crate) fn unsupported(problems: impl IntoIterator<Item = String>) -> Self {
+        Self::Unsupported {
+            advice: Vec::from_iter(problems).join("\n"),
+            diagnostics: String::new(),
+        }
+    }
+
     pub(crate) fn io(
         action: &'static str,
         path: impl Into<PathBuf>,

@@ -27,7 +27,9 @@ pub fn compile_host(
 
     // The runtime has no debug info, so that `step` stays in the user's code.
     let mut library = Command::new(&compiler);
-    library.arg(format!("-DLANEWISE_EXECUTABLE={}", c_string(lanewise)));
+    library
+        .arg(executable_macro(lanewise))
+        .args(options.is_64_bit.then_some("-DLANEWISE_WIDTH=64"));
     tools::run(library.args(["-c", "-pthread"]).args(&sources).current_dir(&runtime), source)?;
 
     let mut program = Command::new(compiler);
@@ -36,8 +38,12 @@ pub fn compile_host(
     tools::run(program.args(["-pthread", "-lm", "-o"]).arg(output), source)
 }
 
+/// The flag that tells the runtime which executable to start for a device.
+pub(crate) fn executable_macro(lanewise: &Path) -> String {
+    format!("-DLANEWISE_EXECUTABLE={}", c_string(lanewise.as_os_str().as_bytes()))
+}
+
 /// Octal escapes have a fixed length, so unlike `\x` they cannot swallow the next character.
-fn c_string(path: &Path) -> String {
-    let bytes = path.as_os_str().as_bytes();
+pub(crate) fn c_string(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>())
 }

@@ -7,6 +7,8 @@
 //! # Ok::<(), lanewise_runtime::Error>(())
 //! ```
 
+mod cuda;
+mod device;
 mod error;
 mod files;
 mod host;
@@ -17,6 +19,7 @@ mod tools;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+pub use cuda::{CUDA_HELP, build_cuda, install_cuda};
 pub use error::Error;
 pub use files::{FILES, unpack};
 pub use host::compile_host;
@@ -31,11 +34,13 @@ pub struct Options {
     pub compiler: Option<PathBuf>,
     /// Flags for the compiler, such as `-O2` or `-DN=4`. They follow the driver's own, and so override them.
     pub flags: Vec<OsString>,
+    /// Builds for the 64-bit device, which is the one that CUDA programs use, and not for the 32-bit one.
+    pub is_64_bit: bool,
 }
 
 impl Options {
     /// The default compiler, with these flags.
     pub fn with_flags(flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        Self { compiler: None, flags: flags.into_iter().map(Into::into).collect() }
+        Self { flags: flags.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 }

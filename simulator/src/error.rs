@@ -43,6 +43,10 @@ pub enum Error {
     OutsideSpace { space: Space, address: u32 },
     #[error("{0} memory needs a lane to say whose it is")]
     NeedsLane(Space),
+    #[error("{0:#x} is beyond the device's addresses, which have 32 bits")]
+    BeyondAddresses(u64),
+    #[error("cannot share memory with the host: {0}")]
+    CannotShare(io::Error),
     #[error("{0} is not the address of an instruction")]
     NotCode(FlatAddress),
     #[error("no kernel is running")]

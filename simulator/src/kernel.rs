@@ -8,6 +8,10 @@ use crate::module::Class;
 use crate::row::Row;
 use crate::{Dim3, Error, FlatAddress, Module, ModuleId, Result, WARP_SIZE};
 
+const STACK_ALIGNMENT: u32 = 16;
+/// How much of a stack the structs among the arguments may take.
+const STRUCT_BYTES: usize = 48 << 10;
+
 /// An argument to a kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -24,17 +28,28 @@ pub enum Arg {
     F32(f32),
     /// A pointer.
     Pointer(FlatAddress),
+    /// A `double`.
+    F64(f64),
+    /// A struct, which [`Launch::push_struct`] has put at this offset.
+    #[non_exhaustive]
+    Struct {
+        /// Where it starts among the launch's structs.
+        offset: u32,
+    },
 }
 
 impl Arg {
     fn class_and_bits(self) -> (Class, u64) {
         match self {
             Self::I32(value) => (Class::Integer, value as u64),
-            Self::U32(value) => (Class::Integer, value.into()),
+            // RV64 passes every 32-bit integer sign-extended.
+            Self::U32(value) => (Class::Integer, value as i32 as u64),
             Self::I64(value) => (Class::WideInteger, value as u64),
             Self::U64(value) => (Class::WideInteger, value),
             Self::F32(value) => (Class::Float, value.to_bits().into()),
             Self::Pointer(address) => (Class::Pointer, address.0.into()),
+            Self::F64(value) => (Class::Double, value.to_bits()),
+            Self::Struct { offset } => (Class::Aggregate, offset.into()),
         }
     }
 }
@@ -55,6 +70,10 @@ pub struct Launch {
     pub args: Vec<Arg>,
     /// Bytes of `extern __shared__` memory, if not [`limits::DEFAULT_DYNAMIC_SHARED_BYTES`].
     pub dynamic_shared: Option<u32>,
+    /// Whether `args` are checked against the debug info. They need not be if a compiler chose them.
+    pub checks_arguments: bool,
+    structs: Vec<u8>,
+    struct_alignment: u32,
 }
 
 impl Launch {
@@ -66,7 +85,27 @@ impl Launch {
         block: Dim3,
         args: Vec<Arg>,
     ) -> Self {
-        Self { module, kernel: kernel.into(), grid, block, args, dynamic_shared: None }
+        Self {
+            module,
+            kernel: kernel.into(),
+            grid,
+            block,
+            args,
+            dynamic_shared: None,
+            checks_arguments: true,
+            structs: Vec::new(),
+            struct_alignment: STACK_ALIGNMENT,
+        }
+    }
+
+    /// Adds a struct as the next argument. Each lane gets a pointer to a copy of its own, as `lanewise cuda`'s kernels expect.
+    pub fn push_struct(&mut self, bytes: &[u8], alignment: u16) {
+        let alignment = u32::from(alignment).next_power_of_two();
+        let offset = self.structs.len().next_multiple_of(alignment as usize);
+        self.structs.resize(offset, 0);
+        self.structs.extend(bytes);
+        self.struct_alignment = self.struct_alignment.max(alignment);
+        self.args.push(Arg::Struct { offset: offset as u32 });
     }
 
     fn check_geometry(&self) -> Result<()> {
@@ -88,6 +127,9 @@ impl Launch {
         let given = self.args.len();
         if given > limits::ARGUMENTS {
             return Err(format!("{given} were given, and the most is {}", limits::ARGUMENTS));
+        }
+        if self.structs.len() + self.struct_alignment as usize > STRUCT_BYTES {
+            return Err(format!("its structs take more than {} KiB", STRUCT_BYTES >> 10));
         }
         let Some(parameters) = parameters else { return Ok(()) };
         if parameters.len() != given {
@@ -126,8 +168,34 @@ pub struct KernelInfo {
     pub block: Dim3,
 }
 
+/// What a register or a word of the stack starts with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Initial {
+    Same(u64),
+    /// A pointer to this offset in the lane's own stack.
+    Private(u32),
+}
+
+impl Initial {
+    /// Its high word, unless that is the low word's sign.
+    pub(crate) fn high_word(self) -> Option<u32> {
+        match self {
+            Self::Same(value) => (value as i32 as u64 != value).then_some((value >> 32) as u32),
+            Self::Private(_) => Some(0),
+        }
+    }
+
+    fn words(self) -> [Self; 2] {
+        match self {
+            Self::Same(value) => [self, Self::Same(value >> 32)],
+            Self::Private(_) => [self, Self::Same(0)],
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Kernel {
+    pub(crate) is_64_bit: bool,
     pub(crate) info: KernelInfo,
     pub(crate) entry: u32,
     /// The flat addresses of the shared space.
@@ -135,9 +203,9 @@ pub(crate) struct Kernel {
     /// The part of it that this kernel may use.
     pub(crate) shared_reach: Range<u32>,
     /// The registers that each lane starts with, besides its stack pointer.
-    pub(crate) registers: Vec<(u8, u32)>,
-    /// The arguments that did not fit in registers.
-    pub(crate) stacked: Vec<u32>,
+    pub(crate) registers: Vec<(u8, Initial)>,
+    /// The top of the stack: the arguments that did not fit in registers, and then the structs.
+    pub(crate) stacked: Vec<Initial>,
     /// `threadIdx`, by warp and axis.
     pub(crate) thread_indices: Vec<[Row; 3]>,
 }
@@ -147,10 +215,12 @@ impl Kernel {
         let function = module.kernel(&launch.kernel)?;
         let name = function.name.clone();
         launch.check_geometry()?;
-        (launch.check_arguments(module.parameters(function)))
-            .map_err(|cause| Error::BadArguments { kernel: name.clone(), cause })?;
+        (launch.check_arguments(
+            launch.checks_arguments.then(|| module.parameters(function)).flatten(),
+        ))
+        .map_err(|cause| Error::BadArguments { kernel: name.clone(), cause })?;
         let Launch { grid, block, .. } = *launch;
-        let Passed { registers, stacked } = pass(&launch.args);
+        let Passed { registers, stacked } = pass(launch, module.is_64_bit());
         let index = |warp: u32, axis: usize| {
             Row::from_fn(|lane| {
                 block.coordinates(u64::from(warp * WARP_SIZE) + lane as u64).axes()[axis]
@@ -159,6 +229,7 @@ impl Kernel {
         let warps = 0..(block.count() as u32).div_ceil(WARP_SIZE);
         let shared = module.shared_window(launch.dynamic_shared)?;
         Ok(Self {
+            is_64_bit: module.is_64_bit(),
             info: KernelInfo { serial, name, module: launch.module, grid, block },
             entry: function.range.start,
             shared_reach: module.shared_reach(function, &shared),
@@ -169,40 +240,53 @@ impl Kernel {
         })
     }
 
-    /// The first stack pointer, as a private address. It is kept inside the lane's own window.
+    /// The first stack pointer, as a private address.
     pub(crate) fn stack_top(&self) -> u32 {
-        STACK_BYTES - (4 * self.stacked.len() as u32 + 1).next_multiple_of(16)
+        STACK_BYTES - 4 * self.stacked.len() as u32
     }
 }
 
 /// Where a lane finds its arguments.
 struct Passed {
     /// Each register's number and value.
-    registers: Vec<(u8, u32)>,
+    registers: Vec<(u8, Initial)>,
     /// The words at the stack pointer.
-    stacked: Vec<u32>,
+    stacked: Vec<Initial>,
 }
 
-/// Places arguments as the ILP32F calling convention does.
-fn pass(args: &[Arg]) -> Passed {
+/// Places arguments as the LP64D or the ILP32F calling convention does.
+fn pass(launch: &Launch, is_64_bit: bool) -> Passed {
     const FRAME_POINTER: u8 = 8;
+    const ZERO: Initial = Initial::Same(0);
+    let mut structs = launch.structs.clone();
+    structs.resize(structs.len().next_multiple_of(launch.struct_alignment as usize), 0);
     // A return address of zero ends the lane, and ends a debugger's backtrace.
-    let mut registers = vec![(RA, 0), (FRAME_POINTER, 0)];
+    let mut registers = vec![(RA, ZERO), (FRAME_POINTER, ZERO)];
     let mut stacked = Vec::new();
     let (mut integers, mut floats) = (A0..A0 + 8, F0 + A0..F0 + A0 + 8);
-    for (class, bits) in args.iter().map(|arg| arg.class_and_bits()) {
-        let words = [bits as u32, (bits >> 32) as u32];
-        let is_wide = class == Class::WideInteger;
-        if is_wide && integers.is_empty() {
-            stacked.resize(stacked.len().next_multiple_of(2), 0);
+    for (class, bits) in launch.args.iter().map(|arg| arg.class_and_bits()) {
+        let value = match class {
+            Class::Aggregate => {
+                Initial::Private((STACK_BYTES - structs.len() as u32).wrapping_add(bits as u32))
+            }
+            _ => Initial::Same(bits),
+        };
+        let is_float = class == Class::Float || (class == Class::Double && is_64_bit);
+        let is_pair = !is_64_bit && matches!(class, Class::WideInteger | Class::Double);
+        if is_pair && integers.is_empty() {
+            stacked.resize(stacked.len().next_multiple_of(2), ZERO);
         }
-        for &word in &words[..1 + usize::from(is_wide)] {
-            let float = if class == Class::Float { floats.next() } else { None };
-            match float.or_else(|| integers.next()) {
-                Some(register) => registers.push((register, word)),
-                None => stacked.push(word),
+        for &part in &value.words()[..1 + usize::from(is_pair)] {
+            match is_float.then(|| floats.next()).flatten().or_else(|| integers.next()) {
+                Some(register) => registers.push((register, part)),
+                None => stacked.extend(&part.words()[..1 + usize::from(is_64_bit)]),
             }
         }
     }
+    // The spare word keeps the stack pointer inside the lane's own window.
+    stacked.resize((stacked.len() + 1).next_multiple_of(STACK_ALIGNMENT as usize / 4), ZERO);
+    let words =
+        structs.as_chunks().0.iter().map(|&word| Initial::Same(u32::from_le_bytes(word).into()));
+    stacked.extend(words);
     Passed { registers, stacked }
 }

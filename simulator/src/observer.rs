@@ -52,6 +52,8 @@ pub(crate) struct Access<'a> {
     pub(crate) addresses: &'a Row,
     /// What a store writes.
     pub(crate) values: &'a Row,
+    /// The second word of a store of 8 bytes.
+    pub(crate) high_values: &'a Row,
     pub(crate) stack_pointers: &'a Row,
     pub(crate) return_addresses: &'a Row,
 }

@@ -95,3 +95,49 @@ impl IndexMut<usize> for Row {
         &mut self.0[lane]
     }
 }
+
+/// A value of 64 bits for each lane, as two planes of words.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WideRow {
+    pub(crate) low: Row,
+    pub(crate) high: Row,
+}
+
+impl WideRow {
+    pub(crate) const ZERO: Self = Self { low: Row::ZERO, high: Row::ZERO };
+
+    #[inline(always)]
+    pub(crate) fn from_fn(value: impl Fn(usize) -> u64) -> Self {
+        let mut row = Self::ZERO;
+        let mut lane = 0;
+        while lane < LANES {
+            row.set(lane, value(lane));
+            lane += 1;
+        }
+        row
+    }
+
+    /// The values of `lanes` alone, for what is too slow to work out for all.
+    #[inline(always)]
+    pub(crate) fn of_lanes(lanes: LaneMask, value: impl Fn(usize) -> u64) -> Self {
+        let mut row = Self::ZERO;
+        lanes.indices().for_each(|lane| row.set(lane, value(lane)));
+        row
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, lane: usize) -> u64 {
+        u64::from(self.high[lane]) << 32 | u64::from(self.low[lane])
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, lane: usize, value: u64) {
+        (self.low[lane], self.high[lane]) = (value as u32, (value >> 32) as u32);
+    }
+}
+
+/// The high word of a value that is `low` sign-extended.
+#[inline(always)]
+pub(crate) fn sign_word(low: u32) -> u32 {
+    (low as i32 >> 31) as u32
+}

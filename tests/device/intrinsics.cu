@@ -59,8 +59,35 @@ __global__ void scalars() {
     assert(min(-1, 2) == -1 && max(half, 2) == 2 && abs(-half) == half);
 }
 
+// A kernel written before the device had these functions may have its own.
+__device__ float erfinvf(float) { return 42; }
+__device__ float y1;
+
+struct Padded { float first; float4 rest; };
+__device__ double total;
+__device__ unsigned long long highest;
+
+__global__ void as_in_cuda() {
+#if !defined __CUDACC__ || !defined __CUDA_ARCH__
+#error this is device code
+#endif
+    volatile int odd = 16777217, below_a_square = 4097 * 4097 - 1;
+    volatile float tenth = 0.1f;
+    volatile long long wide = -(1ll << 40) - odd;
+    char minus_one = -1;
+    assert(minus_one < 0 && sizeof(Padded) == 32 && tenth > 0.1 && sizeof(M_PI) == 8 && erfinvf(y1) == 42);
+    assert((int)pow(3, 17) == 129140163 && (int)sqrt(below_a_square) == 4096 && (int)floor(odd) == odd && max(odd, 0.5) == odd);
+    assert(sizeof(sin(tenth)) == 4 && sizeof(pow(tenth, 2)) == 8 && (long long)(wide * 0.5) == wide / 2 && abs(-0.1) == 0.1);
+    assert(nextafterf(1, 2) == 1 + FLT_EPSILON && ilogbf(tenth) == -4 && isnan(nanf("")) && !isinf(1e300) && __float2int_rz(NAN) == 0);
+    unsigned all = threadIdx.x < 32 ? ~0u : 0xff;
+    assert(__match_any_sync(all, (long long)(threadIdx.x % 2) << 40) == (all & 0x55555555u << threadIdx.x % 2));
+    atomicAdd(&total, 0x1p-30), atomicMax(&highest, (unsigned long long)threadIdx.x << 33);
+    __syncthreads();
+    assert(total == 40 * 0x1p-30 && highest == 39ull << 33);
+}
+
 // More arguments than the registers hold.
-__global__ void arguments(int a, long long b, float c, unsigned d, int e, int f, int g, unsigned long long h, int i, long long j, const char *k) {
+__global__ void arguments(int a, long long b, float c, unsigned d, int e, int f, int g, unsigned long long h, int i, long long j, const char *k, double l) {
     if (threadIdx.z == 1 && blockIdx.y == 2)
-        printf("%d %lld %g %u %d %d %d %llu %d %lld %.2s in %d of %d\n", a, b, c, d, e, f, g, h, i, j, k, blockDim.z, gridDim.y);
+        printf("%d %lld %g %u %d %d %d %llu %d %lld %.2s %.17g in %d of %d\n", a, b, c, d, e, f, g, h, i, j, k, l, blockDim.z, gridDim.y);
 }

@@ -28,13 +28,16 @@ fn maths_wide_integers_copies_and_printf_agree_with_the_hosts_c_library() {
 
 #[test]
 fn shuffles_votes_atomics_and_arguments_have_cudas_meaning() {
-    for build in BUILDS {
+    for build in BUILDS.into_iter().chain([("clang-14", "-O2 -m64"), ("clang-22", "-O0 -m64")]) {
         let folder = Folder::with(include_str!("intrinsics.cu"), build);
-        for kernel in ["warps", "atomics", "scalars"] {
+        for kernel in ["warps", "atomics", "scalars", "as_in_cuda"] {
             folder.launch(&format!("{kernel} 1 40 --check=races,uninit")).exits(0);
         }
-        let arguments = "i32:-1 i64:-5000000000 f32:2.5 u32:4000000000 i32:5 i32:6 i32:7 u64:8000000000 i32:9 i64:-10 in:k.cu";
+        let arguments = "i32:-1 i64:-5000000000 f32:2.5 u32:4000000000 i32:5 i32:6 i32:7 u64:8000000000 i32:9 i64:-10 in:k.cu f64:0.1 --check=uninit";
         let printed = folder.launch(&format!("arguments 1,3 1,1,2 {arguments}")).exits(0).stdout;
-        assert_eq!(printed, "-1 -5000000000 2.5 4000000000 5 6 7 8000000000 9 -10 // in 2 of 3\n");
+        assert_eq!(
+            printed,
+            "-1 -5000000000 2.5 4000000000 5 6 7 8000000000 9 -10 // 0.10000000000000001 in 2 of 3\n"
+        );
     }
 }

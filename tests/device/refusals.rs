@@ -32,7 +32,10 @@ fn assert_refused(folder: &Folder, launch: &str, phrases: &[&str]) {
     "saxpy 1 1 i32:1 i32:2 in:k.elf out:y:4",
     "argument 2 is a 32-bit integer, but parameter `a` is a float"
 )]
-#[case("saxpy 1 1 f64:1", "the device has no double: use f32")]
+#[case(
+    "saxpy 1 1 i32:1 f64:2 in:k.elf out:y:4",
+    "argument 2 is a double, but parameter `a` is a float"
+)]
 #[case("saxpy 1 1 in:absent", "cannot read absent")]
 #[case("saxpy 1 1 out:absent/y:4", "cannot write")]
 #[case("saxpy 1 1 out:y:4 out:./y:4", "two arguments would both write")]
@@ -63,7 +66,7 @@ fn a_bad_code_object() {
         (&b""[..], "not an ELF file"),
         (example("saxpy").as_bytes(), "if it is source, build it with `lanewise cc`"),
         (&ELF[..ELF.len() / 2], "truncated"),
-        (&host_program, "not 32-bit RISC-V"),
+        (&host_program, "not RISC-V"),
     ] {
         fs::write(folder.path("k.elf"), contents).unwrap();
         refused(&["k.elf is not a Lanewise code object", cause]);
@@ -87,10 +90,10 @@ fn a_code_object_that_is_too_large_in_memory(#[case] source: &str, #[case] cause
 }
 
 #[rstest]
-#[case("*x = *x * 0.1;", &["needs `double`", "`x * 0.5f`", "k.cu:1:"])]
+#[case("*x = *x * 0.1L;", &["needs `long double`", "use `double`"])]
 #[case("*x = *new float;", &["needs a heap", "pass a buffer"])]
 #[case("float elsewhere(); *x = elsewhere();", &["needs `elsewhere()`", "define it"])]
-#[case("k<<<1, 1>>>(x);", &["device code only", "`lanewise run`"])]
+#[case("k<<<1, 1>>>(x);", &["device code only", "`lanewise cuda`"])]
 #[case("*x = y;", &["k.cu:1:", "undeclared identifier 'y'", "cannot compile k.cu"])]
 fn a_kernel_that_needs_what_the_device_lacks(
     #[case] body: &str,

@@ -37,6 +37,15 @@ fn optimised_kernels_from_another_clang_certify() {
     Run::of(json!({"fixtures": kit}), &[]).ends_clean("certified");
 }
 
+#[test]
+fn the_64_bit_device_certifies() {
+    let (_scratch, kit) = export_kit();
+    let compilers = ["KERNEL_CC=$(LANEWISE) cc -g -m64", "SHIM_CC=$(LANEWISE) cc -g -m64 --host"];
+    run(make(&kit).args(compilers).args(["all", "host"])).exits(0);
+    let profiles = ["wire", "process", "plugin", "device", "lanes", "loader", "spaces"];
+    Run::of(json!({"fixtures": kit, "profiles": profiles}), &[]).ends_clean("certified");
+}
+
 #[rstest]
 #[case::nvptx64("cuda", "--offload-arch=sm_80 --cuda-feature=+ptx80", r"\.(entry|func) NAME\(")]
 #[case::amdgcn("hip", "--offload-arch=gfx942", r"(?m)^NAME:")]

@@ -42,7 +42,7 @@ fn check(project: &Project, entry: &str) {
     shell.env("PATH", format!("{ours}:{}", env::var("PATH").unwrap()));
     let finished = run(shell.env("LANEWISE_LLDB", Lldb::V22.client()));
     assert_shows(&finished.stdout, shown);
-    assert_eq!(finished.code == Some(0), !shown.contains("error:"), "{line}: {finished:?}");
+    assert_eq!(finished.code == Some(0), !shown.contains("lanewise: "), "{line}: {finished:?}");
 }
 
 /// The first line names a file. The lines that the rest removes must be there exactly once.

@@ -40,11 +40,13 @@ impl Scope<'_> {
             registers.iter().position(|it| it.name == name || it.alias.as_deref() == Some(name));
         let number =
             number.ok_or_else(|| Error::other(format!("there is no register `{name}`")))?;
-        let is_float = registers[number].encoding == Encoding::Float;
+        let size = registers[number].size as u32;
+        let kind = if registers[number].encoding == Encoding::Float {
+            Type::Float(size)
+        } else {
+            Type::Unsigned(size)
+        };
         let bytes = self.view.register(Some(self.lane), number)?.to_le_bytes().into();
-        Ok(Value {
-            kind: if is_float { Type::Float } else { Type::Unsigned(4) },
-            place: Storage::Bytes(bytes),
-        })
+        Ok(Value { kind, place: Storage::Bytes(bytes) })
     }
 }

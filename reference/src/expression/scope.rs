@@ -14,12 +14,14 @@ pub(crate) struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    pub(super) fn read(self, address: u32, length: usize) -> Result<Vec<u8>> {
+    pub(super) fn read(self, address: u64, length: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length];
-        if memory::peek(self.view, Some(self.lane.block), address, &mut bytes) == length {
+        if memory::peek(self.view, Some(self.lane.block), memory::narrow(address)?, &mut bytes)
+            == length
+        {
             Ok(bytes)
         } else {
-            Err(Error::BadAddress(address.into()))
+            Err(Error::BadAddress(address))
         }
     }
 }

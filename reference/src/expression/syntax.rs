@@ -151,7 +151,10 @@ fn literal(word: &str) -> Result<Number> {
     let integer = word
         .strip_prefix("0x")
         .map_or_else(|| word.parse(), |digits| i64::from_str_radix(digits, 16));
-    let float = || word.trim_end_matches('f').parse().ok().map(Number::Float);
+    let float = || match word.strip_suffix('f') {
+        Some(single) => single.parse().ok().map(Number::Float),
+        None => word.parse().ok().map(Number::Double),
+    };
     integer
         .ok()
         .map(Number::Integer)

@@ -60,16 +60,17 @@ impl<'a> Walk<'a, '_> {
         Some(match entry.tag() {
             gimli::DW_TAG_base_type => match entry.attr_value(gimli::DW_AT_encoding)? {
                 AttributeValue::Encoding(gimli::DW_ATE_float) => {
-                    (size == Some(4)).then_some(Type::Float)?
+                    Type::Float(size.filter(|size| [4, 8].contains(size))?)
                 }
                 AttributeValue::Encoding(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char) => {
                     Type::Signed(size?)
                 }
                 _ => Type::Unsigned(size?),
             },
-            gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => {
-                Type::Pointer(self.type_of(entry, depth).into())
-            }
+            gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => Type::Pointer(
+                self.type_of(entry, depth).into(),
+                self.unit.encoding().address_size.into(),
+            ),
             gimli::DW_TAG_array_type => {
                 let counts = children(self.unit, entry)?
                     .into_iter()

@@ -14,8 +14,8 @@ const SHOWN: u32 = 8;
 pub(super) enum Type {
     Signed(u32),
     Unsigned(u32),
-    Float,
-    Pointer(Box<Self>),
+    Float(u32),
+    Pointer(Box<Self>, u32),
     Array(Box<Self>, u32),
     Struct { size: u32, members: Vec<Member> },
     Opaque,
@@ -31,8 +31,11 @@ pub(super) struct Member {
 impl Type {
     fn size(&self) -> u32 {
         match self {
-            Self::Signed(size) | Self::Unsigned(size) | Self::Struct { size, .. } => *size,
-            Self::Float | Self::Pointer(_) => 4,
+            Self::Signed(size)
+            | Self::Unsigned(size)
+            | Self::Float(size)
+            | Self::Pointer(_, size)
+            | Self::Struct { size, .. } => *size,
             Self::Array(element, count) => element.size().saturating_mul(*count),
             Self::Opaque => 0,
         }
@@ -41,7 +44,7 @@ impl Type {
 
 #[derive(Clone, Debug)]
 pub(super) enum Storage {
-    Memory(u32),
+    Memory(u64),
     Bytes(Vec<u8>),
 }
 
@@ -54,7 +57,9 @@ pub(super) struct Value {
 impl Value {
     fn part(&self, offset: u32, kind: &Type) -> Self {
         let place = match &self.place {
-            Storage::Memory(address) => Storage::Memory(address.wrapping_add(offset)),
+            Storage::Memory(address) => {
+                Storage::Memory(address.wrapping_add_signed(offset.cast_signed().into()))
+            }
             Storage::Bytes(bytes) => {
                 Storage::Bytes(bytes.get(offset as usize..).unwrap_or_default().into())
             }
@@ -72,7 +77,7 @@ impl Value {
     }
 
     pub(super) fn element(&self, scope: Scope, index: Number) -> Result<Self> {
-        let (Type::Array(element, _) | Type::Pointer(element), Number::Integer(index)) =
+        let (Type::Array(element, _) | Type::Pointer(element, _), Number::Integer(index)) =
             (&self.kind, index)
         else {
             return Err(Error::other(
@@ -84,7 +89,10 @@ impl Value {
             Type::Array(..) => self.part(offset, element),
             _ => Self {
                 kind: (**element).clone(),
-                place: Storage::Memory((self.bits(scope)? as u32).wrapping_add(offset)),
+                place: Storage::Memory(
+                    self.bits(scope)?
+                        .wrapping_add_signed(index.wrapping_mul(element.size().into())),
+                ),
             },
         })
     }
@@ -105,8 +113,9 @@ impl Value {
                 Ok(Number::Integer((self.bits(scope)? << spare).cast_signed() >> spare))
             }
             Type::Unsigned(_) => Ok(Number::Integer(self.bits(scope)?.cast_signed())),
-            Type::Float => Ok(Number::Float(f32::from_bits(self.bits(scope)? as u32))),
-            Type::Pointer(_) => Err(Error::other("a pointer takes no arithmetic here: index it")),
+            Type::Float(4) => Ok(Number::Float(f32::from_bits(self.bits(scope)? as u32))),
+            Type::Float(_) => Ok(Number::Double(f64::from_bits(self.bits(scope)?))),
+            Type::Pointer(..) => Err(Error::other("a pointer takes no arithmetic here: index it")),
             _ => Err(Error::other("this value is not a number")),
         }
     }
@@ -121,7 +130,7 @@ impl Value {
             Ok(format!("{{{}{}}}", shown.join(", "), if more { ", ..." } else { "" }))
         };
         match &self.kind {
-            Type::Pointer(_) => Ok(format!("{:#x}", self.bits(scope)?)),
+            Type::Pointer(..) => Ok(format!("{:#x}", self.bits(scope)?)),
             Type::Unsigned(_) => Ok(self.bits(scope)?.to_string()),
             Type::Struct { members, .. } => {
                 list(members.iter().map(|it| self.part(it.offset, &it.kind)).collect(), false)
@@ -133,16 +142,18 @@ impl Value {
             _ => Ok(match self.number(scope)? {
                 Number::Integer(value) => value.to_string(),
                 Number::Float(value) => value.to_string(),
+                Number::Double(value) => value.to_string(),
             }),
         }
     }
 }
 
-/// Arithmetic is on 64-bit integers, or on floats if either operand is one.
+/// Arithmetic is on 64-bit integers, or as in C on the wider of the operands that are floats.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Number {
     Integer(i64),
     Float(f32),
+    Double(f64),
 }
 
 impl From<Number> for Value {
@@ -152,22 +163,29 @@ impl From<Number> for Value {
                 Self { kind: Type::Signed(8), place: Storage::Bytes(value.to_le_bytes().into()) }
             }
             Number::Float(value) => {
-                Self { kind: Type::Float, place: Storage::Bytes(value.to_le_bytes().into()) }
+                Self { kind: Type::Float(4), place: Storage::Bytes(value.to_le_bytes().into()) }
+            }
+            Number::Double(value) => {
+                Self { kind: Type::Float(8), place: Storage::Bytes(value.to_le_bytes().into()) }
             }
         }
     }
 }
 
 impl Number {
-    fn float(self) -> f32 {
+    fn real(self, is_double: bool) -> f64 {
         match self {
-            Self::Integer(value) => value as f32,
-            Self::Float(value) => value,
+            Self::Integer(value) if is_double => value as f64,
+            Self::Integer(value) => (value as f32).into(),
+            Self::Float(value) => value.into(),
+            Self::Double(value) => value,
         }
     }
 
     pub(super) fn apply(self, operator: &str, other: Self) -> Result<Self> {
-        let (x, y) = (self.float(), other.float());
+        let is_double = matches!((self, other), (Self::Double(_), _) | (_, Self::Double(_)));
+        let (x, y) = (self.real(is_double), other.real(is_double));
+        let real = |value| if is_double { Self::Double(value) } else { Self::Float(value as f32) };
         let integers = if let (Self::Integer(a), Self::Integer(b)) = (self, other) {
             Some((a, b))
         } else {
@@ -195,10 +213,10 @@ impl Number {
             ("^", Some((a, b))) => Self::Integer(a ^ b),
             ("<<", Some((a, b))) => Self::Integer(a.wrapping_shl(b as u32)),
             (">>", Some((a, b))) => Self::Integer(a.wrapping_shr(b as u32)),
-            ("+", None) => Self::Float(x + y),
-            ("-", None) => Self::Float(x - y),
-            ("*", None) => Self::Float(x * y),
-            ("/", None) => Self::Float(x / y),
+            ("+", None) => real(x + y),
+            ("-", None) => real(x - y),
+            ("*", None) => real(x * y),
+            ("/", None) => real(x / y),
             _ => return Err(Error::other(format!("`{operator}` needs integers"))),
         })
     }

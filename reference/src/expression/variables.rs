@@ -108,7 +108,7 @@ impl<'a> Frame<'a, '_> {
         if let [Piece { location: Location::Address { address }, size_in_bits: None, .. }] =
             pieces[..]
         {
-            return Ok(Storage::Memory(address as u32));
+            return Ok(Storage::Memory(address));
         }
         Ok(Storage::Bytes(
             pieces.iter().map(|piece| self.bytes(piece)).collect::<Result<Vec<_>>>()?.concat(),
@@ -137,7 +137,7 @@ impl<'a> Frame<'a, '_> {
         expression: Expression<Reader<'a>>,
         may_use_frame: bool,
     ) -> Result<Vec<Piece<Reader<'a>>>> {
-        let word = |value: u32| gimli::Value::Generic(value.into());
+        let word = gimli::Value::Generic;
         let mut evaluation = expression.evaluation(self.unit.encoding());
         evaluation.set_max_iterations(MAX_OPERATIONS);
         let mut step = evaluation.evaluate()?;
@@ -146,6 +146,12 @@ impl<'a> Frame<'a, '_> {
                 EvaluationResult::Complete => return Ok(evaluation.result()),
                 EvaluationResult::RequiresRegister { register, .. } => {
                     evaluation.resume_with_register(word(self.register(register)?))
+                }
+                EvaluationResult::RequiresMemory { address, size, .. } => {
+                    let bytes = self.scope.read(address, size.into())?;
+                    evaluation.resume_with_memory(word(
+                        bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+                    ))
                 }
                 EvaluationResult::RequiresFrameBase if may_use_frame => {
                     evaluation.resume_with_frame_base(self.frame_base()?)
@@ -163,14 +169,12 @@ impl<'a> Frame<'a, '_> {
             .as_ref()
             .and_then(|function| function.attr_value(gimli::DW_AT_frame_base));
         match self.evaluate(self.location(attribute)?, false)?[..] {
-            [Piece { location: Location::Register { register }, .. }] => {
-                Ok(self.register(register)?.into())
-            }
+            [Piece { location: Location::Register { register }, .. }] => self.register(register),
             _ => Err(optimised_out()),
         }
     }
 
-    fn register(&self, gimli::Register(dwarf): gimli::Register) -> Result<u32> {
+    fn register(&self, gimli::Register(dwarf): gimli::Register) -> Result<u64> {
         let view = self.scope.view;
         let number = view
             .description()

@@ -19,6 +19,7 @@ enum Type {
     U32,
     I32,
     F32,
+    F64,
 }
 
 impl Type {
@@ -28,21 +29,30 @@ impl Type {
             "u32" => Ok(Self::U32),
             "i32" => Ok(Self::I32),
             "f32" => Ok(Self::F32),
-            _ => Err(Error::other(format!("there is no type `{name}`: write u8, u32, i32 or f32"))),
+            "f64" => Ok(Self::F64),
+            _ => Err(Error::other(format!(
+                "there is no type `{name}`: write u8, u32, i32, f32 or f64"
+            ))),
         }
     }
 
     fn size(self) -> usize {
-        if let Self::U8 = self { 1 } else { 4 }
+        match self {
+            Self::U8 => 1,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::F64 => 8,
+        }
     }
 
     fn show(self, bytes: &[u8]) -> String {
-        let word = bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let word = bits as u32;
         match self {
             Self::U8 => format!("{word:02x}"),
             Self::U32 => format!("{word:#010x}"),
             Self::I32 => word.cast_signed().to_string(),
             Self::F32 => f32::from_bits(word).to_string(),
+            Self::F64 => f64::from_bits(bits).to_string(),
         }
     }
 
@@ -52,6 +62,7 @@ impl Type {
             Self::U32 => Some(number(word)?.to_le_bytes().into()),
             Self::I32 => word.parse::<i32>().ok().map(|value| value.to_le_bytes().into()),
             Self::F32 => word.parse::<f32>().ok().map(|value| value.to_le_bytes().into()),
+            Self::F64 => word.parse::<f64>().ok().map(|value| value.to_le_bytes().into()),
         };
         bytes.ok_or_else(|| Error::other(format!("`{word}` does not fit the type")))
     }

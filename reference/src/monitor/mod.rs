@@ -78,7 +78,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "read",
         arguments: "SPACE ADDRESS [COUNT] [TYPE]",
-        purpose: "SPACE is global, shared or private; TYPE is u8, u32, i32 or f32",
+        purpose: "SPACE is global, shared or private; TYPE is u8, u32, i32, f32 or f64",
         run: Look(memory::read),
     },
     Command {

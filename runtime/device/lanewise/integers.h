@@ -1,30 +1,30 @@
 // Integer intrinsics.
 #pragma once
 
-__LW_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
-__LW_INLINE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-__LW_INLINE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
-__LW_INLINE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-__LW_INLINE int __ffs(int x) { return __builtin_ffs(x); }
-__LW_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
-__LW_INLINE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
-__LW_INLINE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
-__LW_INLINE int __mulhi(int a, int b) { return (long long)a * b >> 32; }
-__LW_INLINE unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
-__LW_INLINE unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
-__LW_INLINE int __mul24(int a, int b) { return (unsigned)(a << 8 >> 8) * (unsigned)(b << 8 >> 8); }
-__LW_INLINE unsigned __sad(int a, int b, unsigned sum) { return sum + (a > b ? 0u + a - b : 0u + b - a); }
-__LW_INLINE unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + (a > b ? a - b : b - a); }
+__LW_FUNCTION int __popc(unsigned x) { return __builtin_popcount(x); }
+__LW_FUNCTION int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+__LW_FUNCTION int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+__LW_FUNCTION int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
+__LW_FUNCTION int __ffs(int x) { return __builtin_ffs(x); }
+__LW_FUNCTION int __ffsll(long long x) { return __builtin_ffsll(x); }
+__LW_FUNCTION unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
+__LW_FUNCTION unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__LW_FUNCTION int __mulhi(int a, int b) { return (long long)a * b >> 32; }
+__LW_FUNCTION unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+__LW_FUNCTION unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
+__LW_FUNCTION int __mul24(int a, int b) { return (unsigned)(a << 8 >> 8) * (unsigned)(b << 8 >> 8); }
+__LW_FUNCTION unsigned __sad(int a, int b, unsigned sum) { return sum + (a > b ? 0u + a - b : 0u + b - a); }
+__LW_FUNCTION unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + (a > b ? a - b : b - a); }
 
-__LW_INLINE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+__LW_FUNCTION unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
     return ((unsigned long long)high << 32 | low) << (shift & 31) >> 32;
 }
 
-__LW_INLINE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+__LW_FUNCTION unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return ((unsigned long long)high << 32 | low) >> (shift & 31);
 }
 
-__LW_INLINE unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+__LW_FUNCTION unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     unsigned long long bytes = (unsigned long long)high << 32 | low;
     unsigned result = 0;
     for (int i = 0; i < 4; i++)
@@ -32,24 +32,41 @@ __LW_INLINE unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
     return result;
 }
 
-__LW_INLINE long labs(long x) { return x < 0 ? -x : x; }
-__LW_INLINE long long llabs(long long x) { return x < 0 ? -x : x; }
-
-// Templates, so that mixed types need no cast, and a kernel's own `min`, `max` or `abs` is preferred.
-template <class T, class... None> __LW_INLINE auto abs(T x, None...) {
-    if constexpr (__is_floating_point(T)) return __builtin_fabsf(x);
-    else return x < 0 ? -x : +x;
+__LW_FUNCTION unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+    return shift < 32 ? __funnelshift_l(low, high, shift) : low;
 }
 
-template <class A, class B, class... None> __LW_INLINE auto min(A a, B b, None...) {
-    if constexpr (__is_floating_point(decltype(a + b))) return __builtin_fminf(a, b);
-    else return +(a < b ? a : b);
+__LW_FUNCTION unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+    return shift < 32 ? __funnelshift_r(low, high, shift) : high;
 }
 
-template <class A, class B, class... None> __LW_INLINE auto max(A a, B b, None...) {
-    if constexpr (__is_floating_point(decltype(a + b))) return __builtin_fmaxf(a, b);
-    else return +(a > b ? a : b);
+__LW_FUNCTION unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    unsigned long long a_low = (unsigned)a, b_low = (unsigned)b;
+    unsigned long long middle = (a >> 32) * b_low + (a_low * b_low >> 32);
+    return (a >> 32) * (b >> 32) + (middle >> 32) + ((a_low * (b >> 32) + (unsigned)middle) >> 32);
 }
 
-__LW_INLINE unsigned umin(unsigned a, unsigned b) { return min(a, b); }
-__LW_INLINE unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+__LW_FUNCTION long long __mul64hi(long long a, long long b) { return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0); }
+
+// The position of the `offset`th set bit from `base`: upwards, or downwards if `offset` is negative.
+__LW_FUNCTION unsigned __fns(unsigned mask, unsigned base, int offset) {
+    if (offset == 0) return mask >> base & 1 ? base : ~0u;
+    for (int step = offset < 0 ? -1 : 1; base < 32; base += step)
+        if (mask >> base & 1 && (offset -= step) == 0) return base;
+    return ~0u;
+}
+
+__LW_FUNCTION int __hadd(int a, int b) { return (int)(((long long)a + b) >> 1); }
+__LW_FUNCTION int __rhadd(int a, int b) { return (int)(((long long)a + b + 1) >> 1); }
+__LW_FUNCTION unsigned __uhadd(unsigned a, unsigned b) { return (unsigned)((0ull + a + b) >> 1); }
+__LW_FUNCTION unsigned __urhadd(unsigned a, unsigned b) { return (unsigned)((1ull + a + b) >> 1); }
+__LW_FUNCTION long labs(long x) { return x < 0 ? 0ul - x : x; }
+__LW_FUNCTION long long llabs(long long x) { return x < 0 ? 0ull - x : x; }
+
+#define __LW_EXTREMES(prefix, T) \
+    template <int = 0> static __LW_BOTH T prefix##min(T a, T b) { return a < b ? a : b; } \
+    template <int = 0> static __LW_BOTH T prefix##max(T a, T b) { return a > b ? a : b; }
+__LW_EXTREMES(u, unsigned)
+__LW_EXTREMES(ll, long long)
+__LW_EXTREMES(ull, unsigned long long)
+#undef __LW_EXTREMES

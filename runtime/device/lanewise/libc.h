@@ -1,4 +1,4 @@
-// The parts of the C library that kernels have.
+// For `lanewise cc`, which has no standard library: the parts of the C library that kernels have.
 #pragma once
 
 extern "C" {
@@ -10,16 +10,10 @@ int memcmp(const void *a, const void *b, size_t bytes);
 
 __LW_MEMBER void *operator new(size_t, void *place) noexcept { return place; }
 
-__LW_INLINE __attribute__((noreturn)) void __trap() { __builtin_trap(); }
-
 // Ends the calling lane, from any depth of calls.
 __LW_INLINE __attribute__((noreturn)) void __exit() {
     asm volatile(".insn r 0x0b, 0, 0, x0, x0, x0" ::: "memory");
     __builtin_unreachable();
-}
-
-__LW_INLINE void __lw_assert(bool holds, const char *condition) {
-    asm volatile(".insn r 0x0b, 0, 6, x0, %0, %1" ::"r"((unsigned)holds), "r"(condition) : "memory");
 }
 
 #ifdef NDEBUG
@@ -41,7 +35,7 @@ template <class T> __LW_INLINE __lw_argument __lw_tag(T value) {
         uint2 words = __builtin_bit_cast(uint2, value);
         return {__is_same(T, double) ? __lw_argument::DOUBLE : __lw_argument::WIDE, words.x, words.y};
     } else {
-        return {__lw_argument::WORD, (unsigned)value, 0};
+        return {__lw_argument::WORD, (unsigned)(uintptr_t)value, 0};
     }
 }
 

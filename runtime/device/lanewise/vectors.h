@@ -1,19 +1,26 @@
-// Vector types, and reinterpreting bits.
+/* Vector types, with CUDA's alignments. */
 #pragma once
 
-typedef unsigned char uchar;
-typedef unsigned short ushort;
-typedef unsigned int uint;
+#include "qualifiers.h"
 
-#define __LW_VECTORS(name, T)                                                        \
-    struct name##1 { T x; };                                                         \
-    struct name##2 { T x, y; };                                                      \
-    struct name##3 { T x, y, z; };                                                   \
-    struct name##4 { T x, y, z, w; };                                                \
-    __LW_INLINE name##1 make_##name##1(T x) { return {x}; }                          \
-    __LW_INLINE name##2 make_##name##2(T x, T y) { return {x, y}; }                  \
-    __LW_INLINE name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }          \
-    __LW_INLINE name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define __LW_VECTOR(name, alignment, members, parameters, ...) \
+    typedef struct __align__(alignment) name { members; } name; \
+    static __LW_BOTH name make_##name parameters { \
+        name vector = {__VA_ARGS__}; \
+        return vector; \
+    }
+#define __LW_COMMAS(...) __VA_ARGS__
+#define __LW_VECTOR4(name, T, alignment) \
+    __LW_VECTOR(name, alignment, __LW_COMMAS(T x, y, z, w), (T x, T y, T z, T w), x, y, z, w)
+#define __LW_VECTORS(name, T) \
+    __LW_VECTOR(name##1, sizeof(T), T x, (T x), x) \
+    __LW_VECTOR(name##2, 2 * sizeof(T), __LW_COMMAS(T x, y), (T x, T y), x, y) \
+    __LW_VECTOR(name##3, sizeof(T), __LW_COMMAS(T x, y, z), (T x, T y, T z), x, y, z) \
+    __LW_VECTOR4(name##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16)
+#define __LW_WIDE_VECTORS(name, T) \
+    __LW_VECTORS(name, T) \
+    __LW_VECTOR4(name##4_16a, T, 16) \
+    __LW_VECTOR4(name##4_32a, T, 32)
 
 __LW_VECTORS(char, signed char)
 __LW_VECTORS(uchar, unsigned char)
@@ -21,23 +28,23 @@ __LW_VECTORS(short, short)
 __LW_VECTORS(ushort, unsigned short)
 __LW_VECTORS(int, int)
 __LW_VECTORS(uint, unsigned)
-__LW_VECTORS(long, long)
-__LW_VECTORS(ulong, unsigned long)
-__LW_VECTORS(longlong, long long)
-__LW_VECTORS(ulonglong, unsigned long long)
 __LW_VECTORS(float, float)
+__LW_WIDE_VECTORS(long, long)
+__LW_WIDE_VECTORS(ulong, unsigned long)
+__LW_WIDE_VECTORS(longlong, long long)
+__LW_WIDE_VECTORS(ulonglong, unsigned long long)
+__LW_WIDE_VECTORS(double, double)
+#undef __LW_WIDE_VECTORS
 #undef __LW_VECTORS
+#undef __LW_VECTOR4
+#undef __LW_COMMAS
+#undef __LW_VECTOR
 
-struct dim3 {
+typedef struct dim3 {
     unsigned x, y, z;
-    __LW_MEMBER constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-    __LW_MEMBER constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
-    __LW_MEMBER constexpr operator uint3() const { return {x, y, z}; }
-};
-
-__LW_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
-__LW_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
-__LW_INLINE float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
-__LW_INLINE float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
-
-template <class T> __LW_INLINE T __ldg(const T *address) { return *address; }
+#ifdef __cplusplus
+    __LW_BOTH constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {}
+    __LW_BOTH constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+    __LW_BOTH constexpr operator uint3() const { return {x, y, z}; }
+#endif
+} dim3;

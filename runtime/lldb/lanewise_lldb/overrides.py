@@ -93,7 +93,7 @@ def _disassemble(session: Session, words: list[str]) -> bool:
     """LLDB learns of float instructions only from an executable, and its setting for them applies to every target."""
     if (target := _selected(session)) is None or not is_simulator(target):
         return False
-    session.debugger.HandleCommand("settings set target.disassembly-features +f")
+    session.debugger.HandleCommand("settings set target.disassembly-features +f,+d")
     try:
         commands.say(session.debugger, commands.run(target, words))
     finally:

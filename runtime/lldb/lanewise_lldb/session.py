@@ -51,7 +51,7 @@ class Session:
 
     def wants_device(self, target: lldb.SBTarget) -> bool:
         """Whether launching this target can start a device. Any other is left to LLDB."""
-        has_runtime = target.FindSymbols("lw_init").GetSize() > 0
+        has_runtime = target.FindSymbols("lw_debugger_hook").GetSize() > 0
         return self.owns(target) or has_runtime or bool(self._stub_command) or "LANEWISE_PLUGINS" in os.environ
 
     @contextmanager

@@ -6,9 +6,10 @@
 mod peers;
 mod workload;
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use lanewise_runtime::{Options, compile_kernel};
+use lanewise_runtime::{Options, build_cuda, compile_kernel};
 use lanewise_simulator::{Arg, Config, Device, Launch, SLICE, Status};
 use workload::Workload;
 
@@ -42,6 +43,18 @@ fn simulate(elf: &Path, workload: &Workload, config: Config, runs: u32) -> f64 {
     best
 }
 
+/// The code object that `lanewise cuda` makes of the kernels. It lies within the host's object.
+fn as_cuda_program(scratch: &Path) -> PathBuf {
+    let (object, elf) = (scratch.join("program.o"), scratch.join("program.elf"));
+    let arguments =
+        ["-c".into(), peers::source("kernels.cu").into(), "-o".into(), object.clone().into()];
+    build_cuda(&arguments, "lanewise".as_ref()).expect("the kernels compile");
+    let bytes = fs::read(object).expect("the object exists");
+    let start = (1..bytes.len()).find(|&at| bytes[at..].starts_with(b"\x7fELF"));
+    fs::write(&elf, &bytes[start.expect("it holds a code object")..]).expect("room");
+    elf
+}
+
 /// Prints a row of times, and returns their geometric mean.
 fn row(label: &str, time: impl Fn(&Workload) -> f64) -> f64 {
     let times = Workload::all().map(|workload| time(&workload));
@@ -60,6 +73,8 @@ fn main() {
     let names = Workload::all().map(|workload| format!("{:>12}", workload.name)).concat();
     println!("{:<26}{names}{:>12}", "kernel seconds", "geomean");
     let ours = row("Lanewise", |workload| simulate(elf, workload, one, 20));
+    let program = &as_cuda_program(scratch);
+    let cuda = row("Lanewise, a CUDA program", |workload| simulate(program, workload, one, 20));
     let two = row("Lanewise, two threads", |workload| {
         simulate(elf, workload, Config { threads: 2, ..one }, 20)
     });
@@ -77,6 +92,7 @@ fn main() {
     let mut ratios = vec![
         ("over QEMU (goal 3)", qemu / ours),
         ("over PoCL", pocl / ours),
+        ("of RV32 over a CUDA program (goal at most 1.25)", cuda / ours),
         ("of two threads (goal 1.7)", ours / two),
     ];
     if !std::env::args().any(|arg| arg == "--quick") {

@@ -91,19 +91,34 @@ impl Races {
             let number = access.addresses[first] / TILE;
             let tile = tiles.entry(number).or_insert_with(Tile::new);
             while let Some(lane) = lanes.next_if(|&lane| access.addresses[lane] / TILE == number) {
-                for cell in tile.cells(access.addresses[lane], access.size) {
-                    visit(cell, access, lane, time, &self.order, findings);
+                let address = access.addresses[lane];
+                for cell in tile.cells(address, access.size.min(4)) {
+                    visit(cell, access, lane, access.values[lane], time, &self.order, findings);
+                }
+                if access.size == 8 {
+                    for cell in tile.cells(address + 4, 4) {
+                        visit(
+                            cell,
+                            access,
+                            lane,
+                            access.high_values[lane],
+                            time,
+                            &self.order,
+                            findings,
+                        );
+                    }
                 }
             }
         }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn visit(
     cell: &mut Cell,
     access: &Access,
     lane: usize,
+    value: u32,
     time: Time,
     order: &Order,
     findings: &mut Findings,
@@ -125,7 +140,7 @@ fn visit(
     };
     // Atomics do not conflict with one another, and nor do stores of one value, as in `found = 1`.
     let conflicts = |write: &Record| match (write.operation, operation) {
-        (Operation::Store, Operation::Store) => cell.value != access.values[lane],
+        (Operation::Store, Operation::Store) => cell.value != value,
         (earlier, _) => !(earlier.is_atomic() && operation.is_atomic()),
     };
     let unordered_write = cell.write.filter(is_unordered);
@@ -136,7 +151,7 @@ fn visit(
         let reads = [cell.read, cell.rival.filter(|rival| !rival.operation.writes())];
         reads.into_iter().flatten().filter(is_unordered).for_each(race);
         cell.rival = unordered_write.filter(|write| !conflicts(write)).or(cell.rival);
-        (cell.write, cell.value) = (record, access.values[lane]);
+        (cell.write, cell.value) = (record, value);
     } else {
         // The last of many atomics does not hide the others from a plain read by its own lane.
         cell.rival

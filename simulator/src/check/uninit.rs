@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Findings;
 use crate::Space;
+use crate::kernel::Kernel;
 use crate::limits::{BLOCK_LANES, STACK_BYTES};
 use crate::observer::Access;
 
@@ -27,6 +28,8 @@ pub(crate) struct Uninit {
     /// By slot.
     blocks: HashMap<usize, BlockShadow>,
     shared_start: u32,
+    /// The words at the top of each stack that the launch has written.
+    argument_words: u32,
     /// Code that copies bytes without using them.
     copiers: Vec<Range<u32>>,
 }
@@ -35,14 +38,16 @@ fn bits(address: u32, size: u32) -> u8 {
     ((1 << size) - 1) << (address % 4)
 }
 
-fn grown(shadow: &mut Shadow, index: u32) -> &mut u8 {
-    shadow.resize(shadow.len().max(index as usize + 1), 0);
-    &mut shadow[index as usize]
+fn grown(shadow: &mut Shadow, index: u32, count: usize) -> &mut [u8] {
+    shadow.resize(shadow.len().max(index as usize + count), 0);
+    &mut shadow[index as usize..][..count]
 }
 
 impl Uninit {
-    pub(crate) fn start_kernel(&mut self, shared_start: u32, copiers: Vec<Range<u32>>) {
-        (self.shared_start, self.copiers) = (shared_start, copiers);
+    pub(crate) fn start_kernel(&mut self, kernel: &Kernel, copiers: Vec<Range<u32>>) {
+        (self.shared_start, self.argument_words) =
+            (kernel.shared.start, kernel.stacked.len() as u32);
+        self.copiers = copiers;
         self.blocks.clear();
     }
 
@@ -78,32 +83,38 @@ impl Uninit {
     pub(super) fn access(&mut self, access: &Access, findings: &mut Findings) {
         let is_copy = self.copiers.iter().any(|copier| copier.contains(&access.pc));
         let mut block = self.blocks.get_mut(&access.slot);
+        let count = access.size.div_ceil(4) as usize;
         for lane in access.lanes.mask.indices() {
             let address = access.addresses[lane];
-            let word = match (access.space, &mut block) {
-                (Space::Global, _) => (self.buffers.range_mut(..=address).next_back())
-                    .and_then(|(start, shadow)| shadow.get_mut((address - start) as usize / 4)),
+            let words = match (access.space, &mut block) {
+                (Space::Global, _) => {
+                    (self.buffers.range_mut(..=address).next_back()).and_then(|(start, shadow)| {
+                        shadow.get_mut((address - start) as usize / 4..)?.get_mut(..count)
+                    })
+                }
                 (_, None) => None,
                 (Space::Shared, Some(block)) => {
-                    Some(grown(&mut block.shared, (address - self.shared_start) / 4))
+                    Some(grown(&mut block.shared, (address - self.shared_start) / 4, count))
                 }
                 (Space::Private, Some(block)) => {
                     let depth = |address: u32| !address % STACK_BYTES / 4;
                     let stack = &mut block.stacks[access.lanes.id(lane).thread as usize];
                     // Frames that have been popped are uninitialised again.
                     stack.truncate(depth(access.stack_pointers[lane]) as usize + 1);
-                    Some(grown(stack, depth(address)))
+                    let is_argument = depth(address) < self.argument_words;
+                    (!is_argument).then(|| grown(stack, depth(address + access.size - 1), count))
                 }
             };
-            let Some(word) = word else { continue };
+            let Some(words) = words else { continue };
+            let bits = bits(address, access.size.min(4));
             if access.operation.uses_old_value()
                 && !is_copy
-                && *word & bits(address, access.size) == 0
+                && words.iter().all(|word| word & bits == 0)
             {
                 findings.add(access, lane, None);
             }
             if access.operation.writes() {
-                *word |= bits(address, access.size);
+                words.iter_mut().for_each(|word| *word |= bits);
             }
         }
     }

@@ -19,7 +19,7 @@ pub(crate) enum Change {
     Nothing,
     Steer { slot: usize, warp: u32 },
     GiveWay { slot: usize, warp: u32 },
-    Register { slot: usize, thread: u32, number: u8, value: u32 },
+    Register { slot: usize, thread: u32, number: u8, value: u64 },
     Jump { slot: usize, thread: u32, pc: u32 },
     Write { place: ByteLocation, bytes: Vec<u8> },
 }
@@ -69,7 +69,7 @@ impl Change {
             Self::GiveWay { slot, warp } => core.give_way(slot, warp, machine.code),
             Self::Register { slot, thread, number, value } => {
                 let (warp, lane) = split(thread);
-                core.slots[slot].warps[warp].registers[usize::from(number)][lane] = value;
+                core.slots[slot].warps[warp].set_value(number, lane, value);
             }
             Self::Jump { slot, thread, pc } => {
                 let (warp, lane) = split(thread);

@@ -244,6 +244,7 @@ fn fingerprint(lanes: Lanes, warp: &Warp) -> u64 {
     let contents = warp
         .registers
         .iter()
+        .chain(&warp.high_words)
         .chain(warp.stack.rows())
         .fold(Row::ZERO, |sums, row| sums.zip(row, mix));
     let mut hasher = DefaultHasher::new();

@@ -118,19 +118,37 @@ impl Device {
         Ok(LaneInfo { coordinates, pc: FlatAddress(pc), state })
     }
 
-    /// A lane's register.
+    /// The low 32 bits of a lane's register.
     pub fn read_register(&self, lane: LaneId, register: Register) -> Result<u32> {
-        let (_, warp) = self.warp_of(lane)?;
+        Ok(self.read_wide_register(lane, register)? as u32)
+    }
+
+    /// All of a lane's register. On RV32, an integer register has only its low 32 bits.
+    pub fn read_wide_register(&self, lane: LaneId, register: Register) -> Result<u64> {
+        let ((_, warp), index) = (self.warp_of(lane)?, lane.lane() as usize);
+        let is_64_bit = self.running.as_ref().is_some_and(|it| it.grid.kernel.is_64_bit);
         Ok(match register.number()? {
-            Some(number) => warp.registers[usize::from(number)][lane.lane() as usize],
-            None => warp.flow.lane(lane.lane()).1,
+            Some(number) if is_64_bit || number >= F0 => warp.value(number, index),
+            Some(number) => warp.registers[usize::from(number)][index].into(),
+            None => warp.flow.lane(lane.lane()).1.into(),
         })
     }
 
-    /// Sets a lane's register. `x0` ignores it, and a new pc makes the lane diverge.
+    /// Sets the low 32 bits of a lane's register. `x0` ignores it, and a new pc makes the lane diverge.
     pub fn write_register(&mut self, lane: LaneId, register: Register, value: u32) -> Result<()> {
+        let high = self.read_wide_register(lane, register)? >> 32 << 32;
+        self.write_wide_register(lane, register, high | u64::from(value))
+    }
+
+    /// Like [`write_register`](Self::write_register), for all of the register.
+    pub fn write_wide_register(
+        &mut self,
+        lane: LaneId,
+        register: Register,
+        value: u64,
+    ) -> Result<()> {
         // Debuggers write back registers that have not changed, and that must not cost the recorded future.
-        if self.read_register(lane, register)? == value {
+        if self.read_wide_register(lane, register)? == value {
             return Ok(());
         }
         let (slot, thread) = (self.warp_of(lane)?.0, lane.thread);
@@ -138,7 +156,8 @@ impl Device {
             (Some(0), _) => {}
             (Some(number), _) => self.change(Change::Register { slot, thread, number, value }),
             (None, LaneState::Active | LaneState::Diverged) => {
-                self.change(Change::Jump { slot, thread, pc: value })
+                let pc = value.try_into().map_err(|_| Error::BeyondAddresses(value))?;
+                self.change(Change::Jump { slot, thread, pc })
             }
             (None, _) => return Err(Error::LaneNotRunnable),
         }

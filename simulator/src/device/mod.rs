@@ -7,6 +7,7 @@ mod peek;
 mod run;
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::path::Path;
 
 pub use execution::KernelStats;
@@ -17,7 +18,7 @@ pub use run::{SLICE, Status};
 use crate::check::Checkers;
 use crate::debug::Points;
 use crate::kernel::Kernel;
-use crate::memory::{GlobalMemory, MODULE_BASE, PRIVATE_BASE};
+use crate::memory::{GlobalMemory, MODULE_BASE, PRIVATE_BASE, Words};
 use crate::{Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result, Timeline};
 
 /// Modules start above the idle page.
@@ -143,9 +144,18 @@ impl Device {
 
     /// Allocates a zeroed buffer. The first lies at global address 0.
     pub fn alloc(&mut self, bytes: u64) -> Result<FlatAddress> {
-        let address = self.memory.alloc(bytes)?;
+        let address = self
+            .memory
+            .alloc(bytes, |len| Words::try_new(len).ok_or(Error::OutOfHostMemory(bytes)))?;
         self.checkers.uninit.iter_mut().for_each(|uninit| uninit.alloc(address.0, bytes));
         Ok(address)
+    }
+
+    /// Allocates a buffer whose bytes are those of an empty `file`, which it makes large enough and others may map too.
+    ///
+    /// The device cannot see their writes happen, so all of the buffer counts as initialised.
+    pub fn alloc_shared(&mut self, file: &File, bytes: u64) -> Result<FlatAddress> {
+        self.memory.alloc(bytes, |len| Words::mapped(file, len).map_err(Error::CannotShare))
     }
 
     /// Frees a buffer at once, even if a kernel has yet to use it.

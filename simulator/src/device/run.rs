@@ -87,10 +87,7 @@ impl Device {
         if let Some(uninit) = &mut self.checkers.uninit {
             let module = module_of(&kernel, &self.modules);
             let copiers = ["memcpy", "memmove"].into_iter().filter_map(|name| module.symbol(name));
-            uninit.start_kernel(
-                kernel.shared.start,
-                copiers.map(|symbol| symbol.range.clone()).collect(),
-            );
+            uninit.start_kernel(&kernel, copiers.map(|symbol| symbol.range.clone()).collect());
         }
         self.timeline = self.timeline.take().map(|earlier| Timeline::of(earlier.block));
         let is_ordered =

@@ -3,6 +3,8 @@
 //! Nearly always a warp's addresses all lie in one memory, or at one offset in its stacks, and move as vectors.
 //! Anything else, which includes every fault, is left to [`parts`](super::parts).
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::parts::Request;
 use super::vectors::{Bounds, CHUNK, Vectors};
 use super::{Executor, Pause};
@@ -11,7 +13,7 @@ use crate::kernel::Kernel;
 use crate::limits::STACK_BYTES;
 use crate::memory::{PRIVATE_BASE, Purpose, Words, insert_bytes};
 use crate::observer::Operation;
-use crate::row::{LANES, Row};
+use crate::row::{LANES, Row, WideRow};
 use crate::{LaneMask, Space};
 
 /// A buffer, a part of a module, or a block's shared memory.
@@ -139,6 +141,54 @@ impl<'a, V: Vectors> Executor<'a, V> {
             self.vectors.merge(row, active, &merged);
         } else {
             self.store_in_parts(&Request { op, operation, size: SIZE })?;
+        }
+        self.advance();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn load_unsigned_word(&mut self, op: &Op) -> Result<(), Pause> {
+        let (active, rd) = (self.active(), usize::from(op.rd));
+        self.load::<4>(op, |word| word)?;
+        self.warp.wide_lanes[rd] &= !active;
+        if !self.vectors.lacks(&self.warp.registers[rd], 1 << 31) {
+            self.vectors.merge(&mut self.warp.high_words[rd], active, &Row::ZERO);
+            self.warp.wide_lanes[rd] |= active;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn load_double_word(&mut self, op: &Op) -> Result<(), Pause> {
+        let (operation, size) = (Operation::Load, 8);
+        let values = if let Some((memory, offsets)) = self.one_memory(op, operation, size) {
+            self.announce_whole(op, operation, size, memory.space)?;
+            WideRow::from_fn(|lane| memory.words.double_word(offsets[lane]).load(Relaxed))
+        } else if let Some(offset) = self.one_local(op, size) {
+            self.announce_whole(op, operation, size, Space::Private)?;
+            WideRow { low: *self.warp.stack.row(offset), high: *self.warp.stack.row(offset + 4) }
+        } else {
+            self.load_double_words_in_parts(&Request { op, operation, size })?
+        };
+        self.complete_wide(op, &values);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn store_double_word(&mut self, op: &Op) -> Result<(), Pause> {
+        let (operation, size, active, values) =
+            (Operation::Store, 8, self.active(), self.wide(op.rs2));
+        if let Some((memory, offsets)) = self.one_memory(op, operation, size) {
+            self.announce_whole(op, operation, size, memory.space)?;
+            for lane in active.indices() {
+                memory.words.double_word(offsets[lane]).store(values.get(lane), Relaxed);
+            }
+        } else if let Some(offset) = self.one_local(op, size) {
+            self.announce_whole(op, operation, size, Space::Private)?;
+            self.vectors.merge(self.warp.stack.row_mut(offset), active, &values.low);
+            self.vectors.merge(self.warp.stack.row_mut(offset + 4), active, &values.high);
+        } else {
+            self.store_double_words_in_parts(&Request { op, operation, size })?;
         }
         self.advance();
         Ok(())

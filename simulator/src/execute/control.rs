@@ -10,9 +10,17 @@ use crate::state::{Group, Waiting};
 impl<V: Vectors> Executor<'_, V> {
     #[inline(always)]
     pub(super) fn branch(&mut self, op: &Op, test: impl Fn(u32, u32) -> bool) {
+        self.branch_lanes(
+            op,
+            self.vectors.compare(self.register(op.rs1), self.register(op.rs2), test),
+        );
+    }
+
+    /// Branches in those of the active lanes that are among `holds`.
+    #[inline(always)]
+    pub(super) fn branch_lanes(&mut self, op: &Op, holds: LaneMask) {
         let active = self.active();
-        let taken =
-            self.vectors.compare(self.register(op.rs1), self.register(op.rs2), test) & active;
+        let taken = holds & active;
         let next = self.warp.flow.active.pc + 4;
         if taken.is_empty() {
             self.go_to(op, next);
@@ -84,7 +92,7 @@ impl<V: Vectors> Executor<'_, V> {
         let checked = if is_uniform { LaneMask::only(active.first() as u32) } else { active };
         if let Some(lane) = checked.indices().find(|&lane| code.op(targets[lane]).is_none()) {
             let strays = active.filter(|lane| code.op(targets[lane]).is_none());
-            return Err(self.fault(strays, Cause::Jump { target: targets[lane] }));
+            return Err(self.fault(strays, Cause::Jump { target: targets[lane].into() }));
         }
         let depth = self.link(op).depth.saturating_sub(returns.into());
         let mut rest = active;

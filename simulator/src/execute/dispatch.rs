@@ -1,35 +1,44 @@
 //! What each instruction does.
 
 use super::float::{self, canonical, single};
+use super::printf::Layout;
 use super::vectors::Vectors;
-use super::{Cause, Executor, Pause, integer, special};
+use super::{Cause, Executor, Pause, double, integer, outlined, special};
 use crate::isa::{Kind, Op};
 use crate::observer::Event;
 use crate::row::Row;
 
 const SIGN: u32 = 1 << 31;
 
-/// Runs `$body` through [`Vectors::outlined`]. It should use no variable but these two, which travel in registers.
-macro_rules! outlined {
-    ($executor:ident, $op:ident, |$this:ident| $body:expr) => {
-        $executor.vectors.outlined(
-            &mut *$executor,
-            $op,
-            #[inline(always)]
-            move |$this, $op| $body,
-        )
-    };
-}
-
 impl<V: Vectors> Executor<'_, V> {
     /// Executes `op` for the active lanes, after `issued` others in this turn. On an error nothing has changed.
     #[inline(always)]
-    pub(super) fn issue(&mut self, op: &Op, issued: u32) -> Result<(), Pause> {
-        use Kind::*;
+    pub(super) fn issue<const RV64: bool>(&mut self, op: &Op, issued: u32) -> Result<(), Pause> {
         let mut kind = op.kind;
-        if kind == Breakpoint {
+        if kind == Kind::Breakpoint {
             kind = self.meet_breakpoint()?;
         }
+        if RV64 && self.touches_wide_register(op) {
+            return outlined!(self, op, |this| this.issue_wide(kind, op, issued));
+        }
+        self.execute(kind, op, issued)
+    }
+
+    #[inline(always)]
+    fn issue_wide(&mut self, kind: Kind, op: &Op, issued: u32) -> Result<(), Pause> {
+        let active = self.active();
+        if !self.meet_wide_operand(kind, op)? {
+            self.execute(kind, op, issued)?;
+            if kind < Kind::UnsignedConstant {
+                self.warp.wide_lanes[usize::from(op.rd)] &= !active;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, kind: Kind, op: &Op, issued: u32) -> Result<(), Pause> {
+        use Kind::*;
         match kind {
             Nop => self.advance(),
             Constant => self.immediate(op, |_, imm| imm),
@@ -83,7 +92,8 @@ impl<V: Vectors> Executor<'_, V> {
             Sw => outlined!(self, op, |this| this.store::<4>(op))?,
             Sh => outlined!(self, op, |this| this.store::<2>(op))?,
             Sb => outlined!(self, op, |this| this.store::<1>(op))?,
-            Atomic => self.atomic(op)?,
+            Atomic => self.atomic::<4>(op)?,
+            Atomic16 => self.atomic::<2>(op)?,
             Fence => {
                 std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
                 self.observer.event(self.block.slot, Event::Fence(self.lanes(self.active())));
@@ -123,7 +133,8 @@ impl<V: Vectors> Executor<'_, V> {
                 let op = &Op { kind, ..*op };
                 outlined!(self, op, |this| this.warp_operation(op));
             }
-            Printf => self.printf(op)?,
+            Printf => self.printf(op, Layout::Tagged)?,
+            PackedPrintf => self.printf(op, Layout::Packed)?,
             Assert => outlined!(self, op, |this| this.assert(op))?,
             Sleep => {
                 self.advance();
@@ -131,6 +142,55 @@ impl<V: Vectors> Executor<'_, V> {
             }
             Trap => return Err(self.fault(self.active(), Cause::Trap)),
             Illegal | Breakpoint => return Err(self.fault(self.active(), Cause::Illegal)),
+
+            UnsignedConstant => self.wide_unary(op, |_, imm| imm.into()),
+            AddI64 => outlined!(self, op, |this| this.add_immediate(op)),
+            SllI64 => outlined!(self, op, |this| this.shift_left(op)),
+            SrlI64 => outlined!(self, op, |this| this.shift_right::<false>(op)),
+            SraI64 => outlined!(self, op, |this| this.shift_right::<true>(op)),
+            Add64 => outlined!(self, op, |this| this.add(op)),
+            Sub64 => outlined!(self, op, |this| this.subtract(op)),
+            Sll64 => self.wide_binary(op, |a, b| a.wrapping_shl(b as u32)),
+            Srl64 => self.wide_binary(op, |a, b| a.wrapping_shr(b as u32)),
+            Sra64 => self.wide_binary(op, |a, b| (a as i64).wrapping_shr(b as u32) as u64),
+            Mul64 => outlined!(self, op, |this| this.multiply(op)),
+            Mulh64 => self.wide_binary(op, |a, b| integer::wide_high_product(a as i64, b as i64)),
+            Mulhsu64 => self.wide_binary(op, |a, b| integer::wide_high_product(a as i64, b)),
+            Mulhu64 => self.wide_binary(op, integer::wide_high_product),
+            Div64 => self.divide(op, integer::quotient::<true>, integer::wide_quotient::<true>),
+            Divu64 => self.divide(op, integer::quotient::<true>, integer::wide_quotient::<false>),
+            Rem64 => self.divide(op, integer::remainder::<true>, integer::wide_remainder::<true>),
+            Remu64 => self.divide(op, integer::remainder::<true>, integer::wide_remainder::<false>),
+
+            Lwu => outlined!(self, op, |this| this.load_unsigned_word(op))?,
+            Ld => outlined!(self, op, |this| this.load_double_word(op))?,
+            Sd => outlined!(self, op, |this| this.store_double_word(op))?,
+            Atomic64 => self.atomic::<8>(op)?,
+
+            Dadd => self.on_doubles(op, |a, b| a + b),
+            Dsub => self.on_doubles(op, |a, b| a - b),
+            Dmul => self.on_doubles(op, |a, b| a * b),
+            Ddiv => self.on_doubles(op, |a, b| a / b),
+            Dsqrt => self.on_doubles(op, |a, _| a.sqrt()),
+            Dmin => self.on_doubles(op, double::minimum),
+            Dmax => self.on_doubles(op, double::maximum),
+            Dmadd => self.fuse_doubles(op, |a, b, c| a.mul_add(b, c)),
+            Dmsub => self.fuse_doubles(op, |a, b, c| a.mul_add(b, -c)),
+            Dnmsub => self.fuse_doubles(op, |a, b, c| (-a).mul_add(b, c)),
+            Dnmadd => self.fuse_doubles(op, |a, b, c| (-a).mul_add(b, -c)),
+            Dsgnj => self.on_high_words(op, |a, b| a & !SIGN | b & SIGN),
+            Dsgnjn => self.on_high_words(op, |a, b| a & !SIGN | !b & SIGN),
+            Dsgnjx => self.on_high_words(op, |a, b| a ^ b & SIGN),
+            Deq => self.test_doubles(op, |a, b| (a == b).into()),
+            Dlt => self.test_doubles(op, |a, b| (a < b).into()),
+            Dle => self.test_doubles(op, |a, b| (a <= b).into()),
+            Dclass => self.test_doubles(op, |a, _| double::classify(a)),
+            SpecialDouble => outlined!(self, op, |this| {
+                let (x, y) = (this.wide(op.rs1), this.wide(op.rs2));
+                this.complete_double(op, &special::evaluate_double(op.imm, &x, &y, this.active()));
+            }),
+            Convert => outlined!(self, op, |this| this.convert_wide(op)),
+            Directed => self.directed(op),
         }
         Ok(())
     }

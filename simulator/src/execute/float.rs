@@ -3,12 +3,8 @@
 use std::num::FpCategory;
 
 use super::integer::low_bits;
+use crate::isa::rounding::*;
 use crate::row::Row;
-
-const NEAREST_EVEN: u32 = 0;
-const TOWARDS_ZERO: u32 = 1;
-const DOWN: u32 = 2;
-const UP: u32 = 3;
 
 const CANONICAL_NAN: u32 = 0x7fc0_0000;
 
@@ -38,17 +34,19 @@ pub(super) fn maximum(a: u32, b: u32) -> u32 {
 
 #[inline(never)]
 pub(super) fn classify(row: &Row) -> Row {
-    row.map(|bits| {
-        let value = single(bits);
-        let distance_from_zero = match value.classify() {
-            FpCategory::Nan => return 1 << (8 + (bits >> 22 & 1)),
-            FpCategory::Zero => 0,
-            FpCategory::Subnormal => 1,
-            FpCategory::Normal => 2,
-            FpCategory::Infinite => 3,
-        };
-        1 << if value.is_sign_negative() { 3 - distance_from_zero } else { 4 + distance_from_zero }
-    })
+    row.map(|bits| class_bit(single(bits).classify(), bits >> 31 != 0, bits >> 22 & 1 != 0))
+}
+
+/// The result of `fclass`. `is_quiet` matters only for a NaN.
+pub(super) fn class_bit(category: FpCategory, is_negative: bool, is_quiet: bool) -> u32 {
+    let distance_from_zero = match category {
+        FpCategory::Nan => return 1 << (8 + u32::from(is_quiet)),
+        FpCategory::Zero => 0,
+        FpCategory::Subnormal => 1,
+        FpCategory::Normal => 2,
+        FpCategory::Infinite => 3,
+    };
+    1 << if is_negative { 3 - distance_from_zero } else { 4 + distance_from_zero }
 }
 
 /// Rounds and saturates. A NaN gives the largest value.

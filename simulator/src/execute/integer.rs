@@ -27,3 +27,22 @@ pub(super) fn quotient<const SIGNED: bool>(a: u32, b: u32) -> u32 {
 pub(super) fn remainder<const SIGNED: bool>(a: u32, b: u32) -> u32 {
     a.wrapping_sub(quotient::<SIGNED>(a, b).wrapping_mul(b))
 }
+
+#[inline(always)]
+pub(super) fn wide_high_product(a: impl Into<i128>, b: impl Into<i128>) -> u64 {
+    (a.into().wrapping_mul(b.into()) >> 64) as u64
+}
+
+#[inline(always)]
+pub(super) fn wide_quotient<const SIGNED: bool>(a: u64, b: u64) -> u64 {
+    match b {
+        0 => u64::MAX,
+        _ if SIGNED => (a as i64).wrapping_div(b as i64) as u64,
+        _ => a / b,
+    }
+}
+
+#[inline(always)]
+pub(super) fn wide_remainder<const SIGNED: bool>(a: u64, b: u64) -> u64 {
+    a.wrapping_sub(wide_quotient::<SIGNED>(a, b).wrapping_mul(b))
+}

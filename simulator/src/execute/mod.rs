@@ -3,7 +3,10 @@
 mod access;
 mod atomic;
 mod control;
+mod convert;
+mod directed;
 mod dispatch;
+mod double;
 mod float;
 mod integer;
 mod parts;
@@ -11,6 +14,7 @@ mod printf;
 mod special;
 mod vectors;
 mod warp_sync;
+mod wide;
 
 use vectors::{Portable, Vectors};
 
@@ -31,11 +35,25 @@ pub(crate) struct Fault {
 /// What the lowest of a fault's lanes tried.
 #[derive(Clone, Debug)]
 pub(crate) enum Cause {
-    Memory { operation: Operation, size: u32, address: u32 },
-    Jump { target: u32 },
+    Memory {
+        operation: Operation,
+        size: u32,
+        address: u32,
+    },
+    /// An address that does not fit in 32 bits, as all of the device's do.
+    FarAddress {
+        operation: Operation,
+        size: u32,
+        address: u64,
+    },
+    Jump {
+        target: u64,
+    },
     Illegal,
     Trap,
-    Assertion { condition: String },
+    Assertion {
+        condition: String,
+    },
     Deadlock,
 }
 
@@ -62,6 +80,19 @@ pub(crate) struct Turn {
     /// All of its lanes that can run are spinning.
     pub(crate) spinning: bool,
 }
+
+/// Runs `$body` through [`Vectors::outlined`]. It should use no variable but these two, which travel in registers.
+macro_rules! outlined {
+    ($executor:ident, $op:ident, |$this:ident| $body:expr) => {
+        $executor.vectors.outlined(
+            &mut *$executor,
+            $op,
+            #[inline(always)]
+            move |$this, $op| $body,
+        )
+    };
+}
+use outlined;
 
 struct Executor<'a, V> {
     vectors: V,
@@ -121,16 +152,20 @@ impl<'a, V: Vectors> Executor<'a, V> {
 
     fn run(&mut self, budget: u32) -> Turn {
         self.budget = budget;
+        if self.machine.code.is_64_bit { self.run_as::<true>() } else { self.run_as::<false>() }
+    }
+
+    fn run_as<const RV64: bool>(&mut self) -> Turn {
         self.vectors.outlined(
             self,
             (),
             #[inline(always)]
-            |this, ()| this.issue_all(),
+            |this, ()| this.issue_all::<RV64>(),
         )
     }
 
     #[inline(always)]
-    fn issue_all(&mut self) -> Turn {
+    fn issue_all<const RV64: bool>(&mut self) -> Turn {
         let code = self.machine.code;
         let (mut warp_instructions, mut lane_instructions) = (0, 0);
         let pause = 'turn: loop {
@@ -144,7 +179,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
                 break if is_over {
                     self.pause()
                 } else {
-                    self.fault(lanes, Cause::Jump { target: pc })
+                    self.fault(lanes, Cause::Jump { target: pc.into() })
                 };
             }
             // While the lanes go straight on, the host can fetch the next instruction without waiting for the pc.
@@ -157,7 +192,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
                 if warp_instructions >= self.budget {
                     break 'turn self.pause();
                 }
-                if let Err(pause) = self.issue(op, warp_instructions) {
+                if let Err(pause) = self.issue::<RV64>(op, warp_instructions) {
                     break 'turn pause;
                 }
                 warp_instructions += 1;

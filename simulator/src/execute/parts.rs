@@ -9,7 +9,7 @@ use crate::isa::{Op, RA, SP};
 use crate::limits::STACK_BYTES;
 use crate::memory::{PRIVATE_BASE, insert_bytes};
 use crate::observer::{Access, Operation, Verdict};
-use crate::row::Row;
+use crate::row::{Row, WideRow};
 use crate::{LaneMask, Space};
 
 /// What the active lanes ask of memory.
@@ -98,6 +98,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
             parts.into_iter().filter(|&(space, _)| self.interest.covers(space, operation))
         {
             let (registers, addresses) = (&self.warp.registers, &self.addresses(request));
+            let high_values = if size == 8 { &self.wide(op.rs2).high } else { &Row::ZERO };
             verdict = verdict.max(self.observer.access(&Access {
                 pc: self.warp.flow.active.pc,
                 slot: self.block.slot,
@@ -107,6 +108,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
                 size,
                 addresses,
                 values: &registers[usize::from(op.rs2)],
+                high_values,
                 stack_pointers: &registers[usize::from(SP)],
                 return_addresses: &registers[usize::from(RA)],
             }));
@@ -158,9 +160,51 @@ impl<'a, V: Vectors> Executor<'a, V> {
         Ok(())
     }
 
+    pub(super) fn double_word(&self, part: &Part, lane: usize) -> u64 {
+        let (offset, stack) = (part.offsets[lane], &self.warp.stack);
+        match part.memory {
+            Some(memory) => memory.words.double_word(offset).load(Relaxed),
+            None => {
+                u64::from(stack.row(offset + 4)[lane]) << 32 | u64::from(stack.row(offset)[lane])
+            }
+        }
+    }
+
+    pub(super) fn write_double_word(&mut self, part: &Part, lane: usize, value: u64) {
+        match part.memory {
+            Some(memory) => memory.words.double_word(part.offsets[lane]).store(value, Relaxed),
+            None => self.warp.stack.write(lane, part.offsets[lane], &value.to_le_bytes()),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn load_double_words_in_parts(
+        &mut self,
+        request: &Request,
+    ) -> Result<WideRow, Pause> {
+        let mut values = WideRow::ZERO;
+        for part in &self.partition(request)? {
+            part.lanes.indices().for_each(|lane| values.set(lane, self.double_word(part, lane)));
+        }
+        Ok(values)
+    }
+
+    #[inline(never)]
+    pub(super) fn store_double_words_in_parts(&mut self, request: &Request) -> Result<(), Pause> {
+        let values = self.wide(request.op.rs2);
+        for part in &self.partition(request)? {
+            part.lanes
+                .indices()
+                .for_each(|lane| self.write_double_word(part, lane, values.get(lane)));
+        }
+        Ok(())
+    }
+
     /// Reads for one lane on the device's own behalf, unseen by observers.
-    pub(super) fn peek(&self, lane: usize, address: u32, size: u32) -> Result<u32, Pause> {
+    pub(super) fn peek(&self, lane: usize, address: u64, size: u32) -> Result<u32, Pause> {
         let (lanes, operation) = (LaneMask::only(lane as u32), Operation::Load);
+        let far = || self.fault(lanes, Cause::FarAddress { operation, size, address });
+        let address = u32::try_from(address).map_err(|_| far())?;
         match self.part(&Row::splat(address), lanes, operation, size) {
             Some(part) => Ok(self.word(&part, lane) >> (address % 4 * 8)),
             None => Err(self.fault(lanes, Cause::Memory { operation, size, address })),

@@ -1,11 +1,12 @@
-//! The special-function unit. It works in double precision and rounds once, with the same result on every host.
+//! The special-function unit. It works in double precision, and so rounds a float only once, with the same result on every host.
 
 use std::f64::consts::PI;
 
+use super::double;
 use super::float::{canonical, single};
 use crate::LaneMask;
 use crate::isa::SPECIAL_FUNCTIONS;
-use crate::row::Row;
+use crate::row::{Row, WideRow};
 
 /// In the order of their numbers in the device header.
 const FUNCTIONS: [fn(f64, f64) -> f64; SPECIAL_FUNCTIONS] = [
@@ -40,7 +41,7 @@ const FUNCTIONS: [fn(f64, f64) -> f64; SPECIAL_FUNCTIONS] = [
     |x, _| x.trunc(),
     |x, _| x.round(),
     |x, _| x.round_ties_even(),
-    |x, _| libm::log2(x.abs()).floor(),
+    |x, _| if x.is_finite() && x != 0.0 { libm::ilogb(x).into() } else { x.abs().ln() },
     libm::pow,
     libm::atan2,
     libm::hypot,
@@ -48,12 +49,21 @@ const FUNCTIONS: [fn(f64, f64) -> f64; SPECIAL_FUNCTIONS] = [
     libm::remainder,
     |x, y| libm::ldexp(x, y as i32),
     |x, _| sin_pi(x),
-    |x, _| sin_pi(0.5 - libm::remainder(x, 2.0)),
+    |x, _| sin_pi(0.5 - libm::remainder(x, 2.0).abs()) + 0.0,
+    |x, _| libm::j0(x),
+    |x, _| libm::j1(x),
+    |x, _| libm::y0(x),
+    |x, _| libm::y1(x),
+    |x, order| libm::jn(order as i32, x),
+    |x, order| libm::yn(order as i32, x),
+    |x, y| (libm::remquo(x, y).1 % 8).into(),
 ];
 
 /// Exactly zero at whole numbers, where multiplying by an inexact π would not be.
 fn sin_pi(x: f64) -> f64 {
-    if x.fract() == 0.0 { 0f64.copysign(x) } else { libm::sin(PI * libm::remainder(x, 2.0)) }
+    let turn = libm::remainder(x, 2.0);
+    let folded = if turn.abs() > 0.5 { 1f64.copysign(turn) - turn } else { turn };
+    if x.fract() == 0.0 { 0f64.copysign(x) } else { libm::sin(PI * folded) }
 }
 
 #[inline(never)]
@@ -64,4 +74,12 @@ pub(super) fn evaluate(function: u32, x: &Row, y: &Row, lanes: LaneMask) -> Row 
         result[lane] = canonical(function(single(x[lane]).into(), single(y[lane]).into()) as f32);
     }
     result
+}
+
+#[inline(never)]
+pub(super) fn evaluate_double(function: u32, x: &WideRow, y: &WideRow, lanes: LaneMask) -> WideRow {
+    let function = FUNCTIONS[function as usize];
+    WideRow::of_lanes(lanes, |lane| {
+        double::canonical(function(f64::from_bits(x.get(lane)), f64::from_bits(y.get(lane))))
+    })
 }

@@ -6,11 +6,15 @@ mod order;
 
 use decode::decode;
 use op::index_from;
-pub(crate) use op::{A0, F0, Kind, Op, RA, SINK, SP, SPECIAL_FUNCTIONS, atomic, csr};
+pub(crate) use op::{
+    A0, Conversion, Directed, F0, Format, Kind, Op, RA, SINK, SP, SPECIAL_FUNCTIONS, atomic, csr,
+    rounding,
+};
 
 /// A module's instructions.
 #[derive(Debug)]
 pub(crate) struct Code {
+    pub(crate) is_64_bit: bool,
     base: u32,
     ops: Vec<Op>,
     /// Each instruction's own kind, whatever breakpoint covers it.
@@ -19,12 +23,17 @@ pub(crate) struct Code {
 
 impl Code {
     /// Decodes `text`, which lies at `base`. `functions` are the addresses at which functions start.
-    pub(crate) fn new(base: u32, text: &[u8], functions: impl Iterator<Item = u32>) -> Self {
+    pub(crate) fn new(
+        base: u32,
+        text: &[u8],
+        is_64_bit: bool,
+        functions: impl Iterator<Item = u32>,
+    ) -> Self {
         let words = text.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
         let mut ops: Vec<_> =
-            (base..).step_by(4).zip(words).map(|(pc, word)| decode(word, pc)).collect();
+            (base..).step_by(4).zip(words).map(|(pc, word)| decode(word, pc, is_64_bit)).collect();
         order::assign_ranks(&mut ops, base, functions);
-        Self { base, kinds: ops.iter().map(|op| op.kind).collect(), ops }
+        Self { is_64_bit, base, kinds: ops.iter().map(|op| op.kind).collect(), ops }
     }
 
     #[inline(always)]

@@ -9,20 +9,32 @@ pub(crate) const SP: u8 = 2;
 pub(crate) const A0: u8 = 10;
 
 /// What an instruction does. The list is flat so that dispatch is one jump.
+///
+/// The kinds before `UnsignedConstant` have a result of 32 bits, which RV64 sign-extends. So RV64's `addw` is `Add`,
+/// and its `and`, `slt` and `beq` are those kinds too for as long as their operands fit in 32 bits.
 #[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Nop, Constant, Coordinate,
     AddI, SltI, SltuI, XorI, OrI, AndI, SllI, SrlI, SraI,
     Add, Sub, Sll, Slt, Sltu, Xor, Srl, Sra, Or, And,
     Mul, Mulh, Mulhsu, Mulhu, Div, Divu, Rem, Remu,
     Beq, Bne, Blt, Bge, Bltu, Bgeu, Jal, Jalr,
-    Lw, Lh, Lhu, Lb, Lbu, Sw, Sh, Sb, Atomic, Fence,
+    Lw, Lh, Lhu, Lb, Lbu, Sw, Sh, Sb, Atomic, Atomic16, Fence,
     Fadd, Fsub, Fmul, Fdiv, Fsqrt, Fmin, Fmax, Fmadd, Fmsub, Fnmsub, Fnmadd,
     Fsgnj, Fsgnjn, Fsgnjx, Feq, Flt, Fle, Fclass,
     FloatToInt, FloatToUnsigned, IntToFloat, UnsignedToFloat, Special,
     Exit, Barrier, WarpSync, Ballot, Match, Shuffle, ShuffleUp, ShuffleDown, ShuffleXor,
-    Printf, Assert, Sleep, Trap, Illegal,
+    Printf, PackedPrintf, Assert, Sleep, Trap, Illegal,
+    UnsignedConstant, AddI64, SllI64, SrlI64, SraI64, Add64, Sub64, Sll64, Srl64, Sra64,
+    Mul64, Mulh64, Mulhsu64, Mulhu64, Div64, Divu64, Rem64, Remu64,
+    Lwu, Ld, Sd, Atomic64,
+    Dadd, Dsub, Dmul, Ddiv, Dsqrt, Dmin, Dmax, Dmadd, Dmsub, Dnmsub, Dnmadd,
+    Dsgnj, Dsgnjn, Dsgnjx, Deq, Dlt, Dle, Dclass, SpecialDouble,
+    /// A [`Conversion`] with 64 bits on either side.
+    Convert,
+    /// [`Directed`] arithmetic.
+    Directed,
     /// Stands in for the instruction under a breakpoint, so that other instructions pay nothing.
     Breakpoint,
 }
@@ -46,6 +58,78 @@ pub(crate) mod atomic {
     pub(crate) const DECREMENT: u32 = 34;
 }
 
+/// RISC-V's rounding modes. The fifth is to nearest, with ties away from zero.
+pub(crate) mod rounding {
+    pub(crate) const NEAREST_EVEN: u32 = 0;
+    pub(crate) const TOWARDS_ZERO: u32 = 1;
+    pub(crate) const DOWN: u32 = 2;
+    pub(crate) const UP: u32 = 3;
+}
+
+/// A type of number. The integers are in the order of the conversions' `rs2` field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    I32,
+    U32,
+    I64,
+    U64,
+    Single,
+    Double,
+}
+
+impl Format {
+    pub(super) const ALL: [Self; 6] =
+        [Self::I32, Self::U32, Self::I64, Self::U64, Self::Single, Self::Double];
+}
+
+/// What [`Op::imm`] holds for a [`Kind::Convert`].
+#[derive(Clone, Copy)]
+pub(crate) struct Conversion {
+    pub(crate) from: Format,
+    pub(crate) to: Format,
+    pub(crate) rounding: u32,
+}
+
+impl Conversion {
+    pub(super) fn pack(self) -> u32 {
+        u32::from_le_bytes([self.from as u8, self.to as u8, self.rounding as u8, 0])
+    }
+
+    pub(crate) fn unpack(imm: u32) -> Self {
+        let [from, to, rounding, _] = imm.to_le_bytes().map(usize::from);
+        Self { from: Format::ALL[from], to: Format::ALL[to], rounding: rounding as u32 }
+    }
+}
+
+/// What [`Op::imm`] holds for arithmetic that does not round to nearest-even.
+#[derive(Clone, Copy)]
+pub(crate) struct Directed {
+    /// The single-precision kind that does the same with the usual rounding.
+    pub(crate) operation: Kind,
+    pub(crate) is_double: bool,
+    pub(crate) rounding: u32,
+    pub(crate) rs3: u8,
+}
+
+impl Directed {
+    #[rustfmt::skip]
+    pub(super) const OPERATIONS: [Kind; 9] = {
+        use Kind::*;
+        [Fadd, Fsub, Fmul, Fdiv, Fsqrt, Fmadd, Fmsub, Fnmsub, Fnmadd]
+    };
+
+    /// `operation` is a position in [`Self::OPERATIONS`].
+    pub(super) fn pack(operation: usize, is_double: bool, rounding: u32, rs3: u8) -> u32 {
+        u32::from_le_bytes([operation as u8, is_double.into(), rounding as u8, rs3])
+    }
+
+    pub(crate) fn unpack(imm: u32) -> Self {
+        let [operation, is_double, rounding, rs3] = imm.to_le_bytes();
+        let operation = Self::OPERATIONS[usize::from(operation)];
+        Self { operation, is_double: is_double != 0, rounding: rounding.into(), rs3 }
+    }
+}
+
 /// The read-only CSRs. Each of the first four starts a run of x, y and z.
 pub(crate) mod csr {
     pub(crate) const THREAD_IDX: u32 = 0xcc0;
@@ -58,7 +142,7 @@ pub(crate) mod csr {
 }
 
 /// How many functions the special-function unit has.
-pub(crate) const SPECIAL_FUNCTIONS: usize = 40;
+pub(crate) const SPECIAL_FUNCTIONS: usize = 47;
 
 /// A decoded instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -93,13 +93,17 @@ impl GlobalMemory {
         self.regions.retain(|region| !range.contains(&region.start));
     }
 
-    pub(crate) fn alloc(&mut self, bytes: u64) -> Result<FlatAddress> {
+    /// Finds room for a buffer, whose bytes `make` provides.
+    pub(crate) fn alloc(
+        &mut self,
+        bytes: u64,
+        make: impl FnOnce(u32) -> Result<Words>,
+    ) -> Result<FlatAddress> {
         let no_room = || Error::OutOfMemory(bytes);
         let len = u32::try_from(bytes).ok().filter(|&len| len < MODULE_BASE).ok_or_else(no_room)?;
         let room = [self.next, GLOBAL_BASE].into_iter().find_map(|from| self.room(from, span(len)));
         let start = room.ok_or_else(no_room)?;
-        let bytes = Words::try_new(len).ok_or(Error::OutOfHostMemory(bytes))?;
-        self.map(Region { start, purpose: Purpose::Buffer, bytes });
+        self.map(Region { start, purpose: Purpose::Buffer, bytes: make(len)? });
         self.next = start + span(len);
         Ok(FlatAddress(start))
     }

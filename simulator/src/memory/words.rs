@@ -3,19 +3,36 @@
 //! Every access here is a relaxed atomic on a whole word, so a kernel's data race is none in the host: the kernel
 //! sees a mix of old and new words, as on a GPU. The one exception is the AVX2 path, whose assumptions are in
 //! `execute/vectors/avx2.rs`. No value that is read here is ever trusted as a host address or length.
+//!
+//! A value of 64 bits moves as one atomic. Rust leaves a race between that and an access to half of it undefined;
+//! the hosts that Lanewise runs on give each word an old or a new value.
 
 use std::alloc::{self, Layout};
-use std::ptr;
-use std::sync::atomic::AtomicU32;
+use std::fs::File;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::{io, ptr, slice};
+
+use memmap2::MmapRaw;
 
 use super::insert_bytes;
 
 /// Zero-initialised bytes.
 #[derive(Debug)]
 pub(crate) struct Words {
-    words: Box<[AtomicU32]>,
+    /// It points into `_owner`, and is not lent out for longer than `self`.
+    words: &'static [AtomicU32],
     len: u32,
+    _owner: Owner,
+}
+
+#[derive(Debug)]
+#[expect(dead_code, reason = "it is only dropped")]
+enum Owner {
+    Heap(Vec<AtomicU64>),
+    /// A file that the host program maps too.
+    Mapping(MmapRaw),
 }
 
 impl Words {
@@ -24,13 +41,38 @@ impl Words {
 
     /// Pages that are never touched take no memory. Gives `None` if the host has no room.
     pub(crate) fn try_new(len: u32) -> Option<Self> {
-        let count = len as usize / 4 + Self::PADDING;
-        let layout = Layout::array::<AtomicU32>(count).ok()?;
+        let count = Self::padded(len) / 8;
+        let layout = Layout::array::<AtomicU64>(count).ok()?;
         // SAFETY: the layout is not empty.
-        let start = ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?.cast::<AtomicU32>();
-        // SAFETY: the global allocator gave this layout, and zero is a valid `AtomicU32`.
-        let words = unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(start.as_ptr(), count)) };
-        Some(Self { words, len })
+        let start = ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?.as_ptr();
+        // SAFETY: the global allocator gave this layout, and zero is a valid `AtomicU64`. The vector owns the bytes.
+        Some(unsafe {
+            Self::at(start, len, Owner::Heap(Vec::from_raw_parts(start.cast(), count, count)))
+        })
+    }
+
+    /// Makes an empty file large enough, and maps it. Whoever else has the file must not shrink it.
+    pub(crate) fn mapped(file: &File, len: u32) -> io::Result<Self> {
+        if file.metadata()?.len() > 0 {
+            return Err(io::Error::other("the file is not empty"));
+        }
+        file.set_len(Self::padded(len) as u64)?;
+        let mapping = memmap2::MmapOptions::new().len(Self::padded(len)).map_raw(file)?;
+        // SAFETY: the mapping has that many bytes, and starts on a page.
+        Ok(unsafe { Self::at(mapping.as_mut_ptr(), len, Owner::Mapping(mapping)) })
+    }
+
+    fn padded(len: u32) -> usize {
+        (len as usize + 4 * Self::PADDING).next_multiple_of(8)
+    }
+
+    /// # Safety
+    ///
+    /// `start` is a multiple of 8, and `owner` keeps `padded(len)` bytes alive there.
+    unsafe fn at(start: *mut u8, len: u32, owner: Owner) -> Self {
+        // SAFETY: the caller's promise.
+        let words = unsafe { slice::from_raw_parts(start.cast(), Self::padded(len) / 4) };
+        Self { words, len, _owner: owner }
     }
 
     pub(crate) fn new(len: u32) -> Self {
@@ -51,6 +93,14 @@ impl Words {
     #[inline(always)]
     pub(crate) fn word(&self, offset: u32) -> &AtomicU32 {
         &self.words[offset as usize / 4]
+    }
+
+    /// The two words that hold the byte at `offset`.
+    #[inline(always)]
+    pub(crate) fn double_word(&self, offset: u32) -> &AtomicU64 {
+        let pair = &self.words.as_chunks::<2>().0[offset as usize / 8];
+        // SAFETY: the words start at a multiple of 8, and two of them have the size of one `AtomicU64`.
+        unsafe { &*ptr::from_ref(pair).cast() }
     }
 
     /// Stores the low `size` bytes of `value`, which is 1, 2 or 4, at a multiple of that size.
@@ -113,15 +163,22 @@ impl Words {
         bytes.min(offset.wrapping_neg() as usize % 4)
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.words.fill_with(AtomicU32::default);
+    /// Zeroes the words that hold these bytes.
+    pub(crate) fn clear(&mut self, bytes: Range<u32>) {
+        let words = &self.words[bytes.start as usize / 4..bytes.end.div_ceil(4) as usize];
+        // SAFETY: `&mut self` keeps every other thread away, and atomics may change behind `&`.
+        unsafe { words.as_ptr().cast_mut().write_bytes(0, words.len()) }
     }
 }
 
 impl Clone for Words {
     fn clone(&self) -> Self {
-        let copy = |word: &AtomicU32| word.load(Relaxed).into();
-        Self { words: self.words.iter().map(copy).collect(), len: self.len }
+        let copy = Self::new(self.len);
+        self.words
+            .iter()
+            .zip(copy.words)
+            .for_each(|(from, to)| to.store(from.load(Relaxed), Relaxed));
+        copy
     }
 }
 

@@ -20,9 +20,9 @@ impl fmt::Display for Class {
             Self::WideInteger => "a 64-bit integer",
             Self::Float => "a float",
             Self::Pointer => "a pointer",
-            Self::Double => "a double, which the device does not have (use float)",
+            Self::Double => "a double",
             Self::Aggregate => {
-                "a struct, which a launch cannot pass by value (pass a pointer to it)"
+                "a struct, which only a CUDA program can pass by value (pass a pointer to it)"
             }
         })
     }

@@ -9,6 +9,8 @@ use crate::limits::{CODE_BYTES, MODULE_BYTES, SHARED_BYTES};
 use crate::memory::{PAGE, Purpose, Region, Words};
 
 const COMPRESSED_INSTRUCTIONS: u32 = 1;
+const FLOAT_ABI: u32 = 6;
+const DOUBLE_FLOAT_ABI: u32 = 4;
 const REBUILD: &str = "build it with `lanewise cc`";
 
 #[derive(Debug)]
@@ -29,10 +31,13 @@ impl Symbol {
 
     /// Whether it is a static variable of `function`.
     pub(super) fn is_local_to(&self, function: &Self) -> bool {
-        let name = &function.linkage_name;
-        let scope =
-            name.strip_prefix("_Z").map_or_else(|| format!("{}{name}", name.len()), String::from);
-        self.linkage_name.starts_with(&format!("_ZZ{scope}E"))
+        let name = unsuffixed(&function.linkage_name);
+        let Some(scope) = self.linkage_name.strip_prefix("_ZZ") else { return false };
+        let rest = match name.strip_prefix("_Z") {
+            Some(mangled) => scope.strip_prefix(mangled),
+            None => scope.strip_prefix(&format!("{}{name}", name.len())),
+        };
+        rest.is_some_and(|rest| rest.starts_with('E'))
     }
 
     /// Without namespaces and template arguments.
@@ -46,6 +51,7 @@ impl Symbol {
 pub(super) struct Image {
     /// Starts at the slide.
     pub(super) reserved: Range<u32>,
+    pub(super) is_64_bit: bool,
     pub(super) base: u32,
     pub(super) text: Range<u32>,
     pub(super) shared: Range<u32>,
@@ -69,23 +75,27 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Parsed<'_>, String> {
     let damaged = |error| format!("it is truncated or damaged ({error})");
     let head = Elf::parse_header(bytes).map_err(damaged)?;
     let is_32_bit = head.e_ident[header::EI_CLASS] == header::ELFCLASS32;
-    if head.e_machine != header::EM_RISCV || !is_32_bit {
+    if head.e_machine != header::EM_RISCV {
         let (bits, machine) =
             (if is_32_bit { 32 } else { 64 }, header::machine_to_str(head.e_machine));
-        return Err(format!(
-            "its architecture is {bits}-bit {machine}, not 32-bit RISC-V; {REBUILD}"
-        ));
+        return Err(format!("its architecture is {bits}-bit {machine}, not RISC-V; {REBUILD}"));
     }
     let elf = Elf::parse(bytes).map_err(damaged)?;
     if head.e_type != header::ET_DYN
         || head.e_flags & COMPRESSED_INSTRUCTIONS != 0
+        || (elf.is_64 && head.e_flags & FLOAT_ABI != DOUBLE_FLOAT_ABI)
         || !elf.little_endian
     {
-        return Err(format!("it is not linked as position-independent RV32IMAF; {REBUILD}"));
+        return Err(format!(
+            "it is not linked as position-independent RV32IMAFD or RV64IMAFD; {REBUILD}"
+        ));
     }
     let segments = elf.program_headers.iter().map(|segment| (segment.p_vaddr, segment.p_memsz));
     let sections = elf.section_headers.iter().map(|section| (section.sh_addr, section.sh_size));
-    if segments.chain(sections).any(|(start, size)| start + size > MODULE_BYTES.into()) {
+    if segments
+        .chain(sections)
+        .any(|(start, size)| start.saturating_add(size) > MODULE_BYTES.into())
+    {
         return Err(format!("its code and globals take more than {} MiB", MODULE_BYTES >> 20));
     }
     Ok(Parsed { elf, bytes })
@@ -145,16 +155,23 @@ impl Parsed<'_> {
 
     pub(super) fn relocate(&self, slide: u32) -> Result<(Image, Vec<Region>), String> {
         let regions = self.regions(slide)?;
+        let pointer_bytes = if self.elf.is_64 { 8 } else { 4 };
         for relocation in
             self.elf.dynrelas.iter().filter(|relocation| relocation.r_type != reloc::R_RISCV_NONE)
         {
             let address = slide.wrapping_add(relocation.r_offset as u32);
             let region = (regions.iter())
-                .find(|region| (region.start..region.end().saturating_sub(3)).contains(&address))
+                .find(|region| {
+                    (region.start..region.end().saturating_sub(pointer_bytes - 1))
+                        .contains(&address)
+                })
                 .filter(|_| relocation.r_type == reloc::R_RISCV_RELATIVE)
                 .ok_or(format!("it has a relocation that cannot be applied; {REBUILD}"))?;
             let target = slide.wrapping_add(relocation.r_addend.unwrap_or_default() as u32);
-            region.bytes.write(address - region.start, &target.to_le_bytes());
+            region.bytes.write(
+                address - region.start,
+                &u64::from(target).to_le_bytes()[..pointer_bytes as usize],
+            );
         }
 
         let slid = |range: Range<u32>| range.start + slide..range.end + slide;
@@ -182,6 +199,7 @@ impl Parsed<'_> {
             text => text.unwrap_or(slide..slide),
         };
         let image = Image {
+            is_64_bit: self.elf.is_64,
             reserved: slide..slide + self.span()?,
             base: regions.first().map_or(slide, |region| region.start),
             text,
@@ -222,7 +240,8 @@ impl Parsed<'_> {
             let linkage_name = self.elf.strtab.get_at(symbol.st_name)?;
             let start = symbol.st_value as u32;
             Some(Symbol {
-                name: demangle(linkage_name).unwrap_or_else(|| linkage_name.into()),
+                name: demangle(unsuffixed(linkage_name))
+                    .unwrap_or_else(|| unsuffixed(linkage_name).into()),
                 linkage_name: linkage_name.into(),
                 range: slide + start..slide + start + symbol.st_size as u32,
                 is_function: symbol.is_function(),
@@ -231,10 +250,18 @@ impl Parsed<'_> {
         };
         (self.elf.syms.iter())
             .filter(|symbol| symbol.is_function() || symbol.st_type() == sym::STT_OBJECT)
-            .filter(|symbol| symbol.st_value + symbol.st_size <= MODULE_BYTES.into())
+            .filter(|symbol| symbol.st_value.saturating_add(symbol.st_size) <= MODULE_BYTES.into())
             .filter_map(describe)
             .collect()
     }
+}
+
+/// `lanewise cuda` adds a dot and a number to the names that must differ between the sources of one code object.
+fn unsuffixed(symbol: &str) -> &str {
+    symbol
+        .rsplit_once('.')
+        .filter(|(_, suffix)| suffix.len() == 16)
+        .map_or(symbol, |(name, _)| name)
 }
 
 fn demangle(symbol: &str) -> Option<String> {

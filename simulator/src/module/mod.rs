@@ -67,6 +67,11 @@ impl Module {
         &self.elf
     }
 
+    /// Whether it is RV64 code, and not RV32.
+    pub fn is_64_bit(&self) -> bool {
+        self.image.is_64_bit
+    }
+
     /// Where its lowest address lies.
     pub fn base(&self) -> FlatAddress {
         FlatAddress(self.image.base)
@@ -97,6 +102,11 @@ impl Module {
 
     /// Finds a kernel by its full name or symbol, or without namespace and template arguments if that is unambiguous.
     pub(crate) fn kernel(&self, name: &str) -> Result<&Symbol> {
+        // The CUDA runtime launches by symbol, thousands of times.
+        let by_symbol = self.kernel_symbols().find(|symbol| symbol.linkage_name == name);
+        if let Some(kernel) = by_symbol.filter(|_| name.starts_with("_Z")) {
+            return Ok(kernel);
+        }
         let mut found: Vec<_> =
             self.kernel_symbols().filter(|symbol| symbol.is_called(name)).collect();
         if found.is_empty() {
@@ -156,7 +166,8 @@ impl Module {
         let own = variables
             .filter(|variable| !is_foreign(variable))
             .map(|variable| variable.range.clone());
-        let dynamic = self.image.dynamic_shared.map(|start| start..window.end);
+        let dynamic =
+            self.image.dynamic_shared.map(|start| start..window.end).filter(|it| !it.is_empty());
         let hull = own.chain(dynamic).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
         hull.map_or(window.start..window.start, |hull| hull.start..hull.end.min(window.end))
     }
@@ -203,5 +214,5 @@ fn decode(image: &Image, memory: &GlobalMemory) -> Code {
         region.bytes.read(image.text.start - region.start, &mut text);
     }
     let functions = image.symbols.iter().filter(|symbol| symbol.is_function);
-    Code::new(image.text.start, &text, functions.map(|symbol| symbol.range.start))
+    Code::new(image.text.start, &text, image.is_64_bit, functions.map(|symbol| symbol.range.start))
 }

@@ -103,6 +103,18 @@ impl Reporter<'_> {
                 let (kind, place) = self.diagnose(warp, lane, size, address);
                 (kind, format!("{} at {place}", deed(operation, size)))
             }
+            &Cause::FarAddress { operation, size, address } => {
+                // A program's own memory lies far above what an index could reach from the device's.
+                let why = if (1 << 44..1 << 48).contains(&address) {
+                    "a host pointer: a kernel can reach only device, managed and pinned memory"
+                } else {
+                    "which is in none of the global, shared and private spaces"
+                };
+                (
+                    ReportKind::OutOfBounds,
+                    format!("{} at {address:#x}, {why}", deed(operation, size)),
+                )
+            }
             Cause::Jump { target } => (
                 ReportKind::BadJump,
                 format!("jumps to {target:#x}, which is not code of its module"),

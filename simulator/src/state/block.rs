@@ -1,11 +1,13 @@
 //! The state of a resident block and its warps.
 
+use std::ops::Range;
+
 use super::Flow;
 use crate::isa::{Code, SINK, SP};
-use crate::kernel::Kernel;
+use crate::kernel::{Initial, Kernel};
 use crate::limits::STACK_BYTES;
 use crate::memory::{Stack, Words, private_window};
-use crate::row::Row;
+use crate::row::{Row, WideRow, sign_word};
 use crate::{Dim3, LaneMask, Lanes, WARP_SIZE};
 
 /// How many instructions a warp may issue before lanes and warps that it could be starving get a turn.
@@ -15,12 +17,20 @@ pub(crate) const TIME_SLICE: u32 = 1 << 17;
 #[derive(Clone, Debug)]
 pub(crate) struct Reservations {
     pub(crate) addresses: Row,
-    pub(crate) values: Row,
+    pub(crate) values: WideRow,
 }
+
+const REGISTERS: usize = SINK as usize + 1;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Warp {
-    pub(crate) registers: [Row; SINK as usize + 1],
+    /// The low words, which are all that RV32's integer registers have.
+    pub(crate) registers: [Row; REGISTERS],
+    /// For each register, the lanes whose high word is in `high_words`. In the others it is the low word's sign.
+    /// Most values fit in 32 bits, buffers' addresses among them, and so RV64 seldom touches the second plane.
+    /// It has an entry for every byte, so that the test before each instruction needs no bounds checks.
+    pub(crate) wide_lanes: [LaneMask; 256],
+    pub(crate) high_words: [Row; REGISTERS],
     pub(crate) stack: Stack,
     pub(crate) flow: Flow,
     /// Its index in the block.
@@ -45,12 +55,14 @@ impl Warp {
         let first = index * WARP_SIZE;
         Self {
             registers: [Row::ZERO; _],
+            wide_lanes: [LaneMask::NONE; _],
+            high_words: [Row::ZERO; _],
             stack: Stack::default(),
             flow: Flow::new(),
             index,
             lanes: !LaneMask(u32::MAX.unbounded_shl(block_lanes - first)),
             windows: Row::from_fn(|lane| private_window(slot, first) + lane as u32 * STACK_BYTES),
-            reserved: Reservations { addresses: Row::ZERO, values: Row::ZERO },
+            reserved: Reservations { addresses: Row::ZERO, values: WideRow::ZERO },
             futile_atomics: 0,
             clock: 0,
             slice_left: TIME_SLICE,
@@ -58,16 +70,42 @@ impl Warp {
         }
     }
 
+    /// All 64 bits of a lane's register.
+    pub(crate) fn value(&self, register: u8, lane: usize) -> u64 {
+        let register = usize::from(register);
+        let (low, is_wide) =
+            (self.registers[register][lane], self.wide_lanes[register].contains(lane as u32));
+        u64::from(if is_wide { self.high_words[register][lane] } else { sign_word(low) }) << 32
+            | u64::from(low)
+    }
+
+    pub(crate) fn set_value(&mut self, register: u8, lane: usize, value: u64) {
+        let register = usize::from(register);
+        self.registers[register][lane] = value as u32;
+        self.high_words[register][lane] = (value >> 32) as u32;
+        self.wide_lanes[register] |= LaneMask::only(lane as u32);
+    }
+
     /// Registers that the calling convention leaves undefined keep what the last block left there.
     fn start(&mut self, kernel: &Kernel) {
         let top = kernel.stack_top();
-        self.registers[usize::from(SP)] = self.windows.map(|window| window + top);
-        for &(register, value) in &kernel.registers {
-            self.registers[usize::from(register)] = Row::splat(value);
+        let windows = self.windows;
+        let low_words = |value| match value {
+            Initial::Same(value) => Row::splat(value as u32),
+            Initial::Private(offset) => windows.map(|window| window + offset),
+        };
+        for &(register, value) in [(SP, Initial::Private(top))].iter().chain(&kernel.registers) {
+            let register = usize::from(register);
+            self.registers[register] = low_words(value);
+            self.wide_lanes[register] = LaneMask::NONE;
+            if let Some(high) = value.high_word().filter(|_| kernel.is_64_bit) {
+                (self.high_words[register], self.wide_lanes[register]) =
+                    (Row::splat(high), LaneMask::ALL);
+            }
         }
         self.stack.clear();
         for (offset, &word) in (top..).step_by(4).zip(&kernel.stacked) {
-            *self.stack.row_mut(offset) = Row::splat(word);
+            *self.stack.row_mut(offset) = low_words(word);
         }
         self.flow.start(kernel.entry, self.lanes);
         (self.futile_atomics, self.clock, self.slice_left, self.descheduled) =
@@ -113,7 +151,8 @@ impl Block {
     pub(crate) fn start(&mut self, index: u64, kernel: &Kernel) {
         self.context.index = index;
         self.context.coordinates = kernel.info.grid.coordinates(index);
-        self.context.shared.clear();
+        let Range { start, end } = kernel.shared_reach;
+        self.context.shared.clear(start - kernel.shared.start..end - kernel.shared.start);
         self.warps.iter_mut().for_each(|warp| warp.start(kernel));
         self.resident = true;
         self.runnable = u32::MAX >> (32 - self.warps.len());

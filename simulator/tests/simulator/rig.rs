@@ -16,12 +16,17 @@ pub(crate) struct Built {
 
 impl Built {
     pub(crate) fn new(source: &str, level: &str) -> Self {
+        Self::of_width(source, level, false)
+    }
+
+    pub(crate) fn of_width(source: &str, level: &str, is_64_bit: bool) -> Self {
+        let mut options = Options::with_flags([level]);
+        options.is_64_bit = is_64_bit;
         let built =
             Self { source: source.into(), folder: TempDir::new().expect("a scratch folder") };
         let path = built.folder.path().join("k.cu");
         fs::write(&path, source).expect("room for the source");
-        compile_kernel(&path, &built.elf(), &Options::with_flags([level]))
-            .expect("the source compiles");
+        compile_kernel(&path, &built.elf(), &options).expect("the source compiles");
         built
     }
 

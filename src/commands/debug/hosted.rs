@@ -19,6 +19,7 @@ use nix::unistd::{AccessFlags, access};
 use super::child;
 use super::stub::{Client, Debugger};
 use crate::commands::Outcome;
+use crate::commands::device::options::DeviceArgs;
 
 /// Be the device of the host program on standard input. Its runtime starts this when nothing else offers one.
 ///
@@ -50,7 +51,7 @@ impl Device {
             (None, Some(_)) => miette::bail!("--gdb and --lldb need --host-socket"),
             (_, None) => {
                 let socket = io::stdin().as_fd().try_clone_to_owned().into_diagnostic()?;
-                return serve(socket.into(), Config::default())
+                return serve(socket.into(), DeviceArgs::default().config())
                     .map(Outcome::from)
                     .into_diagnostic();
             }
@@ -89,9 +90,9 @@ pub(in crate::commands) fn run(
     let over = AtomicBool::new(false);
     let (status, devices) = thread::scope(|scope| {
         let devices = scope.spawn(|| match client {
-            Some(client) => {
-                client.serve(Gpu::expecting(listener, config)?).map(|()| Outcome::Success)
-            }
+            Some(client) => client
+                .serve(Gpu::for_program(program, listener, config)?)
+                .map(|()| Outcome::Success),
             None => serve_all(&listener, config, &over),
         });
         let status = child::run(&mut host);

@@ -14,19 +14,19 @@ use miette::{IntoDiagnostic, WrapErr};
 use super::stub::{Client, lone_kernel};
 use super::{child, hosted, installed};
 use crate::commands::Outcome;
-use crate::commands::device::cc;
 use crate::commands::device::options::{DeviceArgs, KernelArgs};
+use crate::commands::device::{cc, cuda};
 
 /// Debug a host program and its kernels, or one kernel by itself, in LLDB.
 ///
 /// It starts $LANEWISE_LLDB, else the newest LLDB on PATH. There, `help gpu` lists the device's commands.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  lanewise debug ./app
+  lanewise debug app.cu
   lanewise debug ./app -- -b -o 'b saxpy.cu:8' -o run -o 'gpu print i'
   lanewise debug fill.cu --kernel fill --grid 4 --block 64 --arg out:values.bin:1024")]
 pub(crate) struct Debug {
-    /// A host program; or with --kernel, a kernel's source or its code object
+    /// A CUDA source, which is built first; a program; or with --kernel, a kernel's source or its code object
     program: PathBuf,
     /// Arguments for LLDB
     #[arg(last = true, value_name = "LLDB ARGS")]
@@ -41,13 +41,16 @@ pub(crate) struct Debug {
 }
 
 impl Debug {
-    pub(super) fn run(self) -> miette::Result<Outcome> {
+    pub(super) fn run(mut self) -> miette::Result<Outcome> {
         if let Some(code_object) = &self.serve {
             return self.serve(code_object);
         }
         let lanewise = env::current_exe().into_diagnostic()?;
         let files = lanewise_runtime::unpack().into_diagnostic()?;
         let script = files.path().join("lldb/lanewise_lldb");
+        if self.launch.kernel.is_none() && cuda::is_source(&self.program) {
+            self.program = cuda::build_program(&self.program, &["-g", "-G"], files.path())?;
+        }
         let has_host = self.launch.kernel.is_none() && hosted::is_host_program(&self.program);
         let code_object = (!has_host).then(|| self.code_object(files.path())).transpose()?;
         let mut lldb = Command::new(installed::lldb()?);
@@ -70,7 +73,7 @@ impl Debug {
     /// The program itself, or what its source compiles to. A bad launch is reported now, and not from inside LLDB.
     fn code_object(&self, scratch: &Path) -> miette::Result<PathBuf> {
         let mut path = self.program.clone();
-        if let Some(name) = path.file_name().filter(|_| path.extension() == Some("cu".as_ref())) {
+        if let Some(name) = path.file_name().filter(|_| cuda::is_source(&path)) {
             path = scratch.join(name).with_extension("elf");
             cc::report(compile_kernel(&self.program, &path, &Options::with_flags(["-O0", "-g"])))?;
         }

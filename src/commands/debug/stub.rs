@@ -34,6 +34,10 @@ impl Debugger {
         [&self.gdb, &self.lldb].contains(&&Some(Endpoint::Stdio))
     }
 
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.gdb.is_some() || self.lldb.is_some()
+    }
+
     /// Waits for the debugger, if the flags name one.
     pub(crate) fn wait(&self) -> miette::Result<Option<Client>> {
         let accept = |endpoint: &Endpoint| {

@@ -22,6 +22,9 @@ pub(crate) struct Cc {
     /// Build a host program against <lanewise.h>
     #[arg(long)]
     host: bool,
+    /// The device's width, as in -m64. A host program and its kernels must agree
+    #[arg(short = 'm', value_name = "BITS", value_parser = ["32", "64"], default_value = "32")]
+    width: String,
     /// The file to write [default: the source's name with .elf, or with no extension for --host]
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -49,7 +52,8 @@ impl Cc {
         flags.extend(self.defines.into_iter().flat_map(|define| ["-D".into(), define]));
         flags.extend(self.includes.into_iter().flat_map(|folder| ["-I".into(), folder]));
         flags.extend(self.flags);
-        let options = Options::with_flags(flags);
+        let mut options = Options::with_flags(flags);
+        options.is_64_bit = self.width == "64";
         let extension = if self.host { "" } else { "elf" };
         let output = self.output.unwrap_or_else(|| self.source.with_extension(extension));
         report(if self.host {

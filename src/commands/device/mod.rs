@@ -2,6 +2,7 @@
 
 pub(crate) mod cc;
 mod console;
+pub(crate) mod cuda;
 pub(crate) mod files;
 pub(crate) mod options;
 mod run;
@@ -12,6 +13,7 @@ use super::Outcome;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Cc(cc::Cc),
+    Cuda(cuda::Cuda),
     Run(run::Run),
 }
 
@@ -19,6 +21,7 @@ impl Command {
     pub(crate) fn run(self) -> miette::Result<Outcome> {
         match self {
             Self::Cc(command) => command.run(),
+            Self::Cuda(command) => command.run(),
             Self::Run(command) => command.run(),
         }
     }

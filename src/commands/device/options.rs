@@ -24,7 +24,7 @@ pub(crate) struct KernelArgs {
     /// Lanes in a block
     #[arg(long, value_name = "X[,Y,Z]", default_value = "1", requires = "kernel")]
     block: Dim3,
-    /// The next argument: i32:5, u32:5, i64:5, u64:5, f32:2.5, or a buffer of raw bytes:
+    /// The next argument: i32:5, u32:5, i64:5, u64:5, f32:2.5, f64:2.5, or a buffer of raw bytes:
     /// in:FILE, inout:FILE, or out:FILE:BYTES, which starts zeroed
     #[arg(long = "arg", value_name = "A", requires = "kernel")]
     args: Vec<Argument>,
@@ -73,7 +73,7 @@ impl FromStr for Argument {
             Some(("i64", value)) => Self::Value(Arg::I64(number(value)?)),
             Some(("u64", value)) => Self::Value(Arg::U64(number(value)?)),
             Some(("f32", value)) => Self::Value(Arg::F32(number(value)?)),
-            Some(("f64", _)) => return Err("the device has no double: use f32".into()),
+            Some(("f64", value)) => Self::Value(Arg::F64(number(value)?)),
             Some(("in", path)) => Self::In(path.into()),
             Some(("inout", path)) => Self::InOut(path.into()),
             Some(("out", rest)) => {
@@ -81,7 +81,7 @@ impl FromStr for Argument {
                 Self::Out(path.into(), number(bytes)?)
             }
             _ => return Err(
-                "expected i32:N, u32:N, i64:N, u64:N, f32:X, in:FILE, inout:FILE or out:FILE:BYTES"
+                "expected i32:N, u32:N, i64:N, u64:N, f32:X, f64:X, in:FILE, inout:FILE or out:FILE:BYTES"
                     .into(),
             ),
         })

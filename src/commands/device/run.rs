@@ -11,6 +11,7 @@ use miette::IntoDiagnostic;
 use signal_hook::consts::SIGINT;
 
 use super::console::Console;
+use super::cuda;
 use super::files::Destination;
 use super::options::{DeviceArgs, KernelArgs};
 use super::trace::{Trace, position};
@@ -18,16 +19,17 @@ use crate::commands::Outcome;
 use crate::commands::debug::hosted;
 use crate::commands::debug::stub::{Debugger, lone_kernel};
 
-/// Run one kernel on the simulated GPU, or a host program that launches kernels.
+/// Run a program that launches kernels, or one kernel by itself, on the simulated GPU.
 ///
 /// A fault or a checker's finding exits with 1, and leaves the `out` and `inout` files as they were.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  lanewise run app.cu
   lanewise run ./app -- its arguments
   lanewise run saxpy.elf --kernel saxpy --grid 4 --block 256 \\
       --arg i32:1000 --arg f32:2.5 --arg in:x.bin --arg inout:y.bin")]
 pub(crate) struct Run {
-    /// A code object from `lanewise cc`, or a host program
+    /// A CUDA source, which is built first; a program; or with --kernel, a code object from `lanewise cc`
     file: PathBuf,
     /// Write the kernel's time and instruction counts as JSON
     #[arg(long, value_name = "FILE", requires = "kernel", conflicts_with = "Debugger")]
@@ -61,6 +63,12 @@ enum Ending {
 impl Run {
     pub(super) fn run(self) -> miette::Result<Outcome> {
         let config = self.device.config();
+        if self.launch.kernel.is_none() && cuda::is_source(&self.file) {
+            let scratch = tempfile::TempDir::with_prefix("lanewise-").into_diagnostic()?;
+            let flags: &[_] = if self.debugger.is_wanted() { &["-g", "-G"] } else { &[] };
+            let program = cuda::build_program(&self.file, flags, scratch.path())?;
+            return hosted::run(&program, &self.arguments, config, &self.debugger);
+        }
         if self.launch.kernel.is_none() && hosted::is_host_program(&self.file) {
             return hosted::run(&self.file, &self.arguments, config, &self.debugger);
         }

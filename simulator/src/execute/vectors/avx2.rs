@@ -93,6 +93,16 @@ impl Vectors for Avx2 {
     }
 
     #[inline(always)]
+    fn lacks(self, row: &Row, bits: u32) -> bool {
+        let [a, b, c, d] = split(row);
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let all = _mm256_or_si256(_mm256_or_si256(a, b), _mm256_or_si256(c, d));
+            _mm256_testz_si256(all, _mm256_set1_epi32(bits as i32)) != 0
+        }
+    }
+
+    #[inline(always)]
     fn merge(self, into: &mut Row, lanes: LaneMask, from: &Row) {
         let mut chunks = split(from);
         if lanes != LaneMask::ALL {

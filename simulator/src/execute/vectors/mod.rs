@@ -56,6 +56,12 @@ pub(super) trait Vectors: Copy {
         a.compare(b, test)
     }
 
+    /// Whether no lane, active or not, has any of `bits` set.
+    #[inline(always)]
+    fn lacks(self, row: &Row, bits: u32) -> bool {
+        row.0.iter().fold(0, |all, word| all | word) & bits == 0
+    }
+
     /// Takes the words of `lanes` from `from`.
     #[inline(always)]
     fn merge(self, into: &mut Row, lanes: LaneMask, from: &Row) {

@@ -1,0 +1,98 @@
+//! What `lanewise cc` and `lanewise cuda` have in common: clang as a compiler and linker for the device.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use regex::bytes::Regex;
+use tempfile::TempDir;
+
+use crate::{Error, files, tools};
+
+/// RV32 keeps the calling convention that passes a `double` in integer registers, since debuggers see 32-bit float registers there.
+const RV32: [&str; 3] = ["--target=riscv32-unknown-elf", "-march=rv32imafd", "-mabi=ilp32f"];
+const RV64: [&str; 3] = ["--target=riscv64-unknown-elf", "-march=rv64imafd", "-mabi=lp64d"];
+
+/// For source that is compiled straight for the device.
+pub(crate) const FREESTANDING: &[&str] = &[
+    "-fvisibility=hidden",
+    "-ffreestanding",
+    "-nostdlibinc",
+    "-fno-math-errno",
+    "-fno-stack-protector",
+    "-fsigned-char",
+];
+
+const LINK: &[&str] = &[
+    "-nostdlib",
+    "-fuse-ld=lld",
+    "-Wl,-pie,--no-dynamic-linker,--gc-sections,--hash-style=sysv,--entry=0,--error-limit=0",
+    "-Wl,-z,norelro,-z,max-page-size=16",
+];
+
+/// A clang, and a scratch folder that holds the runtime's sources.
+pub(crate) struct Toolchain {
+    pub(crate) clang: PathBuf,
+    root: TempDir,
+    is_64_bit: bool,
+}
+
+impl Toolchain {
+    pub(crate) fn new(chosen: Option<&Path>, is_64_bit: bool) -> Result<Self, Error> {
+        let clang = tools::compiler(chosen, "LANEWISE_CLANG", "clang", "clang lld")?;
+        Ok(Self { clang, root: files::unpack()?, is_64_bit })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        self.root.path()
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
+        let path = self.path(name);
+        fs::write(&path, contents).map_err(Error::io("write", &path))?;
+        Ok(path)
+    }
+
+    fn for_device(&self) -> Command {
+        let mut command = Command::new(&self.clang);
+        command.args(if self.is_64_bit { RV64 } else { RV32 }).arg("-mno-relax");
+        command
+    }
+
+    /// A command that makes an object for the device.
+    pub(crate) fn compiler(&self) -> Command {
+        let mut command = self.for_device();
+        command.args(["-c", "-fPIE", "-ffunction-sections"]);
+        command
+    }
+
+    /// Compiles these files of the device library on behalf of `source`, and returns their objects.
+    pub(crate) fn library(&self, names: &[&str], source: &Path) -> Result<Vec<PathBuf>, Error> {
+        let folder = self.path("device");
+        let mut command = self.compiler();
+        command.args(FREESTANDING).args(["-O2", "-w", "-fdata-sections"]).args(names);
+        tools::run(command.current_dir(&folder), source)?;
+        Ok(names.iter().map(|name| folder.join(name).with_extension("o")).collect())
+    }
+
+    /// A command that links objects into a code object. The linker writes a temporary file and renames it, so a
+    /// failure leaves the old output alone.
+    pub(crate) fn linker(&self, output: &Path) -> Command {
+        let mut command = self.for_device();
+        command.args(LINK).arg("-T").arg(self.path("device/module.ld")).arg("-o").arg(output);
+        command
+    }
+}
+
+/// Clang 14 names drafts of the extensions, for which LLDB prints a warning each time that it loads the module.
+pub(crate) fn name_ratified_extensions(object: &Path) -> Result<(), Error> {
+    const DRAFTS: &str = "i2p0_m2p0_a2p0_f2p0_d2p0";
+    const RATIFIED: &[u8; DRAFTS.len()] = b"i2p1_m2p0_a2p1_f2p2_d2p2";
+    let bytes = fs::read(object).map_err(Error::io("read", object))?;
+    let drafts = Regex::new(DRAFTS).expect("the pattern is valid");
+    fs::write(object, drafts.replace(&bytes, RATIFIED)).map_err(Error::io("write", object))
+}

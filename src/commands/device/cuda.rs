@@ -1,0 +1,75 @@
+//! `lanewise cuda`, and building a program for `lanewise run` and `lanewise debug`.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use lanewise_runtime::{CUDA_HELP, Error, build_cuda, install_cuda};
+use miette::IntoDiagnostic;
+
+use super::cc::report;
+use crate::commands::{Outcome, say};
+
+/// Build a CUDA program, as nvcc does. A link to lanewise that is named nvcc does the same.
+///
+/// It compiles with $LANEWISE_CLANG, else the clang on PATH.
+#[derive(clap::Args)]
+#[command(after_help = CUDA_HELP)]
+pub(crate) struct Cuda {
+    /// nvcc's flags, and the files
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "FLAGS AND FILES")]
+    arguments: Vec<OsString>,
+}
+
+impl Cuda {
+    pub(super) fn run(self) -> miette::Result<Outcome> {
+        let lanewise = env::current_exe().into_diagnostic()?;
+        match &self.arguments[..] {
+            [flag, folder] if flag == "--install" => {
+                install_cuda(folder.as_ref(), &lanewise).into_diagnostic()?
+            }
+            // Makefiles look for "release N.N" in this.
+            [flag] if flag == "--version" || flag == "-V" => say(format_args!(
+                "lanewise cuda {}, which stands in for nvcc\nCuda compilation tools, release 13.0, V13.0.0",
+                env!("CARGO_PKG_VERSION")
+            )),
+            arguments => report(build_cuda(arguments, &lanewise))?,
+        }
+        Ok(Outcome::Success)
+    }
+}
+
+/// Whether a file's name says that it is CUDA source.
+pub(crate) fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "cu")
+}
+
+/// Builds the program of one source in `folder`, and returns its path.
+pub(crate) fn build_program(
+    source: &Path,
+    flags: &[&str],
+    folder: &Path,
+) -> miette::Result<PathBuf> {
+    let folder = folder.join("program");
+    std::fs::create_dir(&folder).into_diagnostic()?;
+    let program = folder.join(source.file_stem().unwrap_or_default());
+    // A name that starts with a dash would be taken for a flag.
+    let source = if source.to_string_lossy().starts_with('-') {
+        &Path::new(".").join(source)
+    } else {
+        source
+    };
+    let mut arguments = Vec::from_iter(flags.iter().map(OsString::from));
+    arguments.extend([source.into(), "-o".into(), program.clone().into()]);
+    match build_cuda(&arguments, &env::current_exe().into_diagnostic()?) {
+        Err(Error::Refused { diagnostics, .. })
+            if diagnostics.contains("undefined symbol: main\n") =>
+        {
+            miette::bail!(
+                "{} has no `main`: add one, or choose a kernel with --kernel",
+                source.display()
+            )
+        }
+        built => report(built).map(|()| program),
+    }
+}
