@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 __global__ void total() {
     __shared__ int sums[64];
     int i = threadIdx.x;
@@ -12,4 +14,9 @@ __global__ void total() {
     __syncthreads();
     if (i == 0)
         printf("the total is %d\n", sums[0]);
+}
+
+int main() {
+    total<<<1, 64>>>();
+    cudaDeviceSynchronize();
 }

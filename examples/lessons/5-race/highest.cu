@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 __global__ void highest() {
     __shared__ int best;
     int score = threadIdx.x * 37 % 64;
@@ -9,4 +11,9 @@ __global__ void highest() {
     __syncthreads();
     if (threadIdx.x == 0)
         printf("the best score is %d\n", best);
+}
+
+int main() {
+    highest<<<1, 64>>>();
+    cudaDeviceSynchronize();
 }
