@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::isa::{A0, F0, RA};
+use crate::isa::{A0, F0, RA, TP};
 use crate::limits::{self, STACK_BYTES};
 use crate::module::Class;
 use crate::row::Row;
@@ -202,6 +202,8 @@ pub(crate) struct Kernel {
     pub(crate) shared: Range<u32>,
     /// The part of it that this kernel may use.
     pub(crate) shared_reach: Range<u32>,
+    /// The same without the gaps round its arrays, in order. An access must lie within one part.
+    pub(crate) shared_parts: Vec<Range<u32>>,
     /// The registers that each lane starts with, besides its stack pointer.
     pub(crate) registers: Vec<(u8, Initial)>,
     /// The top of the stack: the arguments that did not fit in registers, and then the structs.
@@ -228,11 +230,13 @@ impl Kernel {
         };
         let warps = 0..(block.count() as u32).div_ceil(WARP_SIZE);
         let shared = module.shared_window(launch.dynamic_shared)?;
+        let shared_reach = module.shared_reach(function, &shared);
         Ok(Self {
             is_64_bit: module.is_64_bit(),
             info: KernelInfo { serial, name, module: launch.module, grid, block },
             entry: function.range.start,
-            shared_reach: module.shared_reach(function, &shared),
+            shared_parts: vec![shared_reach.clone()],
+            shared_reach,
             shared,
             registers,
             stacked,
@@ -261,7 +265,7 @@ fn pass(launch: &Launch, is_64_bit: bool) -> Passed {
     let mut structs = launch.structs.clone();
     structs.resize(structs.len().next_multiple_of(launch.struct_alignment as usize), 0);
     // A return address of zero ends the lane, and ends a debugger's backtrace.
-    let mut registers = vec![(RA, ZERO), (FRAME_POINTER, ZERO)];
+    let mut registers = vec![(RA, ZERO), (FRAME_POINTER, ZERO), (TP, ZERO)];
     let mut stacked = Vec::new();
     let (mut integers, mut floats) = (A0..A0 + 8, F0 + A0..F0 + A0 + 8);
     for (class, bits) in launch.args.iter().map(|arg| arg.class_and_bits()) {

@@ -1,6 +1,8 @@
 //! How checkers and debuggers see execution without being part of the interpreter.
 
+use crate::isa::Op;
 use crate::row::Row;
+use crate::state::{BlockContext, Warp};
 use crate::{Lanes, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +60,14 @@ pub(crate) struct Access<'a> {
     pub(crate) return_addresses: &'a Row,
 }
 
+/// An instruction that a warp's active lanes are about to issue.
+pub(crate) struct Instruction<'a> {
+    /// Never a breakpoint.
+    pub(crate) op: Op,
+    pub(crate) block: &'a BlockContext,
+    pub(crate) warp: &'a Warp,
+}
+
 /// Something that orders accesses, or ends their meaning.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Event {
@@ -111,6 +121,21 @@ pub(crate) trait Observer {
     }
 
     fn event(&mut self, _slot: usize, _: Event) {}
+
+    /// Whether warps should issue one instruction at a time, each between the next two calls.
+    fn follows_instructions(&self) -> bool {
+        false
+    }
+
+    /// The instruction may yet stop or fault, and is then shown again.
+    fn before_instruction(&mut self, _: &Instruction) -> Verdict {
+        Verdict::Proceed
+    }
+
+    fn after_instruction(&mut self, _: &Warp) {}
+
+    /// The current instruction reads these bytes of a lane's, to print them.
+    fn printed(&self, _lane: usize, _address: u32, _size: u32) {}
 
     /// Whether `lanes` stop at the breakpoint that they have reached.
     fn breakpoint(&mut self, _pc: u32, _: Lanes) -> bool {

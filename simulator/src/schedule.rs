@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use crate::execute::{self, Cause, Fault, Pause, Printed};
+use crate::execute::{self, Cause, Fault, Pause, Printed, follow};
 use crate::isa::Code;
 use crate::limits::RESIDENT_BLOCKS;
 use crate::observer::{Event, Observer};
@@ -150,7 +150,8 @@ impl Core {
         let block = &mut self.slots[self.slot];
         let warp = &mut block.warps[self.warp.expect("a warp is prepared") as usize];
         let budget = budget.min(self.warp_turn.min(warp.slice_left).into()) as u32;
-        let turn = execute::run(warp, &block.context, budget, machine, observer, &mut self.output);
+        let run = if observer.follows_instructions() { follow::run } else { execute::run };
+        let turn = run(warp, &block.context, budget, machine, observer, &mut self.output);
         self.counts.warp_instructions += u64::from(turn.warp_instructions);
         self.counts.lane_instructions += turn.lane_instructions;
         self.warp_turn -= turn.warp_instructions;

@@ -3,8 +3,8 @@
 use super::history::History;
 use super::{Points, Stop};
 use crate::check::Checkers;
-use crate::observer::{Access, Event, Interest, Observer, Verdict};
-use crate::state::Machine;
+use crate::observer::{Access, Event, Instruction, Interest, Observer, Verdict};
+use crate::state::{Machine, Warp};
 use crate::{LaneMask, Lanes, Space};
 
 /// Warps that go past the breakpoint at some pc once.
@@ -79,6 +79,24 @@ impl Observer for Probes<'_> {
     fn event(&mut self, slot: usize, event: Event) {
         if self.is_live {
             self.checkers.event(slot, event);
+        }
+    }
+
+    fn follows_instructions(&self) -> bool {
+        self.is_live && self.checkers.follows_instructions()
+    }
+
+    fn before_instruction(&mut self, instruction: &Instruction) -> Verdict {
+        self.checkers.before_instruction(instruction)
+    }
+
+    fn after_instruction(&mut self, warp: &Warp) {
+        self.checkers.after_instruction(warp);
+    }
+
+    fn printed(&self, lane: usize, address: u32, size: u32) {
+        if self.is_live {
+            self.checkers.printed(lane, address, size);
         }
     }
 

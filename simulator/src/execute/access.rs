@@ -11,7 +11,7 @@ use super::{Executor, Pause};
 use crate::isa::Op;
 use crate::kernel::Kernel;
 use crate::limits::STACK_BYTES;
-use crate::memory::{PRIVATE_BASE, Purpose, Words, insert_bytes};
+use crate::memory::{PRIVATE_BASE, Words, insert_bytes};
 use crate::observer::Operation;
 use crate::row::{LANES, Row, WideRow};
 use crate::{LaneMask, Space};
@@ -36,9 +36,11 @@ impl<'a, V: Vectors> Executor<'a, V> {
         operation: Operation,
         size: u32,
     ) -> Option<Memory<'a>> {
-        let Kernel { shared, shared_reach: reach, .. } = self.machine.kernel;
-        if reach.contains(&address) {
-            let valid = Bounds::new(reach.start - shared.start..reach.end - shared.start, size)?;
+        let Kernel { shared, shared_reach, shared_parts, .. } = self.machine.kernel;
+        if shared_reach.contains(&address) {
+            let part =
+                shared_parts.get(shared_parts.partition_point(|part| part.end <= address))?;
+            let valid = Bounds::new(part.start - shared.start..part.end - shared.start, size)?;
             return Some(Memory {
                 space: Space::Shared,
                 words: &self.block.shared,
@@ -50,7 +52,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
             .machine
             .memory
             .below(address)
-            .filter(|region| region.purpose != Purpose::Code || !operation.writes())?;
+            .filter(|region| region.purpose.is_writable() || !operation.writes())?;
         let valid = Bounds::new(0..region.bytes.len(), size)?;
         Some(Memory { space: Space::Global, words: &region.bytes, start: region.start, valid })
     }

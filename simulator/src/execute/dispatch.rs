@@ -136,6 +136,9 @@ impl<V: Vectors> Executor<'_, V> {
             Printf => self.printf(op, Layout::Tagged)?,
             PackedPrintf => self.printf(op, Layout::Packed)?,
             Assert => outlined!(self, op, |this| this.assert(op))?,
+            Unwritten => self.immediate(op, |_, _| 0),
+            CheckAlignment => outlined!(self, op, |this| this.check_alignment(op))?,
+            CheckBounds => self.check_bounds(op)?,
             Sleep => {
                 self.advance();
                 self.give_way();

@@ -2,12 +2,14 @@
 
 mod access;
 mod atomic;
+mod checks;
 mod control;
 mod convert;
 mod directed;
 mod dispatch;
 mod double;
 mod float;
+pub(crate) mod follow;
 mod integer;
 mod parts;
 mod printf;
@@ -16,6 +18,7 @@ mod vectors;
 mod warp_sync;
 mod wide;
 
+pub(crate) use checks::LocalArray;
 use vectors::{Portable, Vectors};
 
 use crate::isa::{Op, csr};
@@ -45,6 +48,19 @@ pub(crate) enum Cause {
         operation: Operation,
         size: u32,
         address: u64,
+    },
+    /// An address that is no multiple of the `size` that its type in the source requires.
+    Alignment {
+        operation: Operation,
+        size: u32,
+        address: u32,
+    },
+    /// An access outside the local array that its pointer was made from.
+    Bounds {
+        operation: Operation,
+        size: u32,
+        address: u32,
+        array: LocalArray,
     },
     Jump {
         target: u64,

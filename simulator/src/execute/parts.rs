@@ -200,11 +200,12 @@ impl<'a, V: Vectors> Executor<'a, V> {
         Ok(())
     }
 
-    /// Reads for one lane on the device's own behalf, unseen by observers.
+    /// Reads for one lane on the device's own behalf, in order to print.
     pub(super) fn peek(&self, lane: usize, address: u64, size: u32) -> Result<u32, Pause> {
         let (lanes, operation) = (LaneMask::only(lane as u32), Operation::Load);
         let far = || self.fault(lanes, Cause::FarAddress { operation, size, address });
         let address = u32::try_from(address).map_err(|_| far())?;
+        self.observer.printed(lane, address, size);
         match self.part(&Row::splat(address), lanes, operation, size) {
             Some(part) => Ok(self.word(&part, lane) >> (address % 4 * 8)),
             None => Err(self.fault(lanes, Cause::Memory { operation, size, address })),

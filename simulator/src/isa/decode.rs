@@ -283,6 +283,7 @@ impl Word {
     fn simt(self) -> Option<Op> {
         let funct7 = self.funct7();
         Some(match (self.funct3(), funct7 as usize) {
+            (0, 9) => self.op(Unwritten, 0),
             (0, index) => {
                 let kinds =
                     [Exit, Barrier, WarpSync, Ballot, Match, Printf, Assert, Sleep, PackedPrintf];
@@ -297,6 +298,8 @@ impl Word {
             (5, 0 | 1 | 4 | 5 | 8 | 12 | 16 | 20 | 24 | 28 | 32) => {
                 Op { rs1: self.bits(15, 5) as u8, ..self.on_floats(Atomic64, funct7) }
             }
+            (6, 2..10) => self.without_result(CheckAlignment, funct7),
+            (7, _) => self.without_result(CheckBounds, funct7),
             _ => return None,
         })
     }

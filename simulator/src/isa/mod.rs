@@ -7,8 +7,8 @@ mod order;
 use decode::decode;
 use op::index_from;
 pub(crate) use op::{
-    A0, Conversion, Directed, F0, Format, Kind, Op, RA, SINK, SP, SPECIAL_FUNCTIONS, atomic, csr,
-    rounding,
+    A0, Conversion, Directed, F0, Format, Kind, Op, RA, SINK, SP, SPECIAL_FUNCTIONS, TP, atomic,
+    csr, rounding,
 };
 
 /// A module's instructions.

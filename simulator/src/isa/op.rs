@@ -6,6 +6,7 @@ pub(crate) const F0: u8 = 32;
 pub(crate) const SINK: u8 = 64;
 pub(crate) const RA: u8 = 1;
 pub(crate) const SP: u8 = 2;
+pub(crate) const TP: u8 = 4;
 pub(crate) const A0: u8 = 10;
 
 /// What an instruction does. The list is flat so that dispatch is one jump.
@@ -25,7 +26,7 @@ pub(crate) enum Kind {
     Fsgnj, Fsgnjn, Fsgnjx, Feq, Flt, Fle, Fclass,
     FloatToInt, FloatToUnsigned, IntToFloat, UnsignedToFloat, Special,
     Exit, Barrier, WarpSync, Ballot, Match, Shuffle, ShuffleUp, ShuffleDown, ShuffleXor,
-    Printf, PackedPrintf, Assert, Sleep, Trap, Illegal,
+    Printf, PackedPrintf, Assert, Sleep, Trap, Illegal, Unwritten, CheckAlignment, CheckBounds,
     UnsignedConstant, AddI64, SllI64, SrlI64, SraI64, Add64, Sub64, Sll64, Srl64, Sra64,
     Mul64, Mulh64, Mulhsu64, Mulhu64, Div64, Divu64, Rem64, Remu64,
     Lwu, Ld, Sd, Atomic64,

@@ -19,6 +19,16 @@ pub(crate) enum Purpose {
     /// Instructions and constants, which kernels cannot write.
     Code,
     Data,
+    /// `__constant__` variables, which only the host can write.
+    Constant,
+}
+
+impl Purpose {
+    /// Whether kernels can write there.
+    #[inline(always)]
+    pub(crate) fn is_writable(self) -> bool {
+        matches!(self, Self::Buffer | Self::Data)
+    }
 }
 
 /// A mapping. It starts on a page boundary.

@@ -115,7 +115,7 @@ impl Reporter<'_> {
         let what = match region.purpose {
             Purpose::Buffer => format!("the buffer of {}", bytes(region.bytes.len())),
             Purpose::Code => "the code and constants".into(),
-            Purpose::Data => "the device globals".into(),
+            Purpose::Data | Purpose::Constant => "the device globals".into(),
         };
         format!("{} {what} at {:#x}", distance(address, region.start, region.end()), region.start)
     }

@@ -99,7 +99,9 @@ impl Reporter<'_> {
         let (_, warp) = self.core.warp(fault.lanes).expect("a faulting warp is resident");
         let location = self.locate(fault.pc, warp.registers[usize::from(RA)][lane.lane() as usize]);
         let (kind, mut deed) = match &fault.cause {
-            &Cause::Memory { operation, size, address } => {
+            &(Cause::Memory { operation, size, address }
+            | Cause::Alignment { operation, size, address }
+            | Cause::Bounds { operation, size, address, .. }) => {
                 let (kind, place) = self.diagnose(warp, lane, size, address);
                 (kind, format!("{} at {place}", deed(operation, size)))
             }
