@@ -8,6 +8,8 @@ use std::ops::{Index, IndexMut};
 use crate::LaneMask;
 
 pub(crate) const LANES: usize = crate::WARP_SIZE as usize;
+/// The sign bit of a word, or of a float.
+pub(crate) const SIGN: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(align(64))]

@@ -1,7 +1,7 @@
 //! Four kernels on the simulator and on its peers, in one run, with every result checked.
 //!
 //! `cargo bench -p lanewise-simulator` takes some minutes, nearly all of them Oclgrind's.
-//! Add `-- --quick` to leave Oclgrind out.
+//! Add `-- --quick` to leave Oclgrind out, or `-- TEXT` for only the rows whose labels contain it.
 
 mod peers;
 mod workload;
@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use lanewise_runtime::{Options, build_cuda, compile_kernel};
 use lanewise_simulator::{Arg, Config, Device, Launch, SLICE, Status};
 use workload::Workload;
+
+/// How often each contender runs each kernel. Beside Oclgrind, which is too slow for that, each runs once.
+const RUNS: u32 = 10;
 
 /// The best kernel time of some runs, in seconds.
 fn simulate(elf: &Path, workload: &Workload, config: Config, runs: u32) -> f64 {
@@ -44,10 +47,15 @@ fn simulate(elf: &Path, workload: &Workload, config: Config, runs: u32) -> f64 {
 }
 
 /// The code object that `lanewise cuda` makes of the kernels. It lies within the host's object.
-fn as_cuda_program(scratch: &Path) -> PathBuf {
-    let (object, elf) = (scratch.join("program.o"), scratch.join("program.elf"));
-    let arguments =
-        ["-c".into(), peers::source("kernels.cu").into(), "-o".into(), object.clone().into()];
+fn as_cuda_program(optimisation: &str, scratch: &Path) -> PathBuf {
+    let (object, elf) = (scratch.join("program.o"), scratch.join(format!("program{optimisation}")));
+    let arguments = [
+        optimisation.into(),
+        "-c".into(),
+        peers::source("kernels.cu").into(),
+        "-o".into(),
+        object.clone().into(),
+    ];
     build_cuda(&arguments, "lanewise".as_ref()).expect("the kernels compile");
     let bytes = fs::read(object).expect("the object exists");
     let start = (1..bytes.len()).find(|&at| bytes[at..].starts_with(b"\x7fELF"));
@@ -55,59 +63,74 @@ fn as_cuda_program(scratch: &Path) -> PathBuf {
     elf
 }
 
-/// Prints a row of times, and returns their geometric mean.
-fn row(label: &str, time: impl Fn(&Workload) -> f64) -> f64 {
-    let times = Workload::all().map(|workload| time(&workload));
-    let mean = times.iter().product::<f64>().powf(1.0 / times.len() as f64);
-    println!("{label:<26}{}{mean:>12.4}", times.map(|time| format!("{time:>12.4}")).concat());
-    mean
+fn as_rv32(optimisation: &str, scratch: &Path) -> PathBuf {
+    let elf = scratch.join(format!("kernels{optimisation}"));
+    compile_kernel(&peers::source("kernels.cu"), &elf, &Options::with_flags([optimisation]))
+        .expect("the kernels compile");
+    elf
+}
+
+/// A time for each kernel, and last their geometric mean.
+type Times = [f64; 5];
+
+/// Prints a row of times, unless the command line asks only for others.
+fn row(label: &str, time: impl Fn(&Workload) -> f64) -> Times {
+    if std::env::args().skip(1).any(|wanted| !wanted.starts_with('-') && !label.contains(&wanted)) {
+        return [f64::NAN; 5];
+    }
+    let [a, b, c, d] = Workload::all().map(|workload| time(&workload));
+    let times = [a, b, c, d, (a * b * c * d).powf(0.25)];
+    println!("{label:<48}{}", times.map(|time| format!("{time:>12.5}")).concat());
+    times
+}
+
+fn ratio(label: &str, times: Times, to: Times) {
+    if (times[4] / to[4]).is_finite() {
+        let ratios = times.iter().zip(to).map(|(time, other)| format!("{:>12.2}", time / other));
+        println!("{label:<48}{}", String::from_iter(ratios));
+    }
 }
 
 fn main() {
     let scratch = tempfile::tempdir().expect("a scratch folder");
     let (scratch, one) = (scratch.path(), Config::default());
-    let elf = &scratch.join("kernels.elf");
-    compile_kernel(&peers::source("kernels.cu"), elf, &Options::with_flags(["-O2"]))
-        .expect("the kernels compile");
+    let (elf, races) = (&as_rv32("-O2", scratch), Config { check_races: true, ..one });
+    let ours = |label: &str, elf: &Path, config| {
+        row(label, |workload| simulate(elf, workload, config, RUNS))
+    };
 
     let names = Workload::all().map(|workload| format!("{:>12}", workload.name)).concat();
-    println!("{:<26}{names}{:>12}", "kernel seconds", "geomean");
-    let ours = row("Lanewise", |workload| simulate(elf, workload, one, 20));
-    let program = &as_cuda_program(scratch);
-    let cuda = row("Lanewise, a CUDA program", |workload| simulate(program, workload, one, 20));
-    let two = row("Lanewise, two threads", |workload| {
-        simulate(elf, workload, Config { threads: 2, ..one }, 20)
-    });
-    row("Lanewise, for a debugger", |workload| {
-        simulate(elf, workload, Config { debug: true, ..one }, 5)
-    });
-    row("Lanewise, portable", |workload| {
-        simulate(elf, workload, Config { portable: true, ..one }, 3)
-    });
-    let checked = row("Lanewise, race checks", |workload| {
-        simulate(elf, workload, Config { check_races: true, ..one }, 3)
-    });
-    let qemu = row("qemu-riscv32", |workload| peers::qemu(workload, scratch));
-    let pocl = row("PoCL", |workload| peers::pocl(workload, scratch));
-    let mut ratios = vec![
-        ("over QEMU (goal 3)", qemu / ours),
-        ("over PoCL", pocl / ours),
-        ("of RV32 over a CUDA program (goal at most 1.25)", cuda / ours),
-        ("of two threads (goal 1.7)", ours / two),
-    ];
-    if !std::env::args().any(|arg| arg == "--quick") {
-        let plain = row("Oclgrind", |workload| peers::oclgrind(workload, &[], scratch));
-        let races = row("Oclgrind --data-races", |workload| {
-            peers::oclgrind(workload, &["--data-races"], scratch)
-        });
-        ratios.push(("over Oclgrind (goal 300)", plain / ours));
-        ratios.push(("over Oclgrind, both checking races (goal 20)", races / checked));
-    }
+    println!("{:<48}{names}{:>12}", format!("kernel seconds, the best of {RUNS} runs"), "geomean");
+    let plain = ours("Lanewise, -O2", elf, one);
+    let cuda = ours("Lanewise, -O2, a CUDA program", &as_cuda_program("-O2", scratch), one);
+    let two = ours("Lanewise, -O2, two threads", elf, Config { threads: 2, ..one });
+    ours("Lanewise, -O2, recording for a debugger", elf, Config { debug: true, ..one });
+    ours("Lanewise, -O0", &as_rv32("-O0", scratch), one);
+    ours("Lanewise, -G, a CUDA program", &as_cuda_program("-G", scratch), one);
+    ours("Lanewise, portable", elf, Config { portable: true, ..one });
+    ours("Lanewise, --check races", elf, races);
+    let qemu = row("qemu-riscv32", |workload| peers::qemu(workload, RUNS, scratch));
+    let pocl = row("PoCL", |workload| peers::pocl(workload, RUNS, scratch));
     println!();
-    for (label, ratio) in ratios {
-        println!("{ratio:>8.2}x  speed {label}");
-    }
+    ratio("speed over PoCL's (goal 0.7, and 0.3 for each)", pocl, plain);
+    ratio("speed over QEMU's (goal 3)", qemu, plain);
+    ratio("a CUDA program's time over RV32's (goal 1.25)", cuda, plain);
+    ratio("speed of two threads over one's (goal 1.7)", plain, two);
     let [small, large] =
         [1 << 20, 1 << 24].map(|lanes| simulate(elf, &Workload::line("reduce", lanes), one, 3));
-    println!("{:>8.2}x  time to reduce 2^24 lanes over 2^20 (linear is 16)", large / small);
+    println!("time to reduce 2^24 lanes over 2^20 (linear is 16): {:.1}", large / small);
+
+    if !std::env::args().any(|arg| arg == "--quick") {
+        println!("\nkernel seconds, of one run");
+        for (label, config, flags) in
+            [("", one, &[][..]), (", checking races", races, &["--data-races"])]
+        {
+            let ours =
+                row(&format!("Lanewise{label}"), |workload| simulate(elf, workload, config, 1));
+            let theirs = row(&format!("Oclgrind{label}"), |workload| {
+                peers::oclgrind(workload, flags, scratch)
+            });
+            ratio("speed over Oclgrind's", theirs, ours);
+        }
+    }
 }

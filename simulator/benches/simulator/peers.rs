@@ -50,8 +50,8 @@ pub(crate) fn oclgrind(workload: &Workload, flags: &[&str], scratch: &Path) -> f
     measure("Oclgrind", command.arg(OPENCL_KERNELS), workload, scratch)
 }
 
-pub(crate) fn pocl(workload: &Workload, scratch: &Path) -> f64 {
-    let mut command = Command::new(opencl_host(workload, 10, scratch));
+pub(crate) fn pocl(workload: &Workload, runs: u32, scratch: &Path) -> f64 {
+    let mut command = Command::new(opencl_host(workload, runs, scratch));
     command
         .env("OCL_ICD_VENDORS", "pocl.icd")
         .env("POCL_MAX_PTHREAD_COUNT", "1")
@@ -59,7 +59,7 @@ pub(crate) fn pocl(workload: &Workload, scratch: &Path) -> f64 {
     measure("PoCL", command.arg(OPENCL_KERNELS), workload, scratch)
 }
 
-pub(crate) fn qemu(workload: &Workload, scratch: &Path) -> f64 {
+pub(crate) fn qemu(workload: &Workload, runs: u32, scratch: &Path) -> f64 {
     let mut compiler = Command::new(tool("clang"));
     compiler.args([
         "--target=riscv32-unknown-elf",
@@ -68,6 +68,6 @@ pub(crate) fn qemu(workload: &Workload, scratch: &Path) -> f64 {
         "-mno-relax",
     ]);
     compiler.args(["-ffreestanding", "-nostdlib", "-fuse-ld=lld"]).arg(source("scalar.c"));
-    let program = build(compiler, workload, 3, scratch);
+    let program = build(compiler, workload, runs, scratch);
     measure("QEMU", Command::new(tool("qemu-riscv32")).arg(program), workload, scratch)
 }

@@ -6,26 +6,15 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::parts::Request;
-use super::vectors::{Bounds, CHUNK, Vectors};
+use super::surroundings::Memory;
+use super::vectors::Vectors;
 use super::{Executor, Pause};
+use crate::Space;
 use crate::isa::Op;
-use crate::kernel::Kernel;
 use crate::limits::STACK_BYTES;
-use crate::memory::{PRIVATE_BASE, Words, insert_bytes};
+use crate::memory::{PRIVATE_BASE, insert_bytes};
 use crate::observer::Operation;
-use crate::row::{LANES, Row, WideRow};
-use crate::{LaneMask, Space};
-
-/// A buffer, a part of a module, or a block's shared memory.
-#[derive(Clone, Copy)]
-pub(super) struct Memory<'a> {
-    pub(super) space: Space,
-    pub(super) words: &'a Words,
-    /// The flat address of its first byte.
-    pub(super) start: u32,
-    /// The offsets at which the access may start.
-    pub(super) valid: Bounds,
-}
+use crate::row::{Row, WideRow};
 
 impl<'a, V: Vectors> Executor<'a, V> {
     /// The only memory that could hold `address` and allow the access.
@@ -36,25 +25,11 @@ impl<'a, V: Vectors> Executor<'a, V> {
         operation: Operation,
         size: u32,
     ) -> Option<Memory<'a>> {
-        let Kernel { shared, shared_reach, shared_parts, .. } = self.machine.kernel;
-        if shared_reach.contains(&address) {
-            let part =
-                shared_parts.get(shared_parts.partition_point(|part| part.end <= address))?;
-            let valid = Bounds::new(part.start - shared.start..part.end - shared.start, size)?;
-            return Some(Memory {
-                space: Space::Shared,
-                words: &self.block.shared,
-                start: shared.start,
-                valid,
-            });
+        if self.machine.kernel.shared_reach.contains(&address) {
+            Memory::shared(address, size, self.machine.kernel, self.block)
+        } else {
+            Memory::global(self.machine.memory.below(address)?, operation, size)
         }
-        let region = self
-            .machine
-            .memory
-            .below(address)
-            .filter(|region| region.purpose.is_writable() || !operation.writes())?;
-        let valid = Bounds::new(0..region.bytes.len(), size)?;
-        Some(Memory { space: Space::Global, words: &region.bytes, start: region.start, valid })
     }
 
     #[inline(always)]
@@ -130,7 +105,12 @@ impl<'a, V: Vectors> Executor<'a, V> {
         let operation = Operation::Store;
         if let Some((memory, offsets)) = self.one_memory(op, operation, SIZE) {
             self.announce_whole(op, operation, SIZE, memory.space)?;
-            self.scatter::<SIZE>(memory.words, &offsets, self.register(op.rs2));
+            self.vectors.scatter::<SIZE>(
+                memory.words,
+                &offsets,
+                self.active(),
+                self.register(op.rs2),
+            );
         } else if let Some(offset) = self.one_local(op, SIZE) {
             self.announce_whole(op, operation, SIZE, Space::Private)?;
             let (active, values) = (self.active(), &self.warp.registers[usize::from(op.rs2)]);
@@ -194,26 +174,5 @@ impl<'a, V: Vectors> Executor<'a, V> {
         }
         self.advance();
         Ok(())
-    }
-
-    /// Of several lanes that write one place, the highest wins.
-    #[inline(always)]
-    fn scatter<const SIZE: u32>(&self, words: &Words, offsets: &Row, values: &Row) {
-        let active = self.active();
-        let consecutive =
-            if SIZE == 4 { self.vectors.consecutive(offsets) & active } else { LaneMask::NONE };
-        for start in (0..LANES).step_by(CHUNK) {
-            let chunk = LaneMask(((1 << CHUNK) - 1) << start);
-            if consecutive & chunk == chunk {
-                self.vectors.store_chunk(
-                    words,
-                    offsets[start],
-                    &values.0.as_chunks().0[start / CHUNK],
-                );
-            } else {
-                let lanes = (active & chunk).indices();
-                words.store_all(lanes.map(|lane| (offsets[lane], values[lane])), SIZE);
-            }
-        }
     }
 }

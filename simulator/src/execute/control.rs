@@ -5,7 +5,7 @@ use super::{Cause, Executor, Pause};
 use crate::LaneMask;
 use crate::isa::{Op, RA, SINK};
 use crate::row::Row;
-use crate::state::{Group, Waiting};
+use crate::state::Group;
 
 impl<V: Vectors> Executor<'_, V> {
     #[inline(always)]
@@ -108,18 +108,10 @@ impl<V: Vectors> Executor<'_, V> {
 
     #[inline(always)]
     pub(super) fn exit(&mut self) {
-        let group = self.warp.flow.take_active();
-        self.warp.flow.exit(group.pc, group.lanes);
+        self.warp.flow.exit_active(self.warp.flow.active.pc);
         if !self.warp.flow.at_sync.is_empty() {
             self.release_warp_operations();
         }
-        self.warp.flow.select();
-    }
-
-    #[inline(always)]
-    pub(super) fn barrier(&mut self, op: &Op) {
-        let group = self.warp.flow.take_active();
-        self.warp.flow.at_barrier.push(Waiting { group, op: *op });
         self.warp.flow.select();
     }
 

@@ -2,13 +2,12 @@
 
 use super::float::{self, canonical, single};
 use super::printf::Layout;
+use super::surroundings::coordinate;
 use super::vectors::Vectors;
 use super::{Cause, Executor, Pause, double, integer, outlined, special};
-use crate::isa::{Kind, Op};
+use crate::isa::{Kind, Op, csr};
 use crate::observer::Event;
-use crate::row::Row;
-
-const SIGN: u32 = 1 << 31;
+use crate::row::{Row, SIGN};
 
 impl<V: Vectors> Executor<'_, V> {
     /// Executes `op` for the active lanes, after `issued` others in this turn. On an error nothing has changed.
@@ -42,9 +41,13 @@ impl<V: Vectors> Executor<'_, V> {
         match kind {
             Nop => self.advance(),
             Constant => self.immediate(op, |_, imm| imm),
-            Coordinate => {
-                outlined!(self, op, |this| this.complete(op, &this.coordinate(op.imm, issued)))
+            Coordinate if op.imm == csr::CLOCK => {
+                let clock = self.warp.clock.wrapping_add(issued);
+                self.unary(op, move |_| clock);
             }
+            Coordinate => outlined!(self, op, |this| {
+                this.complete(op, &coordinate(op.imm, this.warp, this.block, this.machine.kernel));
+            }),
 
             AddI => self.immediate(op, |a, imm| a.wrapping_add(imm)),
             SltI => self.immediate(op, |a, imm| ((a as i32) < imm as i32).into()),
@@ -128,7 +131,10 @@ impl<V: Vectors> Executor<'_, V> {
             }),
 
             Exit => self.exit(),
-            Barrier => self.barrier(op),
+            Barrier => {
+                self.warp.flow.wait_at_barrier(self.warp.flow.active.pc, op);
+                self.warp.flow.select();
+            }
             WarpSync | Ballot | Match | Shuffle | ShuffleUp | ShuffleDown | ShuffleXor => {
                 let op = &Op { kind, ..*op };
                 outlined!(self, op, |this| this.warp_operation(op));

@@ -6,7 +6,7 @@ use super::integer::low_bits;
 use crate::isa::rounding::*;
 use crate::row::Row;
 
-const CANONICAL_NAN: u32 = 0x7fc0_0000;
+pub(super) const CANONICAL_NAN: u32 = 0x7fc0_0000;
 
 #[inline(always)]
 pub(super) fn single(bits: u32) -> f32 {

@@ -8,20 +8,24 @@ mod convert;
 mod directed;
 mod dispatch;
 mod double;
+#[cfg(target_arch = "x86_64")]
+mod fast;
 mod float;
 pub(crate) mod follow;
 mod integer;
 mod parts;
 mod printf;
 mod special;
+mod surroundings;
 mod vectors;
 mod warp_sync;
 mod wide;
 
 pub(crate) use checks::LocalArray;
+use surroundings::Surroundings;
 use vectors::{Portable, Vectors};
 
-use crate::isa::{Op, csr};
+use crate::isa::Op;
 use crate::observer::{Interest, Observer, Operation};
 use crate::row::Row;
 use crate::state::{BlockContext, Group, Machine, Warp};
@@ -134,25 +138,30 @@ pub(crate) fn run(
     observer: &mut dyn Observer,
     output: &mut Vec<Printed>,
 ) -> Turn {
+    let around = Surroundings { block, machine, interest: observer.interest() };
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = vectors::Avx2::detect().filter(|_| !machine.portable) {
-        return Executor::new(avx2, warp, block, machine, observer, output).run(budget);
+        return run_with(avx2, warp, &around, budget, observer, output);
     }
-    Executor::new(Portable, warp, block, machine, observer, output).run(budget)
+    run_with(Portable, warp, &around, budget, observer, output)
 }
 
-impl<'a, V: Vectors> Executor<'a, V> {
-    fn new(
-        vectors: V,
-        warp: &'a mut Warp,
-        block: &'a BlockContext,
-        machine: Machine<'a>,
-        observer: &'a mut dyn Observer,
-        output: &'a mut Vec<Printed>,
-    ) -> Self {
-        let interest = observer.interest();
-        let (budget, observer_stops, spinning) = (0, false, false);
-        Self {
+#[inline(always)]
+fn run_with<V: FastPath>(
+    vectors: V,
+    warp: &mut Warp,
+    around: &Surroundings,
+    budget: u32,
+    observer: &mut dyn Observer,
+    output: &mut Vec<Printed>,
+) -> Turn {
+    let mut issued = Issued::default();
+    issued.on_fast_path(vectors, warp, around, budget);
+    let (mut pause, mut spinning) = (Pause::Turn, false);
+    // Many turns end at a barrier or an exit, without ever needing the executor.
+    if warp.flow.can_run() {
+        let &Surroundings { block, machine, interest } = around;
+        let mut executor = Executor {
             vectors,
             warp,
             block,
@@ -161,38 +170,96 @@ impl<'a, V: Vectors> Executor<'a, V> {
             interest,
             output,
             budget,
-            observer_stops,
+            observer_stops: false,
             spinning,
+        };
+        pause = if machine.code.is_64_bit {
+            executor.run::<true>(around, &mut issued)
+        } else {
+            executor.run::<false>(around, &mut issued)
+        };
+        spinning = executor.spinning;
+    }
+    let Issued { warp_instructions, lane_instructions } = issued;
+    warp.clock = warp.clock.wrapping_add(warp_instructions);
+    Turn { pause, warp_instructions, lane_instructions, spinning }
+}
+
+trait FastPath: Vectors {
+    const EXISTS: bool = false;
+
+    /// Issues up to `budget` of the active lanes' next instructions on the fast path, and returns how many.
+    #[inline(always)]
+    fn run_fast(self, _: &mut Warp, _: &Surroundings, _budget: u32) -> u32 {
+        0
+    }
+}
+
+impl FastPath for Portable {}
+
+#[cfg(target_arch = "x86_64")]
+impl FastPath for vectors::Avx2 {
+    const EXISTS: bool = true;
+
+    #[inline(always)]
+    fn run_fast(self, warp: &mut Warp, around: &Surroundings, budget: u32) -> u32 {
+        fast::run(self, warp, around, budget)
+    }
+}
+
+/// The instructions of a turn so far.
+#[derive(Default)]
+struct Issued {
+    warp_instructions: u32,
+    lane_instructions: u64,
+}
+
+impl Issued {
+    #[inline(always)]
+    fn count(&mut self, instructions: u32, lanes: LaneMask) {
+        self.warp_instructions += instructions;
+        self.lane_instructions += u64::from(instructions * lanes.0.count_ones());
+    }
+
+    /// Issues as many more as the fast path can.
+    #[inline(always)]
+    fn on_fast_path<V: FastPath>(
+        &mut self,
+        vectors: V,
+        warp: &mut Warp,
+        around: &Surroundings,
+        budget: u32,
+    ) {
+        let lanes = warp.flow.active.lanes;
+        if !lanes.is_empty() {
+            let left = budget.saturating_sub(self.warp_instructions);
+            self.count(vectors.run_fast(warp, around, left), lanes);
         }
     }
+}
 
-    fn run(&mut self, budget: u32) -> Turn {
-        self.budget = budget;
-        if self.machine.code.is_64_bit { self.run_as::<true>() } else { self.run_as::<false>() }
-    }
-
-    fn run_as<const RV64: bool>(&mut self) -> Turn {
+impl<V: FastPath> Executor<'_, V> {
+    fn run<const RV64: bool>(&mut self, around: &Surroundings, issued: &mut Issued) -> Pause {
         self.vectors.outlined(
             self,
-            (),
+            (around, issued),
             #[inline(always)]
-            |this, ()| this.issue_all::<RV64>(),
+            |this, (around, issued)| this.issue_all::<RV64>(around, issued),
         )
     }
 
     #[inline(always)]
-    fn issue_all<const RV64: bool>(&mut self) -> Turn {
+    fn issue_all<const RV64: bool>(&mut self, around: &Surroundings, issued: &mut Issued) -> Pause {
         let code = self.machine.code;
-        let (mut warp_instructions, mut lane_instructions) = (0, 0);
-        let pause = 'turn: loop {
+        loop {
             let Group { mut pc, lanes, .. } = self.warp.flow.active;
             if lanes.is_empty() {
-                break self.pause();
+                return self.pause();
             }
             let ops = code.ops_from(pc);
             if ops.is_empty() {
-                let is_over = warp_instructions >= self.budget;
-                break if is_over {
+                let is_over = issued.warp_instructions >= self.budget;
+                return if is_over {
                     self.pause()
                 } else {
                     self.fault(lanes, Cause::Jump { target: pc.into() })
@@ -205,24 +272,24 @@ impl<'a, V: Vectors> Executor<'a, V> {
                     self.warp.flow.reselect(code);
                     break;
                 }
-                if warp_instructions >= self.budget {
-                    break 'turn self.pause();
+                if issued.warp_instructions >= self.budget {
+                    return self.pause();
                 }
-                if let Err(pause) = self.issue::<RV64>(op, warp_instructions) {
-                    break 'turn pause;
+                if let Err(pause) = self.issue::<RV64>(op, issued.warp_instructions) {
+                    return pause;
                 }
-                warp_instructions += 1;
-                lane_instructions += u64::from(lanes.0.count_ones());
+                issued.count(1, lanes);
                 pc += 4;
-                if self.warp.flow.active.pc != pc || self.active() != lanes {
+                if V::EXISTS || self.warp.flow.active.pc != pc || self.active() != lanes {
                     break;
                 }
             }
-        };
-        self.warp.clock = self.warp.clock.wrapping_add(warp_instructions);
-        Turn { pause, warp_instructions, lane_instructions, spinning: self.spinning }
+            issued.on_fast_path(self.vectors, self.warp, around, self.budget);
+        }
     }
+}
 
+impl<V: Vectors> Executor<'_, V> {
     fn pause(&self) -> Pause {
         if self.observer_stops { Pause::Observer } else { Pause::Turn }
     }
@@ -262,20 +329,5 @@ impl<'a, V: Vectors> Executor<'a, V> {
             pc: self.warp.flow.active.pc,
             cause,
         }))
-    }
-
-    #[inline(always)]
-    fn coordinate(&self, number: u32, issued: u32) -> Row {
-        let kernel = self.machine.kernel;
-        let axis = number as usize % 4;
-        Row::splat(match (number, number & !3) {
-            (_, csr::THREAD_IDX) => return kernel.thread_indices[self.warp.index as usize][axis],
-            (_, csr::BLOCK_IDX) => self.block.coordinates.axes()[axis],
-            (_, csr::BLOCK_DIM) => kernel.info.block.axes()[axis],
-            (_, csr::GRID_DIM) => kernel.info.grid.axes()[axis],
-            (csr::LANE, _) => return Row::from_fn(|lane| lane as u32),
-            (csr::ACTIVE_MASK, _) => self.active().0,
-            _ => self.warp.clock.wrapping_add(issued),
-        })
     }
 }

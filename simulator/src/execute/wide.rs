@@ -9,9 +9,7 @@ use super::{Cause, Executor, Pause, integer, outlined};
 use crate::LaneMask;
 use crate::isa::{Kind, Op};
 use crate::observer::Operation;
-use crate::row::{Row, WideRow, sign_word};
-
-const SIGN: u32 = 1 << 31;
+use crate::row::{Row, SIGN, WideRow, sign_word};
 
 impl<V: Vectors> Executor<'_, V> {
     #[inline(always)]

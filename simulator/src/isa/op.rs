@@ -9,13 +9,25 @@ pub(crate) const SP: u8 = 2;
 pub(crate) const TP: u8 = 4;
 pub(crate) const A0: u8 = 10;
 
-/// What an instruction does. The list is flat so that dispatch is one jump.
+/// Numbers the kinds far apart, so that a `match` on one compiles to a tree of comparisons and not to a table of jumps.
 ///
-/// The kinds before `UnsignedConstant` have a result of 32 bits, which RV64 sign-extends. So RV64's `addw` is `Add`,
-/// and its `and`, `slt` and `beq` are those kinds too for as long as their operands fit in 32 bits.
-#[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+/// Many virtual machines predict no indirect jump whose target varies, as a defence against Spectre. One then costs
+/// about 10 ns, which is several times the rest of an instruction. The tree costs 1 to 2 ns on any machine.
+macro_rules! sparse_kinds {
+    ($($(#[$doc:meta])* $name:ident,)+) => {
+        enum Position { $($name,)+ }
+
+        /// What an instruction does.
+        ///
+        /// The kinds before `UnsignedConstant` have a result of 32 bits, which RV64 sign-extends. So RV64's `addw` is
+        /// `Add`, and its `and`, `slt` and `beq` are those kinds too for as long as their operands fit in 32 bits.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[repr(u16)]
+        pub(crate) enum Kind { $($(#[$doc])* $name = Position::$name as u16 * 67,)+ }
+    };
+}
+
+sparse_kinds! {
     Nop, Constant, Coordinate,
     AddI, SltI, SltuI, XorI, OrI, AndI, SllI, SrlI, SraI,
     Add, Sub, Sll, Slt, Sltu, Xor, Srl, Sra, Or, And,

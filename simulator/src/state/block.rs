@@ -48,6 +48,8 @@ pub(crate) struct Warp {
     pub(crate) slice_left: u32,
     /// It has yielded its turn, and even a debugger cannot run it until its turn comes round.
     pub(crate) descheduled: bool,
+    /// The region that each access went to last, by the low bits of its position. Only speed depends on them.
+    region_hints: [u16; 128],
 }
 
 impl Warp {
@@ -67,7 +69,13 @@ impl Warp {
             clock: 0,
             slice_left: TIME_SLICE,
             descheduled: false,
+            region_hints: [0; _],
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn region_hint(&mut self, position: usize) -> &mut u16 {
+        &mut self.region_hints[position % self.region_hints.len()]
     }
 
     /// All 64 bits of a lane's register.

@@ -192,9 +192,19 @@ impl Flow {
         }
     }
 
-    /// Ends some lanes that [`take_active`](Self::take_active) gave.
+    /// Leaves no lane active, until the next [`select`](Self::select).
     #[inline(always)]
-    pub(crate) fn exit(&mut self, pc: u32, lanes: LaneMask) {
+    pub(crate) fn wait_at_barrier(&mut self, pc: u32, op: &Op) {
+        // Then the entry is written in place, and not copied from a temporary that has not reached the cache.
+        self.at_barrier.reserve(1);
+        let group = Group { pc, ..self.take_active() };
+        self.at_barrier.push(Waiting { group, op: *op });
+    }
+
+    /// Leaves no lane active, until the next [`select`](Self::select).
+    #[inline(always)]
+    pub(crate) fn exit_active(&mut self, pc: u32) {
+        let lanes = self.take_active().lanes;
         self.live &= !lanes;
         self.exit_pcs.merge(lanes, &Row::splat(pc));
     }

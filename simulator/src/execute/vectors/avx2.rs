@@ -10,6 +10,7 @@
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
+use std::sync::LazyLock;
 
 use super::{Bounds, CHUNK, Vectors};
 use crate::LaneMask;
@@ -25,11 +26,13 @@ pub(in crate::execute) struct Avx2(());
 impl Avx2 {
     #[inline]
     pub(in crate::execute) fn detect() -> Option<Self> {
-        let has_all = is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("fma")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("popcnt");
-        has_all.then_some(Self(()))
+        static HAS_ALL: LazyLock<bool> = LazyLock::new(|| {
+            is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("fma")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("popcnt")
+        });
+        HAS_ALL.then_some(Self(()))
     }
 
     /// All ones in each of one chunk's words whose lane is among `lanes`.

@@ -15,7 +15,7 @@ pub(super) use avx2::Avx2;
 
 use crate::LaneMask;
 use crate::memory::Words;
-use crate::row::Row;
+use crate::row::{LANES, Row};
 
 /// Lanes in a host vector. Patterns are sought in each such chunk, so that the rows of a 2-D block count.
 pub(super) const CHUNK: usize = 8;
@@ -38,6 +38,18 @@ impl Bounds {
     #[inline(always)]
     pub(super) fn admit(self, offset: u32) -> bool {
         (self.first <= offset) & (offset <= self.last) & (offset & (self.size - 1) == 0)
+    }
+
+    /// Whether each of `offsets` is valid, and so is the one `reach` bytes after it.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub(super) fn admit_all(self, [a, b, c, d]: [u32; 4], reach: u32) -> bool {
+        let Some(end) = self.last.checked_sub(reach).and_then(|last| last.checked_sub(self.first))
+        else {
+            return false;
+        };
+        let fits = |offset: u32| offset.wrapping_sub(self.first) <= end;
+        fits(a) && fits(b) && fits(c) && fits(d) && (a | b | c | d) & (self.size - 1) == 0
     }
 }
 
@@ -88,6 +100,28 @@ pub(super) trait Vectors: Copy {
     #[inline(always)]
     fn gather(self, words: &Words, offsets: &Row) -> Row {
         offsets.map(|offset| words.word(offset).load(Relaxed))
+    }
+
+    /// Of several lanes that write one place, the highest wins.
+    #[inline(always)]
+    fn scatter<const SIZE: u32>(
+        self,
+        words: &Words,
+        offsets: &Row,
+        active: LaneMask,
+        values: &Row,
+    ) {
+        let consecutive =
+            if SIZE == 4 { self.consecutive(offsets) & active } else { LaneMask::NONE };
+        for start in (0..LANES).step_by(CHUNK) {
+            let chunk = LaneMask(((1 << CHUNK) - 1) << start);
+            if consecutive & chunk == chunk {
+                self.store_chunk(words, offsets[start], &values.0.as_chunks().0[start / CHUNK]);
+            } else {
+                let lanes = (active & chunk).indices();
+                words.store_all(lanes.map(|lane| (offsets[lane], values[lane])), SIZE);
+            }
+        }
     }
 
     /// Stores consecutive words, from the valid `offset` on.

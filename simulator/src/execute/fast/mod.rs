@@ -1,0 +1,348 @@
+//! The fast path: the common cases of the common instructions, with AVX2, in one loop.
+//!
+//! It runs a warp for as long as the same lanes stay active. It never faults and tells no observer: at anything unusual
+//! it stops, having changed nothing for that instruction, and the [`Executor`](super::Executor) issues it in full.
+//! So the executor alone says what an instruction means, and the tests compare the two on random programs.
+//!
+//! Most of an instruction's cost is not its arithmetic but what surrounds it. So the pc, the budget and the lanes' mask
+//! stay in the host's registers, and the loop is compiled once for each width, for whole warps and for parts of them.
+
+mod access;
+mod packed;
+mod wide;
+
+use std::hint::{black_box, cold_path};
+
+use packed::{Doubles, Packed};
+
+use super::surroundings::{Surroundings, coordinate};
+use super::vectors::{Avx2, Vectors};
+use crate::LaneMask;
+use crate::isa::{Kind, Op, RA, SINK, csr, rounding};
+use crate::row::{Row, SIGN};
+use crate::state::Warp;
+
+/// Issues at most `budget` instructions for the lanes that are now active, and returns how many.
+#[inline(always)]
+pub(super) fn run(avx2: Avx2, warp: &mut Warp, around: &Surroundings, budget: u32) -> u32 {
+    match (around.machine.code.is_64_bit, warp.flow.active.lanes == LaneMask::ALL) {
+        (false, false) => Fast::<false, false>::run(avx2, warp, around, budget),
+        (false, true) => Fast::<false, true>::run(avx2, warp, around, budget),
+        (true, false) => Fast::<true, false>::run(avx2, warp, around, budget),
+        (true, true) => Fast::<true, true>::run(avx2, warp, around, budget),
+    }
+}
+
+/// `WHOLE` says that all 32 lanes are active, so that nothing is masked and no lanes are parked.
+struct Fast<'a, const RV64: bool, const WHOLE: bool> {
+    avx2: Avx2,
+    warp: &'a mut Warp,
+    around: &'a Surroundings<'a>,
+    lanes: LaneMask,
+    mask: Packed,
+}
+
+/// Where the lanes go after an instruction.
+enum Next {
+    Following,
+    /// The instruction at this position.
+    At(usize),
+    Barrier,
+    Exit,
+}
+
+impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
+    #[inline(always)]
+    fn run(avx2: Avx2, warp: &'a mut Warp, around: &'a Surroundings, budget: u32) -> u32 {
+        avx2.outlined(
+            warp,
+            (around, budget),
+            #[inline(always)]
+            move |warp, (around, budget)| {
+                // Otherwise the compiler unpacks all of it at the start, which short turns pay for.
+                let around = black_box(around);
+                let lanes = if WHOLE { LaneMask::ALL } else { warp.flow.active.lanes };
+                Self { avx2, warp, around, lanes, mask: Packed::mask(avx2, lanes) }
+                    .issue_all(budget)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn issue_all(&mut self, budget: u32) -> u32 {
+        let code = self.around.machine.code;
+        let (ops, mut position, mut left) =
+            (code.ops(), code.index(self.warp.flow.active.pc), budget);
+        while let Some(op) = ops.get(position)
+            && left > 0
+            && (WHOLE || op.rank < self.warp.flow.limit)
+            && let Some(next) = self.issue(op, position)
+        {
+            left -= 1;
+            match next {
+                Next::Following => position += 1,
+                Next::At(target) => position = target,
+                Next::Barrier => {
+                    self.warp.flow.wait_at_barrier(code.address(position), op);
+                    self.warp.flow.select();
+                    return budget - left;
+                }
+                Next::Exit => {
+                    self.warp.flow.exit_active(code.address(position));
+                    self.warp.flow.select();
+                    return budget - left;
+                }
+            }
+        }
+        self.warp.flow.active.pc = code.address(position);
+        budget - left
+    }
+
+    /// Gives `None` for an instruction that it leaves to the executor.
+    #[inline(always)]
+    fn issue(&mut self, op: &Op, position: usize) -> Option<Next> {
+        use Kind::*;
+        // Macros, so that an instruction reads only the operands that it has.
+        macro_rules! a {
+            () => {
+                self.get(op.rs1)
+            };
+        }
+        macro_rules! b {
+            () => {
+                self.get(op.rs2)
+            };
+        }
+        macro_rules! c {
+            () => {
+                self.get(op.imm as u8)
+            };
+        }
+        macro_rules! immediate {
+            () => {
+                self.splat(op.imm)
+            };
+        }
+        macro_rules! single {
+            ($result:expr) => {
+                self.set(op, $result.canonical(self.avx2))
+            };
+        }
+        macro_rules! double {
+            ($operation:ident $(, $third:expr)?) => {{
+                let (a, b) = (self.doubles(op.rs1), self.doubles(op.rs2));
+                self.set_doubles(op, Doubles::$operation(a, b $(, self.doubles($third))?))?
+            }};
+        }
+        // These look at an operand's high word too, on RV64.
+        macro_rules! narrow {
+            ($then:expr) => {
+                if self.has_wide_operand(op) { return None } else { $then }
+            };
+        }
+        // The rarer kinds go deeper in the tree of comparisons.
+        macro_rules! rare { ($then:expr) => {{ cold_path(); $then }}; }
+
+        match op.kind {
+            Nop => cold_path(),
+            Constant => self.set(op, immediate!()),
+            Coordinate if op.imm != csr::CLOCK => {
+                let Surroundings { block, machine, .. } = self.around;
+                let row = coordinate(op.imm, self.warp, block, machine.kernel);
+                self.set(op, Packed::new(self.avx2, &row));
+            }
+
+            AddI => self.set(op, a!().plus(immediate!())),
+            SltI => rare!(narrow!(self.set(op, immediate!().greater(a!()).sign_bits()))),
+            SltuI => {
+                narrow!(self.set(op, a!().unsigned_at_least(immediate!()).plus(self.splat(1))))
+            }
+            XorI => rare!(narrow!(self.set(op, a!() ^ immediate!()))),
+            OrI => rare!(narrow!(self.set(op, a!() | immediate!()))),
+            // A mask that is not negative clears the high word.
+            AndI if op.imm & SIGN == 0 || !self.has_wide_operand(op) => {
+                self.set(op, a!() & immediate!())
+            }
+            SllI => self.set(op, a!().shift_left(self.splat(op.imm % 32))),
+            SrlI => self.set(op, a!().shift_right(self.splat(op.imm % 32))),
+            SraI => rare!(self.set(op, a!().shift_right_signed(self.splat(op.imm % 32)))),
+            Add => self.set(op, a!().plus(b!())),
+            Sub => self.set(op, a!().minus(b!())),
+            Sll => rare!(self.set(op, a!().shift_left(b!() & self.splat(31)))),
+            Srl => rare!(self.set(op, a!().shift_right(b!() & self.splat(31)))),
+            Sra => rare!(self.set(op, a!().shift_right_signed(b!() & self.splat(31)))),
+            Slt => rare!(narrow!(self.set(op, b!().greater(a!()).sign_bits()))),
+            Sltu => rare!(narrow!(self.set(op, a!().unsigned_at_least(b!()).plus(self.splat(1))))),
+            Xor => narrow!(self.set(op, a!() ^ b!())),
+            Or => narrow!(self.set(op, a!() | b!())),
+            And => narrow!(self.set(op, a!() & b!())),
+            Mul => self.set(op, a!().times(b!())),
+            Mulh => rare!(self.set(op, a!().high_product(b!()))),
+
+            Beq => return narrow!(self.branch(op, position, a!().equal(b!()), true)),
+            Bne => return narrow!(self.branch(op, position, a!().equal(b!()), false)),
+            Blt => return narrow!(self.branch(op, position, b!().greater(a!()), true)),
+            Bge => return narrow!(self.branch(op, position, b!().greater(a!()), false)),
+            Bltu => return narrow!(self.branch(op, position, a!().unsigned_at_least(b!()), false)),
+            Bgeu => return narrow!(self.branch(op, position, a!().unsigned_at_least(b!()), true)),
+            Jal if op.rd == SINK => return self.go_to(op, op.imm),
+            Jal => return self.call_or_return(op, position, op.imm, false),
+            Jalr => return narrow!(self.jump_indirectly(op, position)),
+            Barrier => return Some(Next::Barrier),
+
+            Lw => self.load::<4>(op, position).map(|words| self.set(op, words))?,
+            Lh => rare!(self.load_small::<2, true>(op, position)?),
+            Lhu => rare!(self.load_small::<2, false>(op, position)?),
+            Lb => rare!(self.load_small::<1, true>(op, position)?),
+            Lbu => rare!(self.load_small::<1, false>(op, position)?),
+            Sw => self.store_word(op, position)?,
+            Sh => rare!(self.store_small::<2>(op)?),
+            Sb => rare!(self.store_small::<1>(op)?),
+            Ld => self.load_double_word(op, position)?,
+            Sd => self.store_double_word(op, position)?,
+            CheckAlignment if self.masked(a!()).lacks((1 << (op.imm >> 1)) - 1) => {}
+
+            Fadd => single!(a!().single_sum(b!())),
+            Fsub => single!(a!().single_difference(b!())),
+            Fmul => single!(a!().single_product(b!())),
+            Fdiv => rare!(single!(a!().single_quotient(b!()))),
+            Fsqrt => rare!(single!(a!().single_root())),
+            Fmadd => single!(a!().multiply_add(b!(), c!())),
+            Fmsub => rare!(single!(a!().multiply_subtract(b!(), c!()))),
+            Fnmsub => rare!(single!(a!().negated_multiply_add(b!(), c!()))),
+            Fnmadd => rare!(single!(a!().negated_multiply_subtract(b!(), c!()))),
+            Fsgnj => self.set(op, a!() ^ (a!() ^ b!()) & self.splat(SIGN)),
+            Fsgnjn => rare!(self.set(op, a!() ^ (a!() ^ b!()).clear_in(self.splat(SIGN)))),
+            Fsgnjx => rare!(self.set(op, a!() ^ b!() & self.splat(SIGN))),
+            Feq => rare!(self.set(op, a!().single_equal(b!()).sign_bits())),
+            Flt => self.set(op, a!().single_less(b!()).sign_bits()),
+            Fle => self.set(op, a!().single_at_most(b!()).sign_bits()),
+            IntToFloat if op.imm == rounding::NEAREST_EVEN => {
+                self.set(op, a!().integers_to_singles())
+            }
+
+            Dadd => rare!(double!(sum)),
+            Dsub => rare!(double!(difference)),
+            Dmul => rare!(double!(product)),
+            Ddiv => rare!(double!(quotient)),
+            Dmadd => rare!(double!(multiply_add, op.imm as u8)),
+            Dmsub => rare!(double!(multiply_subtract, op.imm as u8)),
+            Dnmsub => rare!(double!(negated_multiply_add, op.imm as u8)),
+
+            AddI64 if RV64 => self.add_immediate(op),
+            Add64 if RV64 => self.add(op),
+            Sub64 if RV64 => rare!(narrow!(self.subtract(op)?)),
+            Mul64 if RV64 => rare!(narrow!(self.multiply(op))),
+            SllI64 if RV64 => self.shift_left(op),
+            SrlI64 if RV64 => self.shift_right::<false>(op),
+            SraI64 if RV64 => rare!(self.shift_right::<true>(op)),
+            Lwu if RV64 => rare!(self.load_unsigned_word(op, position)?),
+            _ => rare!(return None),
+        }
+        Some(Next::Following)
+    }
+
+    #[inline(always)]
+    fn register(&self, number: u8) -> &Row {
+        // SAFETY: decoding gives no register above `SINK`, which the file has.
+        unsafe { self.warp.registers.get_unchecked(usize::from(number)) }
+    }
+
+    #[inline(always)]
+    fn get(&self, register: u8) -> Packed {
+        Packed::new(self.avx2, self.register(register))
+    }
+
+    #[inline(always)]
+    fn splat(&self, word: u32) -> Packed {
+        Packed::splat(self.avx2, word)
+    }
+
+    /// Zero in the lanes that are not active.
+    #[inline(always)]
+    fn masked(&self, words: Packed) -> Packed {
+        if WHOLE { words } else { words & self.mask }
+    }
+
+    /// What a row holds once the active lanes have written `words` to it.
+    #[inline(always)]
+    fn merged(&self, old: &Row, words: Packed) -> Row {
+        if WHOLE { words } else { Packed::new(self.avx2, old).replace(words, self.mask) }.row()
+    }
+
+    #[inline(always)]
+    fn set_low(&mut self, op: &Op, words: Packed) {
+        let merged = self.merged(self.register(op.rd), words);
+        // SAFETY: as in `register`.
+        *unsafe { self.warp.registers.get_unchecked_mut(usize::from(op.rd)) } = merged;
+    }
+
+    /// Writes a result of 32 bits, which RV64 sign-extends.
+    #[inline(always)]
+    fn set(&mut self, op: &Op, words: Packed) {
+        self.set_low(op, words);
+        if RV64 {
+            self.warp.wide_lanes[usize::from(op.rd)] &= !self.lanes;
+        }
+    }
+
+    /// Branches if `test` came out as `expected` in all the active lanes, or goes on if it did in none.
+    #[inline(always)]
+    fn branch(&mut self, op: &Op, position: usize, test: Packed, expected: bool) -> Option<Next> {
+        let active = if WHOLE { u32::MAX } else { self.mask.shuffled_signs() };
+        let taken = if expected { test.shuffled_signs() } else { !test.shuffled_signs() } & active;
+        if taken == active {
+            self.go_to(op, op.imm)
+        } else if taken == 0 && (WHOLE || !self.warp.flow.has_parked()) {
+            Some(Next::Following)
+        } else if taken == 0 {
+            self.go_to(op, self.around.machine.code.address(position) + 4)
+        } else {
+            None
+        }
+    }
+
+    /// Moves within a function, unless the lanes must then wait for parked ones.
+    #[inline(always)]
+    fn go_to(&self, from: &Op, pc: u32) -> Option<Next> {
+        let (code, flow) = (self.around.machine.code, &self.warp.flow);
+        let waits = !WHOLE && flow.has_parked() && code.rank_after(from.rank, pc) >= flow.limit;
+        (!waits).then_some(Next::At(code.index(pc)))
+    }
+
+    #[inline(always)]
+    fn jump_indirectly(&mut self, op: &Op, position: usize) -> Option<Next> {
+        let base = self.register(op.rs1)[self.lanes.first()];
+        if !self.masked(self.get(op.rs1) ^ self.splat(base)).is_zero() {
+            return None;
+        }
+        let (target, returns) = (base.wrapping_add(op.imm) & !1, op.rd == SINK && op.rs1 == RA);
+        if returns && target == 0 && self.warp.flow.active.depth == 0 {
+            return self.warp.flow.at_sync.is_empty().then_some(Next::Exit);
+        }
+        self.around.machine.code.op(target)?;
+        self.call_or_return(op, position, target, returns)
+    }
+
+    /// With no lanes parked, a change of depth cannot change which lanes run.
+    #[inline(always)]
+    fn call_or_return(
+        &mut self,
+        op: &Op,
+        position: usize,
+        target: u32,
+        returns: bool,
+    ) -> Option<Next> {
+        if !WHOLE && self.warp.flow.has_parked() {
+            return None;
+        }
+        let code = self.around.machine.code;
+        if op.rd != SINK {
+            self.set(op, self.splat(code.address(position) + 4));
+        }
+        let flow = &mut self.warp.flow;
+        flow.active.depth =
+            flow.active.depth.saturating_add((op.rd == RA).into()).saturating_sub(returns.into());
+        Some(Next::At(code.index(target)))
+    }
+}
