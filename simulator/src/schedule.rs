@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use crate::execute::{self, Cause, Fault, Pause, Printed, follow};
+use crate::execute::{Cause, Fault, Interpreter, Pause, Printed, follow};
 use crate::isa::Code;
 use crate::limits::RESIDENT_BLOCKS;
 use crate::observer::{Event, Observer};
@@ -19,6 +19,8 @@ use crate::{LaneMask, Lanes};
 
 /// Instructions in a warp's turn.
 const WARP_TURN: u32 = 4096;
+/// A budget for [`Core::run_turns`] that repays starting it, and lets its caller look up every few tens of microseconds.
+pub(crate) const STRETCH: u64 = 1 << 13;
 /// Instructions after which a block makes way for the next.
 const BLOCK_TURN: u32 = 1 << 21;
 
@@ -98,6 +100,22 @@ impl Core {
         (self.slot, self.warp, self.block_turn) = (slot, None, BLOCK_TURN);
     }
 
+    /// Gives the turn to another of the current block's warps, unless none can run or the block must make way.
+    #[inline(always)]
+    fn next_in_round(&mut self) -> bool {
+        let Some(block) = self.slots.get_mut(self.slot).filter(|block| block.runnable != 0) else {
+            return false;
+        };
+        let later = block.runnable & u32::MAX.unbounded_shl(self.warp.map_or(0, |warp| warp + 1));
+        if later == 0 && self.block_turn == 0 {
+            return false;
+        }
+        let warp = if later != 0 { later } else { block.runnable }.trailing_zeros();
+        block.warps[warp as usize].descheduled = false;
+        (self.warp, self.warp_turn) = (Some(warp), WARP_TURN);
+        true
+    }
+
     /// Settles which warp issues next. Doing so twice is the same as doing so once.
     pub(crate) fn prepare(
         &mut self,
@@ -111,12 +129,7 @@ impl Core {
                 if block.runnable == 0 {
                     return Err(Stall::Fault(deadlock(block)));
                 }
-                let later =
-                    block.runnable & u32::MAX.unbounded_shl(self.warp.map_or(0, |warp| warp + 1));
-                if later != 0 || self.block_turn > 0 {
-                    let warp = if later != 0 { later } else { block.runnable }.trailing_zeros();
-                    block.warps[warp as usize].descheduled = false;
-                    (self.warp, self.warp_turn) = (Some(warp), WARP_TURN);
+                if self.next_in_round() {
                     break;
                 }
                 // It may be waiting for a block that has not started.
@@ -146,12 +159,52 @@ impl Core {
         machine: Machine,
         observer: &mut dyn Observer,
     ) -> Result<(), Stall> {
-        self.prepare(machine, observer)?;
+        let follows = observer.follows_instructions();
+        self.take_turn(budget, &mut Interpreter::new(machine, observer), follows, observer)
+    }
+
+    /// Runs `budget` instructions, of as many turns as that takes.
+    pub(crate) fn run_turns(
+        &mut self,
+        budget: u64,
+        machine: Machine,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Stall> {
+        let (follows, interpreter) =
+            (observer.follows_instructions(), &mut Interpreter::new(machine, observer));
+        let deadline = self.counts.warp_instructions.saturating_add(budget);
+        while self.counts.warp_instructions < deadline {
+            self.take_turn(
+                deadline - self.counts.warp_instructions,
+                interpreter,
+                follows,
+                observer,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A turn can be a handful of instructions between two barriers, so all of this is on the hot path.
+    #[inline(always)]
+    fn take_turn(
+        &mut self,
+        budget: u64,
+        interpreter: &mut Interpreter,
+        follows_instructions: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Stall> {
+        if self.warp_turn == 0 && !self.next_in_round() {
+            self.prepare(*interpreter.machine(), observer)?;
+        }
         let block = &mut self.slots[self.slot];
         let warp = &mut block.warps[self.warp.expect("a warp is prepared") as usize];
         let budget = budget.min(self.warp_turn.min(warp.slice_left).into()) as u32;
-        let run = if observer.follows_instructions() { follow::run } else { execute::run };
-        let turn = run(warp, &block.context, budget, machine, observer, &mut self.output);
+        let turn = if follows_instructions {
+            follow::run(interpreter, warp, &block.context, budget, observer, &mut self.output)
+        } else {
+            interpreter.run(warp, &block.context, budget, observer, &mut self.output)
+        };
+        let machine = interpreter.machine();
         self.counts.warp_instructions += u64::from(turn.warp_instructions);
         self.counts.lane_instructions += turn.lane_instructions;
         self.warp_turn -= turn.warp_instructions;

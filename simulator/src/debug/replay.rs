@@ -4,7 +4,7 @@ use super::Change;
 use super::probes::Probes;
 use crate::Lanes;
 use crate::execute::Printed;
-use crate::schedule::{Core, Stall};
+use crate::schedule::{Core, STRETCH, Stall};
 use crate::state::Machine;
 
 /// A debugged kernel's core, at some moment of its history.
@@ -43,11 +43,23 @@ impl Replay<'_> {
     pub(super) fn advance(&mut self, budget: u64) -> Result<(), Stall> {
         let budget = budget.min(self.probes.history.clear_run(self.now()));
         let result = self.core.run(budget, self.machine, &mut self.probes);
+        self.record_progress();
+        result
+    }
+
+    /// Like [`advance`](Self::advance), but through as many warps' turns as history lets pass at once.
+    pub(super) fn advance_turns(&mut self, budget: u64) -> Result<(), Stall> {
+        let budget = budget.min(self.probes.history.clear_run(self.now())).min(STRETCH);
+        let result = self.core.run_turns(budget, self.machine, &mut self.probes);
+        self.record_progress();
+        result
+    }
+
+    fn record_progress(&mut self) {
         let printed = self.core.output.drain(..).filter(|_| self.probes.is_live);
         self.output.extend(printed.flat_map(|Printed { text, .. }| text));
         self.probes.history.catch_up(self.core, self.machine);
         self.probes.is_live = !self.probes.history.is_past(self.now());
-        result
     }
 
     pub(super) fn rewind(&mut self, time: u64) {

@@ -182,7 +182,7 @@ impl<'a> Session<'a> {
 
     fn run_all(&mut self, deadline: u64) -> Result<Option<Stop>, Stall> {
         while self.replay.now() < deadline {
-            self.replay.advance(deadline - self.replay.now())?;
+            self.replay.advance_turns(deadline - self.replay.now())?;
         }
         self.replay.prepare().map(|_| None)
     }

@@ -10,7 +10,7 @@ use crate::debug::{Change, Debugger, Session};
 use crate::kernel::Kernel;
 use crate::limits::THREADS;
 use crate::observer::{Observer, Unobserved};
-use crate::schedule::{Core, Stall};
+use crate::schedule::{Core, STRETCH, Stall};
 use crate::state::{Backlog, Machine};
 use crate::{Stop, StopReason, Timeline};
 
@@ -190,7 +190,7 @@ fn run_core(
         let rest = deadline - core.counts.warp_instructions;
         match &mut timeline {
             Some(timeline) => timeline.run(core, rest, machine, observer)?,
-            None => core.run(rest, machine, observer)?,
+            None => core.run_turns(rest.min(STRETCH), machine, observer)?,
         }
         if is_over.load(Relaxed) {
             break;

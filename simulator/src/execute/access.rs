@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::parts::Request;
-use super::surroundings::Memory;
+use super::surroundings::{Extent, Memory};
 use super::vectors::Vectors;
 use super::{Executor, Pause};
 use crate::Space;
@@ -25,11 +25,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
         operation: Operation,
         size: u32,
     ) -> Option<Memory<'a>> {
-        if self.machine.kernel.shared_reach.contains(&address) {
-            Memory::shared(address, size, self.machine.kernel, self.block)
-        } else {
-            Memory::global(self.machine.memory.below(address)?, operation, size)
-        }
+        Extent::at(address, operation, self.machine)?.memory(self.block, size)
     }
 
     #[inline(always)]

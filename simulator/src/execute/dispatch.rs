@@ -132,7 +132,7 @@ impl<V: Vectors> Executor<'_, V> {
 
             Exit => self.exit(),
             Barrier => {
-                self.warp.flow.wait_at_barrier(self.warp.flow.active.pc, op);
+                self.warp.flow.wait_at_barrier(op);
                 self.warp.flow.select();
             }
             WarpSync | Ballot | Match | Shuffle | ShuffleUp | ShuffleDown | ShuffleXor => {

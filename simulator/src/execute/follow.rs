@@ -1,20 +1,21 @@
 //! Running a warp for an observer that looks at every instruction. The interpreter's own loop pays nothing for it.
 
-use super::{Pause, Printed, Turn};
+use super::{Interpreter, Pause, Printed, Turn};
 use crate::isa::{Kind, Op};
 use crate::observer::{Instruction, Observer, Verdict};
-use crate::state::{BlockContext, Machine, Warp};
+use crate::state::{BlockContext, Warp};
 
-/// Like [`run`](super::run).
+/// Like [`Interpreter::run`].
 pub(crate) fn run(
+    interpreter: &mut Interpreter,
     warp: &mut Warp,
     block: &BlockContext,
     budget: u32,
-    machine: Machine,
     observer: &mut dyn Observer,
     output: &mut Vec<Printed>,
 ) -> Turn {
-    let mut turn = super::run(warp, block, 0, machine, observer, output);
+    let machine = *interpreter.machine();
+    let mut turn = interpreter.run(warp, block, 0, observer, output);
     while turn.warp_instructions < budget
         && matches!(turn.pause, Pause::Turn)
         && !turn.spinning
@@ -29,7 +30,7 @@ pub(crate) fn run(
                 return Turn { pause: Pause::Observer, ..turn };
             }
         }
-        let one = super::run(warp, block, 1, machine, observer, output);
+        let one = interpreter.run(warp, block, 1, observer, output);
         if one.warp_instructions == 1 {
             observer.after_instruction(warp);
         }

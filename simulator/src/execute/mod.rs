@@ -128,61 +128,51 @@ struct Executor<'a, V> {
     spinning: bool,
 }
 
-/// Issues at most `budget` instructions of a warp that can run.
-#[inline]
-pub(crate) fn run(
-    warp: &mut Warp,
-    block: &BlockContext,
-    budget: u32,
-    machine: Machine,
-    observer: &mut dyn Observer,
-    output: &mut Vec<Printed>,
-) -> Turn {
-    let around = Surroundings { block, machine, interest: observer.interest() };
+/// Runs one warp's turn after another, for one observer.
+pub(crate) struct Interpreter<'a> {
+    around: Surroundings<'a>,
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = vectors::Avx2::detect().filter(|_| !machine.portable) {
-        return run_with(avx2, warp, &around, budget, observer, output);
-    }
-    run_with(Portable, warp, &around, budget, observer, output)
+    avx2: Option<vectors::Avx2>,
 }
 
-#[inline(always)]
-fn run_with<V: FastPath>(
-    vectors: V,
-    warp: &mut Warp,
-    around: &Surroundings,
-    budget: u32,
-    observer: &mut dyn Observer,
-    output: &mut Vec<Printed>,
-) -> Turn {
-    let mut issued = Issued::default();
-    issued.on_fast_path(vectors, warp, around, budget);
-    let (mut pause, mut spinning) = (Pause::Turn, false);
-    // Many turns end at a barrier or an exit, without ever needing the executor.
-    if warp.flow.can_run() {
-        let &Surroundings { block, machine, interest } = around;
-        let mut executor = Executor {
-            vectors,
-            warp,
-            block,
-            machine,
-            observer,
-            interest,
-            output,
-            budget,
-            observer_stops: false,
-            spinning,
-        };
-        pause = if machine.code.is_64_bit {
-            executor.run::<true>(around, &mut issued)
-        } else {
-            executor.run::<false>(around, &mut issued)
-        };
-        spinning = executor.spinning;
+impl<'a> Interpreter<'a> {
+    #[inline(always)]
+    pub(crate) fn new(machine: Machine<'a>, observer: &dyn Observer) -> Self {
+        Self {
+            around: Surroundings::new(machine, observer.interest()),
+            #[cfg(target_arch = "x86_64")]
+            avx2: vectors::Avx2::detect().filter(|_| !machine.portable),
+        }
     }
-    let Issued { warp_instructions, lane_instructions } = issued;
-    warp.clock = warp.clock.wrapping_add(warp_instructions);
-    Turn { pause, warp_instructions, lane_instructions, spinning }
+
+    #[inline(always)]
+    pub(crate) fn machine(&self) -> &Machine<'a> {
+        &self.around.machine
+    }
+
+    /// Issues at most `budget` instructions of a warp that can run.
+    #[inline(always)]
+    pub(crate) fn run(
+        &mut self,
+        warp: &mut Warp,
+        block: &BlockContext,
+        budget: u32,
+        observer: &mut dyn Observer,
+        output: &mut Vec<Printed>,
+    ) -> Turn {
+        let (around, mut issued) = (&mut self.around, Issued::default());
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = self.avx2 {
+            issued.on_fast_path(avx2, warp, block, around, budget);
+            // Many turns end at a barrier or an exit, without ever needing the executor.
+            if !warp.flow.can_run() {
+                return issued.end_turn(warp, Pause::Turn, false);
+            }
+            return Executor::new(avx2, warp, block, around, budget, observer, output)
+                .run(around, issued);
+        }
+        Executor::new(Portable, warp, block, around, budget, observer, output).run(around, issued)
+    }
 }
 
 trait FastPath: Vectors {
@@ -190,7 +180,7 @@ trait FastPath: Vectors {
 
     /// Issues up to `budget` of the active lanes' next instructions on the fast path, and returns how many.
     #[inline(always)]
-    fn run_fast(self, _: &mut Warp, _: &Surroundings, _budget: u32) -> u32 {
+    fn run_fast(self, _: &mut Warp, _: &BlockContext, _: &mut Surroundings, _budget: u32) -> u32 {
         0
     }
 }
@@ -202,13 +192,19 @@ impl FastPath for vectors::Avx2 {
     const EXISTS: bool = true;
 
     #[inline(always)]
-    fn run_fast(self, warp: &mut Warp, around: &Surroundings, budget: u32) -> u32 {
-        fast::run(self, warp, around, budget)
+    fn run_fast(
+        self,
+        warp: &mut Warp,
+        block: &BlockContext,
+        around: &mut Surroundings,
+        budget: u32,
+    ) -> u32 {
+        fast::run(self, warp, block, around, budget)
     }
 }
 
 /// The instructions of a turn so far.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Issued {
     warp_instructions: u32,
     lane_instructions: u64,
@@ -217,29 +213,79 @@ struct Issued {
 impl Issued {
     #[inline(always)]
     fn count(&mut self, instructions: u32, lanes: LaneMask) {
+        let lanes = if lanes == LaneMask::ALL { crate::WARP_SIZE } else { lanes.0.count_ones() };
         self.warp_instructions += instructions;
-        self.lane_instructions += u64::from(instructions * lanes.0.count_ones());
+        self.lane_instructions += u64::from(instructions) * u64::from(lanes);
     }
 
-    /// Issues as many more as the fast path can.
+    /// Issues as many more as the fast path can, up to `budget` in all.
     #[inline(always)]
     fn on_fast_path<V: FastPath>(
         &mut self,
         vectors: V,
         warp: &mut Warp,
-        around: &Surroundings,
+        block: &BlockContext,
+        around: &mut Surroundings,
         budget: u32,
     ) {
         let lanes = warp.flow.active.lanes;
         if !lanes.is_empty() {
             let left = budget.saturating_sub(self.warp_instructions);
-            self.count(vectors.run_fast(warp, around, left), lanes);
+            self.count(vectors.run_fast(warp, block, around, left), lanes);
         }
+    }
+
+    #[inline(always)]
+    fn end_turn(self, warp: &mut Warp, pause: Pause, spinning: bool) -> Turn {
+        let Self { warp_instructions, lane_instructions } = self;
+        warp.clock = warp.clock.wrapping_add(warp_instructions);
+        Turn { pause, warp_instructions, lane_instructions, spinning }
     }
 }
 
-impl<V: FastPath> Executor<'_, V> {
-    fn run<const RV64: bool>(&mut self, around: &Surroundings, issued: &mut Issued) -> Pause {
+impl<'a, V: FastPath> Executor<'a, V> {
+    #[inline(always)]
+    fn new<'m: 'a>(
+        vectors: V,
+        warp: &'a mut Warp,
+        block: &'a BlockContext,
+        around: &Surroundings<'m>,
+        budget: u32,
+        observer: &'a mut dyn Observer,
+        output: &'a mut Vec<Printed>,
+    ) -> Self {
+        let (machine, interest, observer_stops, spinning) =
+            (around.machine, around.interest, false, false);
+        Self {
+            vectors,
+            warp,
+            block,
+            machine,
+            observer,
+            interest,
+            output,
+            budget,
+            observer_stops,
+            spinning,
+        }
+    }
+
+    /// Carries on with a turn.
+    #[inline(never)]
+    fn run(&mut self, around: &mut Surroundings, mut issued: Issued) -> Turn {
+        let pause = if self.machine.code.is_64_bit {
+            self.run_as::<true>(around, &mut issued)
+        } else {
+            self.run_as::<false>(around, &mut issued)
+        };
+        issued.end_turn(self.warp, pause, self.spinning)
+    }
+
+    fn run_as<const RV64: bool>(
+        &mut self,
+        around: &mut Surroundings,
+        issued: &mut Issued,
+    ) -> Pause {
         self.vectors.outlined(
             self,
             (around, issued),
@@ -249,7 +295,11 @@ impl<V: FastPath> Executor<'_, V> {
     }
 
     #[inline(always)]
-    fn issue_all<const RV64: bool>(&mut self, around: &Surroundings, issued: &mut Issued) -> Pause {
+    fn issue_all<const RV64: bool>(
+        &mut self,
+        around: &mut Surroundings,
+        issued: &mut Issued,
+    ) -> Pause {
         let code = self.machine.code;
         loop {
             let Group { mut pc, lanes, .. } = self.warp.flow.active;
@@ -284,7 +334,7 @@ impl<V: FastPath> Executor<'_, V> {
                     break;
                 }
             }
-            issued.on_fast_path(self.vectors, self.warp, around, self.budget);
+            issued.on_fast_path(self.vectors, self.warp, self.block, around, self.budget);
         }
     }
 }

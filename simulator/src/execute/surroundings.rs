@@ -2,21 +2,115 @@
 
 use super::vectors::Bounds;
 use crate::Space;
-use crate::isa::csr;
+use crate::isa::{Op, csr};
 use crate::kernel::Kernel;
-use crate::memory::{Region, Words};
+use crate::memory::Words;
 use crate::observer::{Interest, Operation};
 use crate::row::Row;
 use crate::state::{BlockContext, Machine, Warp};
 
-/// What stays the same throughout a warp's turn.
+/// Instructions that lie this far apart share a place among the recent extents.
+const RECENT: usize = 64;
+
+/// What stays the same from one warp's turn to the next.
 pub(super) struct Surroundings<'a> {
-    pub(super) block: &'a BlockContext,
     pub(super) machine: Machine<'a>,
     pub(super) interest: Interest,
+    /// Where each load, and each store, last went unobserved. It nearly always goes there again.
+    /// They borrow the device's memory, so none can go stale.
+    recent: [[Extent<'a>; RECENT]; 2],
 }
 
-/// A buffer, a part of a module, or a block's shared memory.
+impl<'a> Surroundings<'a> {
+    #[inline(always)]
+    pub(super) fn new(machine: Machine<'a>, interest: Interest) -> Self {
+        Self { machine, interest, recent: [[Extent::default(); _]; _] }
+    }
+
+    /// The only extent that could hold `address` and allow the access, unless an observer must see it.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only the fast path asks"))]
+    pub(super) fn unobserved(
+        &mut self,
+        op: &Op,
+        address: u32,
+        operation: Operation,
+    ) -> Option<Extent<'a>> {
+        let place = op.pc as usize / 4 % RECENT;
+        if !self.recent[usize::from(operation.writes())][place].holds(address, 1) {
+            self.look_up(place, address, operation)?;
+        }
+        Some(self.recent[usize::from(operation.writes())][place])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look_up(&mut self, place: usize, address: u32, operation: Operation) -> Option<()> {
+        let extent = Extent::at(address, operation, self.machine)
+            .filter(|extent| !self.interest.covers(extent.space(), operation))?;
+        self.recent[usize::from(operation.writes())][place] = extent;
+        Some(())
+    }
+}
+
+/// The flat addresses of a buffer, of a part of a module, or of a part of shared memory. The default has none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent<'a> {
+    first: u32,
+    bytes: u32,
+    /// The flat address at which its words start.
+    start: u32,
+    /// `None` for the shared memory of whichever block runs.
+    words: Option<&'a Words>,
+}
+
+impl<'a> Extent<'a> {
+    /// The only one that could hold `address` and allow the access.
+    #[inline(always)]
+    pub(super) fn at(address: u32, operation: Operation, machine: Machine<'a>) -> Option<Self> {
+        let Kernel { shared, shared_reach, shared_parts, .. } = machine.kernel;
+        if shared_reach.contains(&address) {
+            let part = shared_parts.iter().find(|part| address < part.end)?;
+            let (first, bytes) = (part.start, part.end - part.start);
+            return Some(Self { first, bytes, start: shared.start, words: None });
+        }
+        let region = machine.memory.below(address)?;
+        let (first, bytes, words) = (region.start, region.bytes.len(), Some(&region.bytes));
+        (region.purpose.is_writable() || !operation.writes()).then_some(Self {
+            first,
+            bytes,
+            start: first,
+            words,
+        })
+    }
+
+    #[inline(always)]
+    fn space(self) -> Space {
+        if self.words.is_some() { Space::Global } else { Space::Shared }
+    }
+
+    /// Whether all of `bytes` at `address` lie within it.
+    #[inline(always)]
+    pub(super) fn holds(self, address: u32, bytes: u32) -> bool {
+        u64::from(address.wrapping_sub(self.first)) + u64::from(bytes) <= self.bytes.into()
+    }
+
+    /// Its words, and the flat address at which they start.
+    #[inline(always)]
+    pub(super) fn words(self, block: &'a BlockContext) -> (&'a Words, u32) {
+        (self.words.unwrap_or(&block.shared), self.start)
+    }
+
+    /// Gives `None` if an access of `size` cannot fit in it.
+    #[inline(always)]
+    pub(super) fn memory(self, block: &'a BlockContext, size: u32) -> Option<Memory<'a>> {
+        let ((words, start), offset) = (self.words(block), self.first - self.start);
+        let valid = Bounds::new(offset..offset + self.bytes, size)?;
+        Some(Memory { space: self.space(), words, start, valid })
+    }
+}
+
+/// An [`Extent`], for accesses of one size by one block.
 #[derive(Clone, Copy)]
 pub(super) struct Memory<'a> {
     pub(super) space: Space,
@@ -25,31 +119,6 @@ pub(super) struct Memory<'a> {
     pub(super) start: u32,
     /// The offsets at which the access may start.
     pub(super) valid: Bounds,
-}
-
-impl<'a> Memory<'a> {
-    /// The part of a block's shared memory that could hold `address`.
-    #[inline(always)]
-    pub(super) fn shared(
-        address: u32,
-        size: u32,
-        kernel: &Kernel,
-        block: &'a BlockContext,
-    ) -> Option<Self> {
-        let start = kernel.shared.start;
-        let part = kernel.shared_parts.iter().find(|part| address < part.end)?;
-        let valid = Bounds::new(part.start - start..part.end - start, size)?;
-        Some(Self { space: Space::Shared, words: &block.shared, start, valid })
-    }
-
-    /// A region, if it allows the access.
-    #[inline(always)]
-    pub(super) fn global(region: &'a Region, operation: Operation, size: u32) -> Option<Self> {
-        let valid = Bounds::new(0..region.bytes.len(), size)?;
-        let memory =
-            Self { space: Space::Global, words: &region.bytes, start: region.start, valid };
-        (region.purpose.is_writable() || !operation.writes()).then_some(memory)
-    }
 }
 
 /// The value of a CSR other than the clock.

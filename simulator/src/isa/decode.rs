@@ -12,7 +12,7 @@ const NOP: u32 = 0x0000_0013;
 pub(super) fn decode(word: u32, pc: u32, is_64_bit: bool) -> Op {
     let word = Word(word);
     let op = if is_64_bit { word.decode_rv64(pc) } else { word.decode(pc) };
-    op.unwrap_or(word.op(Illegal, 0))
+    Op { pc, ..op.unwrap_or(word.op(Illegal, 0)) }
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl Word {
     fn op(self, kind: Kind, imm: u32) -> Op {
         let rd = Some(self.bits(7, 5) as u8).filter(|&rd| rd != 0).unwrap_or(SINK);
         let (rs1, rs2) = (self.bits(15, 5) as u8, self.rs2() as u8);
-        Op { kind, rd, rs1, rs2, imm, rank: 0, loop_rank: 0 }
+        Op { kind, rd, rs1, rs2, imm, pc: 0, rank: 0, loop_rank: 0 }
     }
 
     /// An instruction whose `rs2` field is part of its immediate.

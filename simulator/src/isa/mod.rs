@@ -36,21 +36,9 @@ impl Code {
         Self { is_64_bit, base, kinds: ops.iter().map(|op| op.kind).collect(), ops }
     }
 
-    /// The position of the instruction at `pc`, which is out of range if there is none.
     #[inline(always)]
-    pub(crate) fn index(&self, pc: u32) -> usize {
+    fn index(&self, pc: u32) -> usize {
         index_from(self.base, pc)
-    }
-
-    /// The inverse of [`index`](Self::index), even out of range.
-    #[inline(always)]
-    pub(crate) fn address(&self, index: usize) -> u32 {
-        (index as u32).rotate_left(2).wrapping_add(self.base)
-    }
-
-    #[inline(always)]
-    pub(crate) fn ops(&self) -> &[Op] {
-        &self.ops
     }
 
     #[inline(always)]

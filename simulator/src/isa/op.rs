@@ -166,6 +166,7 @@ pub(crate) struct Op {
     pub(crate) rs2: u8,
     /// The immediate, absolute target, third source, rounding mode, CSR or sub-operation.
     pub(crate) imm: u32,
+    pub(crate) pc: u32,
     /// Its place in the order in which diverged lanes run.
     pub(crate) rank: u32,
     /// The rank of a lane that jumps back to here: just after the loop that starts here.

@@ -82,17 +82,6 @@ impl GlobalMemory {
         self.regions.get(self.count_up_to(address).wrapping_sub(1))
     }
 
-    /// Like [`below`](Self::below), but tries the region that `hint` names first, and leaves it naming the result.
-    #[inline(always)]
-    pub(crate) fn guess(&self, address: u32, hint: &mut u16) -> Option<&Region> {
-        let holds = |region: &&Region| address.wrapping_sub(region.start) < region.bytes.len();
-        self.regions.get(usize::from(*hint)).filter(holds).or_else(|| {
-            std::hint::cold_path();
-            *hint = self.count_up_to(address).wrapping_sub(1) as u16;
-            self.below(address)
-        })
-    }
-
     pub(crate) fn above(&self, address: u32) -> Option<&Region> {
         self.regions.get(self.count_up_to(address))
     }

@@ -95,11 +95,6 @@ impl Words {
         &self.words[offset as usize / 4]
     }
 
-    #[inline(always)]
-    pub(crate) fn load(&self, offset: u32) -> u32 {
-        self.word(offset).load(Relaxed)
-    }
-
     /// The two words that hold the byte at `offset`.
     #[inline(always)]
     pub(crate) fn double_word(&self, offset: u32) -> &AtomicU64 {

@@ -48,8 +48,6 @@ pub(crate) struct Warp {
     pub(crate) slice_left: u32,
     /// It has yielded its turn, and even a debugger cannot run it until its turn comes round.
     pub(crate) descheduled: bool,
-    /// The region that each access went to last, by the low bits of its position. Only speed depends on them.
-    region_hints: [u16; 128],
 }
 
 impl Warp {
@@ -69,13 +67,7 @@ impl Warp {
             clock: 0,
             slice_left: TIME_SLICE,
             descheduled: false,
-            region_hints: [0; _],
         }
-    }
-
-    #[inline(always)]
-    pub(crate) fn region_hint(&mut self, position: usize) -> &mut u16 {
-        &mut self.region_hints[position % self.region_hints.len()]
     }
 
     /// All 64 bits of a lane's register.
@@ -97,23 +89,31 @@ impl Warp {
     /// Registers that the calling convention leaves undefined keep what the last block left there.
     fn start(&mut self, kernel: &Kernel) {
         let top = kernel.stack_top();
-        let windows = self.windows;
-        let low_words = |value| match value {
-            Initial::Same(value) => Row::splat(value as u32),
-            Initial::Private(offset) => windows.map(|window| window + offset),
-        };
-        for &(register, value) in [(SP, Initial::Private(top))].iter().chain(&kernel.registers) {
-            let register = usize::from(register);
-            self.registers[register] = low_words(value);
-            self.wide_lanes[register] = LaneMask::NONE;
-            if let Some(high) = value.high_word().filter(|_| kernel.is_64_bit) {
-                (self.high_words[register], self.wide_lanes[register]) =
-                    (Row::splat(high), LaneMask::ALL);
+        let windows = &self.windows;
+        let set = |row: &mut Row, value| match value {
+            Initial::Same(value) => row.0.fill(value as u32),
+            Initial::Private(offset) => {
+                row.0.iter_mut().zip(&windows.0).for_each(|(word, window)| *word = window + offset);
             }
+        };
+        let mut set_register = |register: u8, value: Initial| {
+            let register = usize::from(register);
+            set(&mut self.registers[register], value);
+            self.wide_lanes[register] = LaneMask::NONE;
+            if kernel.is_64_bit
+                && let Some(high) = value.high_word()
+            {
+                self.high_words[register].0.fill(high);
+                self.wide_lanes[register] = LaneMask::ALL;
+            }
+        };
+        set_register(SP, Initial::Private(top));
+        for &(register, value) in &kernel.registers {
+            set_register(register, value);
         }
         self.stack.clear();
-        for (offset, &word) in (top..).step_by(4).zip(&kernel.stacked) {
-            *self.stack.row_mut(offset) = low_words(word);
+        for (word, &value) in kernel.stacked.iter().enumerate() {
+            set(self.stack.row_mut(top + 4 * word as u32), value);
         }
         self.flow.start(kernel.entry, self.lanes);
         (self.futile_atomics, self.clock, self.slice_left, self.descheduled) =

@@ -194,10 +194,10 @@ impl Flow {
 
     /// Leaves no lane active, until the next [`select`](Self::select).
     #[inline(always)]
-    pub(crate) fn wait_at_barrier(&mut self, pc: u32, op: &Op) {
+    pub(crate) fn wait_at_barrier(&mut self, op: &Op) {
         // Then the entry is written in place, and not copied from a temporary that has not reached the cache.
         self.at_barrier.reserve(1);
-        let group = Group { pc, ..self.take_active() };
+        let group = Group { pc: op.pc, ..self.take_active() };
         self.at_barrier.push(Waiting { group, op: *op });
     }
 

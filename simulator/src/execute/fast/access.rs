@@ -2,25 +2,27 @@
 //!
 //! Vectors move to and from memory on the assumptions that `vectors/avx2.rs` states.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::Fast;
 use super::packed::{Doubles, Packed, PackedWide};
 use crate::Space;
-use crate::execute::surroundings::Memory;
+use crate::execute::surroundings::Extent;
 use crate::execute::vectors::{CHUNK, Vectors};
 use crate::isa::Op;
 use crate::limits::STACK_BYTES;
-use crate::memory::PRIVATE_BASE;
+use crate::memory::{PRIVATE_BASE, Words};
 use crate::observer::Operation::{self, Load, Store};
-use crate::row::Row;
+use crate::row::{LANES, Row};
 
 enum Place<'a> {
     /// This offset in each lane's stack.
     Stack(u32),
-    /// The memory that the first lane goes to.
-    Memory(Memory<'a>),
+    /// The first lane's address, and the extent that it is in.
+    Memory(u32, Extent<'a>),
 }
 
-impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
+impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
     /// The first active lane's address, if every one's is below 4 GiB.
     #[inline(always)]
     fn first_address(&self, op: &Op) -> Option<u32> {
@@ -41,114 +43,113 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
     }
 
     #[inline(always)]
-    fn place(
-        &mut self,
-        op: &Op,
-        position: usize,
-        operation: Operation,
-        size: u32,
-    ) -> Option<Place<'a>> {
-        let (address, around) = (self.first_address(op)?, self.around);
-        if address >= PRIVATE_BASE {
-            return Some(Place::Stack(self.stack_offset(op, address, operation, size)?));
-        }
-        let memory = if around.machine.kernel.shared_reach.contains(&address) {
-            Memory::shared(address, size, around.machine.kernel, around.block)?
+    fn place(&mut self, op: &Op, operation: Operation, size: u32) -> Option<Place<'a>> {
+        let address = self.first_address(op)?;
+        Some(if address >= PRIVATE_BASE {
+            Place::Stack(self.stack_offset(op, address, operation, size)?)
         } else {
-            let region = around.machine.memory.guess(address, self.warp.region_hint(position))?;
-            Memory::global(region, operation, size)?
-        };
-        if around.interest.covers(memory.space, operation) {
-            None
-        } else {
-            Some(Place::Memory(memory))
-        }
+            Place::Memory(address, self.around.unobserved(op, address, operation)?)
+        })
     }
 
-    /// The offset of each chunk's first lane, and how far from that lane's each lane's address is.
+    /// The address of each chunk's first lane, if a whole warp goes validly to elements of `size` that are `stride` apart
+    /// within each chunk. So the rows of a 2-D block count.
     #[inline(always)]
-    fn chunks(&self, op: &Op, memory: &Memory) -> ([u32; 4], Packed) {
-        let (bases, displacement) = (self.register(op.rs1), op.imm.wrapping_sub(memory.start));
+    fn chunks(&self, op: &Op, extent: Extent, size: u32, stride: u32) -> Option<[u32; 4]> {
+        let bases = self.register(op.rs1);
+        if !WHOLE || bases[1].wrapping_sub(bases[0]) != stride {
+            return None;
+        }
         let [a, b, c, d] = [bases[0], bases[CHUNK], bases[2 * CHUNK], bases[3 * CHUNK]];
-        let starts = [
-            a.wrapping_add(displacement),
-            b.wrapping_add(displacement),
-            c.wrapping_add(displacement),
-            d.wrapping_add(displacement),
-        ];
-        (starts, self.get(op.rs1).minus(Packed::splat_chunks(self.avx2, [a, b, c, d])))
+        let distances = self.get(op.rs1).minus(Packed::splat_chunks(self.avx2, [a, b, c, d]));
+        let at = |base: u32| base.wrapping_add(op.imm);
+        let [a, b, c, d] = [at(a), at(b), at(c), at(d)];
+        let fits = |address| extent.holds(address, size + stride * (CHUNK as u32 - 1));
+        let is_valid = fits(a) && fits(b) && fits(c) && fits(d) && (a | b | c | d) % size == 0;
+        (is_valid && (distances ^ Packed::rising(self.avx2, CHUNK, stride)).is_zero())
+            .then_some([a, b, c, d])
     }
 
-    /// Whether each chunk's lanes go validly to elements that lie side by side.
+    /// Whether a whole warp goes validly to consecutive elements, from `address` on. That is the commonest case of all.
     #[inline(always)]
-    fn is_consecutive(
-        &self,
-        (starts, distances): ([u32; 4], Packed),
-        memory: &Memory,
-        size: u32,
-    ) -> bool {
-        (distances ^ Packed::strides(self.avx2, size)).is_zero()
-            && memory.valid.admit_all(starts, size * (CHUNK as u32 - 1))
+    fn is_consecutive(&self, op: &Op, address: u32, extent: Extent, size: u32) -> bool {
+        let bases = self.register(op.rs1);
+        WHOLE
+            && bases[LANES - 1].wrapping_sub(bases[0]) == size * (LANES as u32 - 1)
+            && extent.holds(address, size * LANES as u32)
+            && address % size == 0
+            && (self.get(op.rs1).minus(self.splat(bases[0]))
+                ^ Packed::rising(self.avx2, LANES, size))
+            .is_zero()
     }
 
+    /// The words that the active lanes all validly go to, and their offsets there.
     #[inline(always)]
-    fn offsets(&self, op: &Op, memory: &Memory) -> Option<Row> {
+    fn offsets(&self, op: &Op, extent: Extent<'a>, size: u32) -> Option<(&'a Words, Row)> {
+        let memory = extent.memory(self.block, size)?;
         let displacement = op.imm.wrapping_sub(memory.start);
-        self.avx2.offsets(self.register(op.rs1), displacement, self.lanes, memory.valid)
+        Some((
+            memory.words,
+            self.avx2.offsets(self.register(op.rs1), displacement, self.lanes, memory.valid)?,
+        ))
     }
 
-    /// Reads a chunk's worth of words at `skip` bytes after each start.
-    ///
-    /// # Safety
-    ///
-    /// They lie within the memory.
+    /// Where the host keeps the word at a flat address, if the extent holds it.
     #[inline(always)]
-    unsafe fn read_chunks(&self, memory: &Memory, [a, b, c, d]: [u32; 4], skip: usize) -> Packed {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let first = memory.words.as_ptr().cast::<u32>().byte_add(skip);
-            let at = |start: u32| first.byte_add(start as usize);
-            Packed::read(self.avx2, [at(a), at(b), at(c), at(d)])
-        }
+    fn host(&self, extent: Extent, address: u32) -> *mut u32 {
+        let (words, start) = extent.words(self.block);
+        words
+            .as_ptr()
+            .cast::<u32>()
+            .cast_mut()
+            .wrapping_byte_sub(start as usize)
+            .wrapping_byte_add(address as usize)
     }
 
     #[inline(always)]
-    fn write_chunks(&self, memory: &Memory, starts: [u32; 4], skip: u32, words: Packed) {
-        for (start, chunk) in starts.into_iter().zip(words.row().0.as_chunks().0) {
-            self.avx2.store_chunk(memory.words, start + skip, chunk);
-        }
+    fn host_chunks(&self, extent: Extent, [a, b, c, d]: [u32; 4]) -> [*mut u32; 4] {
+        [self.host(extent, a), self.host(extent, b), self.host(extent, c), self.host(extent, d)]
     }
 
     /// The words that hold the lanes' values.
     #[inline(always)]
-    pub(super) fn load<const SIZE: u32>(&mut self, op: &Op, position: usize) -> Option<Packed> {
-        let memory = match self.place(op, position, Load, SIZE)? {
+    pub(super) fn load<const SIZE: u32>(&mut self, op: &Op) -> Option<Packed> {
+        let (address, extent) = match self.place(op, Load, SIZE)? {
             Place::Stack(offset) => {
                 return Some(Packed::new(self.avx2, self.warp.stack.row(offset)));
             }
-            Place::Memory(memory) => memory,
+            Place::Memory(address, extent) => (address, extent),
         };
-        if WHOLE && SIZE == 4 {
-            let chunks @ (starts, distances) = self.chunks(op, &memory);
-            if self.is_consecutive(chunks, &memory, SIZE) {
+        if SIZE == 4 {
+            if self.is_consecutive(op, address, extent, SIZE) {
                 // SAFETY: that has checked the bounds.
-                return Some(unsafe { self.read_chunks(&memory, starts, 0) });
+                return Some(unsafe {
+                    Packed::read(self.avx2, spaced(self.host(extent, address), CHUNK))
+                });
             }
-            if distances.is_zero() && memory.valid.admit_all(starts, 0) {
-                let ([a, b, c, d], word) = (starts, |offset| memory.words.load(offset));
-                return Some(Packed::splat_chunks(self.avx2, [word(a), word(b), word(c), word(d)]));
+            if let Some(addresses) = self.chunks(op, extent, SIZE, 0) {
+                // SAFETY: as above.
+                return Some(unsafe {
+                    Packed::read_one_each(self.avx2, self.host_chunks(extent, addresses))
+                });
+            }
+            if let Some(addresses) = self.chunks(op, extent, SIZE, SIZE) {
+                // SAFETY: as above.
+                return Some(unsafe {
+                    Packed::read(self.avx2, self.host_chunks(extent, addresses))
+                });
             }
         }
-        Some(Packed::new(self.avx2, &self.avx2.gather(memory.words, &self.offsets(op, &memory)?)))
+        let (words, offsets) = self.offsets(op, extent, SIZE)?;
+        Some(Packed::new(self.avx2, &self.avx2.gather(words, &offsets)))
     }
 
     #[inline(always)]
     pub(super) fn load_small<const SIZE: u32, const SIGNED: bool>(
         &mut self,
         op: &Op,
-        position: usize,
     ) -> Option<()> {
-        let words = self.load::<SIZE>(op, position)?;
+        let words = self.load::<SIZE>(op)?;
         let below =
             (self.get(op.rs1).plus(self.splat(op.imm)) & self.splat(3)).shift_left(self.splat(3));
         let unused = self.splat(32 - 8 * SIZE);
@@ -161,29 +162,37 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
     }
 
     #[inline(always)]
-    pub(super) fn load_unsigned_word(&mut self, op: &Op, position: usize) -> Option<()> {
-        let low = self.load::<4>(op, position)?;
+    pub(super) fn load_unsigned_word(&mut self, op: &Op) -> Option<()> {
+        let low = self.load::<4>(op)?;
         self.set_wide(op, PackedWide { low, high: self.splat(0) });
         Some(())
     }
 
     #[inline(always)]
-    pub(super) fn load_double_word(&mut self, op: &Op, position: usize) -> Option<()> {
-        let value = match self.place(op, position, Load, 8)? {
+    pub(super) fn load_double_word(&mut self, op: &Op) -> Option<()> {
+        let value = match self.place(op, Load, 8)? {
             Place::Stack(offset) => PackedWide {
                 low: Packed::new(self.avx2, self.warp.stack.row(offset)),
                 high: Packed::new(self.avx2, self.warp.stack.row(offset + 4)),
             },
-            Place::Memory(memory) => {
-                let chunks @ (starts, _) = self.chunks(op, &memory);
-                if !WHOLE || !self.is_consecutive(chunks, &memory, 8) {
+            Place::Memory(address, extent) if self.is_consecutive(op, address, extent, 8) => {
+                let [first, last] = halves(self.host(extent, address));
+                // SAFETY: that has checked the bounds.
+                Doubles::from_memory(unsafe {
+                    [Packed::read(self.avx2, first), Packed::read(self.avx2, last)]
+                })
+                .planes()
+            }
+            Place::Memory(address, extent) => {
+                let is_same = self
+                    .masked(self.get(op.rs1) ^ self.splat(address.wrapping_sub(op.imm)))
+                    .is_zero();
+                if !is_same || !extent.holds(address, 8) || address % 8 != 0 {
                     return None;
                 }
-                // SAFETY: that has checked the bounds.
-                let halves = unsafe {
-                    [self.read_chunks(&memory, starts, 0), self.read_chunks(&memory, starts, 32)]
-                };
-                Doubles::from_memory(halves).planes()
+                let (words, start) = extent.words(self.block);
+                let value = words.double_word(address - start).load(Relaxed);
+                PackedWide { low: self.splat(value as u32), high: self.splat((value >> 32) as u32) }
             }
         };
         self.set_wide(op, value);
@@ -196,21 +205,20 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
     }
 
     #[inline(always)]
-    pub(super) fn store_word(&mut self, op: &Op, position: usize) -> Option<()> {
-        match self.place(op, position, Store, 4)? {
+    pub(super) fn store_word(&mut self, op: &Op) -> Option<()> {
+        match self.place(op, Store, 4)? {
             Place::Stack(offset) => self.store_on_stack(offset, self.get(op.rs2)),
-            Place::Memory(memory) => {
-                let chunks @ (starts, _) = self.chunks(op, &memory);
-                if WHOLE && self.is_consecutive(chunks, &memory, 4) {
-                    self.write_chunks(&memory, starts, 0, self.get(op.rs2));
+            Place::Memory(address, extent) if self.is_consecutive(op, address, extent, 4) => {
+                // SAFETY: that has checked the bounds.
+                unsafe { self.get(op.rs2).write(spaced(self.host(extent, address), CHUNK)) }
+            }
+            Place::Memory(_, extent) => {
+                if let Some(addresses) = self.chunks(op, extent, 4, 4) {
+                    // SAFETY: as above.
+                    unsafe { self.get(op.rs2).write(self.host_chunks(extent, addresses)) }
                 } else {
-                    let offsets = self.offsets(op, &memory)?;
-                    self.avx2.scatter::<4>(
-                        memory.words,
-                        &offsets,
-                        self.lanes,
-                        self.register(op.rs2),
-                    );
+                    let (words, offsets) = self.offsets(op, extent, 4)?;
+                    self.avx2.scatter::<4>(words, &offsets, self.lanes, self.register(op.rs2));
                 }
             }
         }
@@ -231,25 +239,36 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
     }
 
     #[inline(always)]
-    pub(super) fn store_double_word(&mut self, op: &Op, position: usize) -> Option<()> {
-        match self.place(op, position, Store, 8)? {
+    pub(super) fn store_double_word(&mut self, op: &Op) -> Option<()> {
+        match self.place(op, Store, 8)? {
             Place::Stack(offset) => {
                 let value = self.wide(op.rs2);
                 self.store_on_stack(offset, value.low);
                 self.store_on_stack(offset + 4, value.high);
             }
-            Place::Memory(memory) => {
-                let chunks @ (starts, _) = self.chunks(op, &memory);
-                // Where chunks overlap, the halves must not be written out of the lanes' order.
-                let is_apart = starts.is_sorted_by(|a, b| a.wrapping_add(64) <= *b);
-                if !WHOLE || !self.is_consecutive(chunks, &memory, 8) || !is_apart {
-                    return None;
+            Place::Memory(address, extent) if self.is_consecutive(op, address, extent, 8) => {
+                let [first, last] = halves(self.host(extent, address));
+                let values = self.doubles(op.rs2).into_memory();
+                // SAFETY: that has checked the bounds.
+                unsafe {
+                    values[0].write(first);
+                    values[1].write(last);
                 }
-                let [first, last] = self.doubles(op.rs2).into_memory();
-                self.write_chunks(&memory, starts, 0, first);
-                self.write_chunks(&memory, starts, 32, last);
             }
+            Place::Memory(..) => return None,
         }
         Some(())
     }
+}
+
+/// A place for each chunk, `words` apart.
+#[inline(always)]
+fn spaced(first: *mut u32, words: usize) -> [*mut u32; 4] {
+    [first, first.wrapping_add(words), first.wrapping_add(2 * words), first.wrapping_add(3 * words)]
+}
+
+/// Where each chunk's first four values of 64 bits are, and where its last four.
+#[inline(always)]
+fn halves(first: *mut u32) -> [[*mut u32; 4]; 2] {
+    [spaced(first, 2 * CHUNK), spaced(first.wrapping_add(CHUNK), 2 * CHUNK)]
 }

@@ -16,28 +16,54 @@ use std::hint::{black_box, cold_path};
 use packed::{Doubles, Packed};
 
 use super::surroundings::{Surroundings, coordinate};
-use super::vectors::{Avx2, Vectors};
+use super::vectors::Avx2;
 use crate::LaneMask;
 use crate::isa::{Kind, Op, RA, SINK, csr, rounding};
 use crate::row::{Row, SIGN};
-use crate::state::Warp;
+use crate::state::{BlockContext, Warp};
 
 /// Issues at most `budget` instructions for the lanes that are now active, and returns how many.
 #[inline(always)]
-pub(super) fn run(avx2: Avx2, warp: &mut Warp, around: &Surroundings, budget: u32) -> u32 {
-    match (around.machine.code.is_64_bit, warp.flow.active.lanes == LaneMask::ALL) {
-        (false, false) => Fast::<false, false>::run(avx2, warp, around, budget),
-        (false, true) => Fast::<false, true>::run(avx2, warp, around, budget),
-        (true, false) => Fast::<true, false>::run(avx2, warp, around, budget),
-        (true, true) => Fast::<true, true>::run(avx2, warp, around, budget),
+pub(super) fn run(
+    avx2: Avx2,
+    warp: &mut Warp,
+    block: &BlockContext,
+    around: &mut Surroundings,
+    budget: u32,
+) -> u32 {
+    // SAFETY: `avx2` proves the features.
+    unsafe {
+        match (around.machine.code.is_64_bit, warp.flow.active.lanes == LaneMask::ALL) {
+            (false, false) => run_as::<false, false>(avx2, warp, block, around, budget),
+            (false, true) => run_as::<false, true>(avx2, warp, block, around, budget),
+            (true, false) => run_as::<true, false>(avx2, warp, block, around, budget),
+            (true, true) => run_as::<true, true>(avx2, warp, block, around, budget),
+        }
     }
 }
 
+#[inline(never)]
+#[target_feature(enable = "avx2,fma,bmi1,popcnt")]
+fn run_as<const RV64: bool, const WHOLE: bool>(
+    avx2: Avx2,
+    warp: &mut Warp,
+    block: &BlockContext,
+    around: &mut Surroundings,
+    budget: u32,
+) -> u32 {
+    let lanes = if WHOLE { LaneMask::ALL } else { warp.flow.active.lanes };
+    // Otherwise the compiler unpacks all of these at the start, which short turns pay for.
+    let (block, around) = (black_box(block), black_box(around));
+    Fast::<RV64, WHOLE> { avx2, warp, block, around, lanes, mask: Packed::mask(avx2, lanes) }
+        .issue_all(budget)
+}
+
 /// `WHOLE` says that all 32 lanes are active, so that nothing is masked and no lanes are parked.
-struct Fast<'a, const RV64: bool, const WHOLE: bool> {
+struct Fast<'a, 'm, const RV64: bool, const WHOLE: bool> {
     avx2: Avx2,
     warp: &'a mut Warp,
-    around: &'a Surroundings<'a>,
+    block: &'a BlockContext,
+    around: &'a mut Surroundings<'m>,
     lanes: LaneMask,
     mask: Packed,
 }
@@ -45,62 +71,49 @@ struct Fast<'a, const RV64: bool, const WHOLE: bool> {
 /// Where the lanes go after an instruction.
 enum Next {
     Following,
-    /// The instruction at this position.
-    At(usize),
+    At(u32),
     Barrier,
     Exit,
 }
 
-impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
-    #[inline(always)]
-    fn run(avx2: Avx2, warp: &'a mut Warp, around: &'a Surroundings, budget: u32) -> u32 {
-        avx2.outlined(
-            warp,
-            (around, budget),
-            #[inline(always)]
-            move |warp, (around, budget)| {
-                // Otherwise the compiler unpacks all of it at the start, which short turns pay for.
-                let around = black_box(around);
-                let lanes = if WHOLE { LaneMask::ALL } else { warp.flow.active.lanes };
-                Self { avx2, warp, around, lanes, mask: Packed::mask(avx2, lanes) }
-                    .issue_all(budget)
-            },
-        )
-    }
-
+impl<const RV64: bool, const WHOLE: bool> Fast<'_, '_, RV64, WHOLE> {
     #[inline(always)]
     fn issue_all(&mut self, budget: u32) -> u32 {
-        let code = self.around.machine.code;
-        let (ops, mut position, mut left) =
-            (code.ops(), code.index(self.warp.flow.active.pc), budget);
-        while let Some(op) = ops.get(position)
-            && left > 0
-            && (WHOLE || op.rank < self.warp.flow.limit)
-            && let Some(next) = self.issue(op, position)
-        {
-            left -= 1;
-            match next {
-                Next::Following => position += 1,
-                Next::At(target) => position = target,
-                Next::Barrier => {
-                    self.warp.flow.wait_at_barrier(code.address(position), op);
-                    self.warp.flow.select();
-                    return budget - left;
+        let (mut pc, mut left) = (self.warp.flow.active.pc, budget);
+        'jump: loop {
+            let code = self.around.machine.code;
+            for op in code.ops_from(pc) {
+                let may_issue = left > 0 && (WHOLE || op.rank < self.warp.flow.limit);
+                let Some(next) = (if may_issue { self.issue(op) } else { None }) else {
+                    pc = op.pc;
+                    break 'jump;
+                };
+                left -= 1;
+                match next {
+                    Next::Following => continue,
+                    Next::At(target) => {
+                        pc = target;
+                        continue 'jump;
+                    }
+                    Next::Barrier => self.warp.flow.wait_at_barrier(op),
+                    Next::Exit => self.warp.flow.exit_active(op.pc),
                 }
-                Next::Exit => {
-                    self.warp.flow.exit_active(code.address(position));
+                if !WHOLE {
                     self.warp.flow.select();
-                    return budget - left;
                 }
+                return budget - left;
             }
+            // The lanes have jumped out of the code, or run off its end.
+            pc = self.around.machine.code.ops_from(pc).last().map_or(pc, |last| last.pc + 4);
+            break;
         }
-        self.warp.flow.active.pc = code.address(position);
+        self.warp.flow.active.pc = pc;
         budget - left
     }
 
     /// Gives `None` for an instruction that it leaves to the executor.
     #[inline(always)]
-    fn issue(&mut self, op: &Op, position: usize) -> Option<Next> {
+    fn issue(&mut self, op: &Op) -> Option<Next> {
         use Kind::*;
         // Macros, so that an instruction reads only the operands that it has.
         macro_rules! a {
@@ -141,14 +154,18 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
             };
         }
         // The rarer kinds go deeper in the tree of comparisons.
-        macro_rules! rare { ($then:expr) => {{ cold_path(); $then }}; }
+        macro_rules! rare {
+            ($then:expr) => {{
+                cold_path();
+                $then
+            }};
+        }
 
         match op.kind {
             Nop => cold_path(),
             Constant => self.set(op, immediate!()),
             Coordinate if op.imm != csr::CLOCK => {
-                let Surroundings { block, machine, .. } = self.around;
-                let row = coordinate(op.imm, self.warp, block, machine.kernel);
+                let row = coordinate(op.imm, self.warp, self.block, self.around.machine.kernel);
                 self.set(op, Packed::new(self.avx2, &row));
             }
 
@@ -179,27 +196,27 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
             Mul => self.set(op, a!().times(b!())),
             Mulh => rare!(self.set(op, a!().high_product(b!()))),
 
-            Beq => return narrow!(self.branch(op, position, a!().equal(b!()), true)),
-            Bne => return narrow!(self.branch(op, position, a!().equal(b!()), false)),
-            Blt => return narrow!(self.branch(op, position, b!().greater(a!()), true)),
-            Bge => return narrow!(self.branch(op, position, b!().greater(a!()), false)),
-            Bltu => return narrow!(self.branch(op, position, a!().unsigned_at_least(b!()), false)),
-            Bgeu => return narrow!(self.branch(op, position, a!().unsigned_at_least(b!()), true)),
+            Beq => return narrow!(self.branch(op, a!().equal(b!()), true)),
+            Bne => return narrow!(self.branch(op, a!().equal(b!()), false)),
+            Blt => return narrow!(self.branch(op, b!().greater(a!()), true)),
+            Bge => return narrow!(self.branch(op, b!().greater(a!()), false)),
+            Bltu => return narrow!(self.branch(op, a!().unsigned_at_least(b!()), false)),
+            Bgeu => return narrow!(self.branch(op, a!().unsigned_at_least(b!()), true)),
             Jal if op.rd == SINK => return self.go_to(op, op.imm),
-            Jal => return self.call_or_return(op, position, op.imm, false),
-            Jalr => return narrow!(self.jump_indirectly(op, position)),
+            Jal => return self.call_or_return(op, op.imm, false),
+            Jalr => return narrow!(self.jump_indirectly(op)),
             Barrier => return Some(Next::Barrier),
 
-            Lw => self.load::<4>(op, position).map(|words| self.set(op, words))?,
-            Lh => rare!(self.load_small::<2, true>(op, position)?),
-            Lhu => rare!(self.load_small::<2, false>(op, position)?),
-            Lb => rare!(self.load_small::<1, true>(op, position)?),
-            Lbu => rare!(self.load_small::<1, false>(op, position)?),
-            Sw => self.store_word(op, position)?,
+            Lw => self.load::<4>(op).map(|words| self.set(op, words))?,
+            Lh => rare!(self.load_small::<2, true>(op)?),
+            Lhu => rare!(self.load_small::<2, false>(op)?),
+            Lb => rare!(self.load_small::<1, true>(op)?),
+            Lbu => rare!(self.load_small::<1, false>(op)?),
+            Sw => self.store_word(op)?,
             Sh => rare!(self.store_small::<2>(op)?),
             Sb => rare!(self.store_small::<1>(op)?),
-            Ld => self.load_double_word(op, position)?,
-            Sd => self.store_double_word(op, position)?,
+            Ld => self.load_double_word(op)?,
+            Sd => self.store_double_word(op)?,
             CheckAlignment if self.masked(a!()).lacks((1 << (op.imm >> 1)) - 1) => {}
 
             Fadd => single!(a!().single_sum(b!())),
@@ -236,7 +253,7 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
             SllI64 if RV64 => self.shift_left(op),
             SrlI64 if RV64 => self.shift_right::<false>(op),
             SraI64 if RV64 => rare!(self.shift_right::<true>(op)),
-            Lwu if RV64 => rare!(self.load_unsigned_word(op, position)?),
+            Lwu if RV64 => rare!(self.load_unsigned_word(op)?),
             _ => rare!(return None),
         }
         Some(Next::Following)
@@ -288,7 +305,7 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
 
     /// Branches if `test` came out as `expected` in all the active lanes, or goes on if it did in none.
     #[inline(always)]
-    fn branch(&mut self, op: &Op, position: usize, test: Packed, expected: bool) -> Option<Next> {
+    fn branch(&mut self, op: &Op, test: Packed, expected: bool) -> Option<Next> {
         let active = if WHOLE { u32::MAX } else { self.mask.shuffled_signs() };
         let taken = if expected { test.shuffled_signs() } else { !test.shuffled_signs() } & active;
         if taken == active {
@@ -296,7 +313,7 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
         } else if taken == 0 && (WHOLE || !self.warp.flow.has_parked()) {
             Some(Next::Following)
         } else if taken == 0 {
-            self.go_to(op, self.around.machine.code.address(position) + 4)
+            self.go_to(op, op.pc + 4)
         } else {
             None
         }
@@ -307,11 +324,11 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
     fn go_to(&self, from: &Op, pc: u32) -> Option<Next> {
         let (code, flow) = (self.around.machine.code, &self.warp.flow);
         let waits = !WHOLE && flow.has_parked() && code.rank_after(from.rank, pc) >= flow.limit;
-        (!waits).then_some(Next::At(code.index(pc)))
+        (!waits).then_some(Next::At(pc))
     }
 
     #[inline(always)]
-    fn jump_indirectly(&mut self, op: &Op, position: usize) -> Option<Next> {
+    fn jump_indirectly(&mut self, op: &Op) -> Option<Next> {
         let base = self.register(op.rs1)[self.lanes.first()];
         if !self.masked(self.get(op.rs1) ^ self.splat(base)).is_zero() {
             return None;
@@ -321,28 +338,21 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, RV64, WHOLE> {
             return self.warp.flow.at_sync.is_empty().then_some(Next::Exit);
         }
         self.around.machine.code.op(target)?;
-        self.call_or_return(op, position, target, returns)
+        self.call_or_return(op, target, returns)
     }
 
     /// With no lanes parked, a change of depth cannot change which lanes run.
     #[inline(always)]
-    fn call_or_return(
-        &mut self,
-        op: &Op,
-        position: usize,
-        target: u32,
-        returns: bool,
-    ) -> Option<Next> {
+    fn call_or_return(&mut self, op: &Op, target: u32, returns: bool) -> Option<Next> {
         if !WHOLE && self.warp.flow.has_parked() {
             return None;
         }
-        let code = self.around.machine.code;
         if op.rd != SINK {
-            self.set(op, self.splat(code.address(position) + 4));
+            self.set(op, self.splat(op.pc + 4));
         }
         let flow = &mut self.warp.flow;
         flow.active.depth =
             flow.active.depth.saturating_add((op.rd == RA).into()).saturating_sub(returns.into());
-        Some(Next::At(code.index(target)))
+        Some(Next::At(target))
     }
 }

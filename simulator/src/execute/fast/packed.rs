@@ -5,7 +5,7 @@ use std::mem::transmute;
 use std::ops::{BitAnd, BitOr, BitXor};
 
 use crate::LaneMask;
-use crate::execute::vectors::{Avx2, CHUNK};
+use crate::execute::vectors::Avx2;
 use crate::row::Row;
 
 /// Making one takes an [`Avx2`], so having one proves the features too.
@@ -106,9 +106,34 @@ impl Packed {
     ///
     /// Each place has that many.
     #[inline(always)]
-    pub(super) unsafe fn read(_: Avx2, places: [*const u32; 4]) -> Self {
+    pub(super) unsafe fn read(_: Avx2, places: [*mut u32; 4]) -> Self {
         let places = Each(places);
         each!(places => _mm256_loadu_si256(places.cast()))
+    }
+
+    /// Gives each chunk's lanes the word at its place.
+    ///
+    /// # Safety
+    ///
+    /// Each place has a word.
+    #[inline(always)]
+    pub(super) unsafe fn read_one_each(_: Avx2, places: [*mut u32; 4]) -> Self {
+        let places = Each(places);
+        each!(places => _mm256_set1_epi32(places.read() as i32))
+    }
+
+    /// Writes each chunk to its place, in order.
+    ///
+    /// # Safety
+    ///
+    /// Each place has a chunk's worth of words, which are atomics.
+    #[inline(always)]
+    pub(super) unsafe fn write(self, places: [*mut u32; 4]) {
+        let (words, places) = (self, Each(places));
+        each!(words, places => {
+            _mm256_storeu_si256(places.cast(), words);
+            words
+        });
     }
 
     on_words! {
@@ -230,10 +255,10 @@ impl Packed {
         }
     }
 
-    /// Each lane's position in its chunk, times `stride`.
+    /// Words that rise by `stride`, and start again from zero every `period` lanes.
     #[inline(always)]
-    pub(super) fn strides(avx2: Avx2, stride: u32) -> Self {
-        Self::new(avx2, &Row::from_fn(|lane| (lane % CHUNK) as u32 * stride))
+    pub(super) fn rising(avx2: Avx2, period: usize, stride: u32) -> Self {
+        Self::new(avx2, &Row::from_fn(|lane| (lane % period) as u32 * stride))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::LaneMask;
 use crate::isa::Op;
 use crate::row::{Row, sign_word};
 
-impl<const RV64: bool, const WHOLE: bool> Fast<'_, RV64, WHOLE> {
+impl<const RV64: bool, const WHOLE: bool> Fast<'_, '_, RV64, WHOLE> {
     #[inline(always)]
     pub(super) fn wide_lanes(&self, register: u8) -> LaneMask {
         self.warp.wide_lanes[usize::from(register)] & self.lanes

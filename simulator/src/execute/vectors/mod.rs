@@ -39,18 +39,6 @@ impl Bounds {
     pub(super) fn admit(self, offset: u32) -> bool {
         (self.first <= offset) & (offset <= self.last) & (offset & (self.size - 1) == 0)
     }
-
-    /// Whether each of `offsets` is valid, and so is the one `reach` bytes after it.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    pub(super) fn admit_all(self, [a, b, c, d]: [u32; 4], reach: u32) -> bool {
-        let Some(end) = self.last.checked_sub(reach).and_then(|last| last.checked_sub(self.first))
-        else {
-            return false;
-        };
-        let fits = |offset: u32| offset.wrapping_sub(self.first) <= end;
-        fits(a) && fits(b) && fits(c) && fits(d) && (a | b | c | d) & (self.size - 1) == 0
-    }
 }
 
 pub(super) trait Vectors: Copy {
