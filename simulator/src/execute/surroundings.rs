@@ -35,12 +35,12 @@ impl<'a> Surroundings<'a> {
         op: &Op,
         address: u32,
         operation: Operation,
-    ) -> Option<Extent<'a>> {
+    ) -> Option<&Extent<'a>> {
         let place = op.pc as usize / 4 % RECENT;
         if !self.recent[usize::from(operation.writes())][place].holds(address, 1) {
             self.look_up(place, address, operation)?;
         }
-        Some(self.recent[usize::from(operation.writes())][place])
+        Some(&self.recent[usize::from(operation.writes())][place])
     }
 
     #[cold]
@@ -93,6 +93,42 @@ impl<'a> Extent<'a> {
     #[inline(always)]
     pub(super) fn holds(self, address: u32, bytes: u32) -> bool {
         u64::from(address.wrapping_sub(self.first)) + u64::from(bytes) <= self.bytes.into()
+    }
+
+    /// The index among its words of each of `addresses`, if they are all aligned and have `words` within it.
+    #[inline(always)]
+    pub(super) fn word_indices(
+        self,
+        [a, b, c, d]: [u32; 4],
+        displacement: u32,
+        words: u32,
+    ) -> Option<[u32; 4]> {
+        let most = (self.bytes / 4).checked_sub(words).filter(|_| self.first % 4 == 0)?;
+        // The rotation sends a misaligned address far out of range.
+        let index = |address: u32| {
+            address.wrapping_add(displacement.wrapping_sub(self.first)).rotate_right(2)
+        };
+        let indices @ [a, b, c, d] = [index(a), index(b), index(c), index(d)];
+        (a <= most && b <= most && c <= most && d <= most).then_some(indices)
+    }
+
+    /// Where the host keeps its first byte.
+    #[inline(always)]
+    pub(super) fn host_address(self, block: &BlockContext) -> *mut u32 {
+        let words = self.words.unwrap_or(&block.shared).as_ptr().cast::<u32>().cast_mut();
+        words.wrapping_byte_add((self.first - self.start) as usize)
+    }
+
+    /// Where the host keeps `bytes` at `address`, if they lie within it.
+    #[inline(always)]
+    pub(super) fn host_range(
+        self,
+        block: &BlockContext,
+        address: u32,
+        bytes: u32,
+    ) -> Option<*mut u32> {
+        let offset = address.wrapping_sub(self.first) as usize;
+        self.holds(address, bytes).then(|| self.host_address(block).wrapping_byte_add(offset))
     }
 
     /// Its words, and the flat address at which they start.

@@ -24,9 +24,15 @@ impl Stack {
     pub(crate) fn row_mut(&mut self, offset: u32) -> &mut Row {
         let depth = Self::depth(offset);
         if depth >= self.0.len() {
-            self.0.resize(depth + 1, Row::ZERO);
+            self.grow(depth + 1);
         }
         &mut self.0[depth]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, rows: usize) {
+        self.0.resize(rows, Row::ZERO);
     }
 
     pub(crate) fn byte(&self, lane: usize, offset: u32) -> u8 {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Flow;
-use crate::isa::{Code, SINK, SP};
+use crate::isa::{Code, Op, SINK, SP};
 use crate::kernel::{Initial, Kernel};
 use crate::limits::STACK_BYTES;
 use crate::memory::{Stack, Words, private_window};
@@ -22,7 +22,9 @@ pub(crate) struct Reservations {
 
 const REGISTERS: usize = SINK as usize + 1;
 
+// With the registers first, a row's address is the warp's plus its number.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Warp {
     /// The low words, which are all that RV32's integer registers have.
     pub(crate) registers: [Row; REGISTERS],
@@ -86,38 +88,42 @@ impl Warp {
         self.wide_lanes[register] |= LaneMask::only(lane as u32);
     }
 
+    #[inline(always)]
+    fn set_initial(&mut self, register: u8, value: Initial, is_64_bit: bool) {
+        let register = usize::from(register);
+        fill(&mut self.registers[register], value, &self.windows);
+        self.wide_lanes[register] = LaneMask::NONE;
+        if is_64_bit && let Some(high) = value.high_word() {
+            self.high_words[register].0.fill(high);
+            self.wide_lanes[register] = LaneMask::ALL;
+        }
+    }
+
     /// Registers that the calling convention leaves undefined keep what the last block left there.
     fn start(&mut self, kernel: &Kernel) {
         let top = kernel.stack_top();
-        let windows = &self.windows;
-        let set = |row: &mut Row, value| match value {
-            Initial::Same(value) => row.0.fill(value as u32),
-            Initial::Private(offset) => {
-                row.0.iter_mut().zip(&windows.0).for_each(|(word, window)| *word = window + offset);
-            }
-        };
-        let mut set_register = |register: u8, value: Initial| {
-            let register = usize::from(register);
-            set(&mut self.registers[register], value);
-            self.wide_lanes[register] = LaneMask::NONE;
-            if kernel.is_64_bit
-                && let Some(high) = value.high_word()
-            {
-                self.high_words[register].0.fill(high);
-                self.wide_lanes[register] = LaneMask::ALL;
-            }
-        };
-        set_register(SP, Initial::Private(top));
+        self.set_initial(SP, Initial::Private(top), kernel.is_64_bit);
         for &(register, value) in &kernel.registers {
-            set_register(register, value);
+            self.set_initial(register, value, kernel.is_64_bit);
         }
         self.stack.clear();
         for (word, &value) in kernel.stacked.iter().enumerate() {
-            set(self.stack.row_mut(top + 4 * word as u32), value);
+            if !matches!(value, Initial::Same(0)) {
+                fill(self.stack.row_mut(top + 4 * word as u32), value, &self.windows);
+            }
         }
         self.flow.start(kernel.entry, self.lanes);
         (self.futile_atomics, self.clock, self.slice_left, self.descheduled) =
             (0, 0, TIME_SLICE, false);
+    }
+}
+
+/// Writes the low words of `value`.
+#[inline(always)]
+fn fill(row: &mut Row, value: Initial, windows: &Row) {
+    match value {
+        Initial::Same(value) => row.0.fill(value as u32),
+        Initial::Private(offset) => *row = windows.map(|window| window + offset),
     }
 }
 
@@ -176,32 +182,42 @@ impl Block {
 
     /// With no warp able to run: releases the lanes if they all wait at one barrier, and says whether it did.
     pub(crate) fn release_barrier(&mut self, code: &Code) -> bool {
-        let mut barrier = None;
+        let first = self.warps.iter().find_map(|warp| warp.flow.at_barrier.first());
+        let Some(&Op { pc, rd, .. }) = first.map(|waiting| &waiting.op) else { return false };
+        let is_there = |flow: &Flow| {
+            flow.at_sync.is_empty() && flow.at_barrier.iter().all(|waiting| waiting.group.pc == pc)
+        };
+        if !self.warps.iter().all(|warp| is_there(&warp.flow)) {
+            return false;
+        }
+        if rd != SINK {
+            self.count_votes();
+        }
+        let mut runnable = 0;
+        for warp in self.warps.iter_mut().filter(|warp| !warp.flow.live.is_empty()) {
+            warp.flow.leave_barrier(pc + 4, code);
+            runnable |= 1 << warp.index;
+        }
+        self.runnable = runnable;
+        true
+    }
+
+    /// Tells each lane at a counting barrier how many of them voted for it.
+    #[inline(never)]
+    fn count_votes(&mut self) {
         let mut votes = 0;
         for warp in &self.warps {
-            if !warp.flow.at_sync.is_empty() {
-                return false;
-            }
             for waiting in &warp.flow.at_barrier {
-                if *barrier.get_or_insert(waiting.group.pc) != waiting.group.pc {
-                    return false;
-                }
-                if waiting.op.rd != SINK {
-                    let ayes = warp.registers[usize::from(waiting.op.rs1)].select(|vote| vote != 0);
-                    votes += (ayes & waiting.group.lanes).0.count_ones();
-                }
+                let ayes = warp.registers[usize::from(waiting.op.rs1)].select(|vote| vote != 0);
+                votes += (ayes & waiting.group.lanes).0.count_ones();
             }
         }
-        let Some(pc) = barrier.map(|barrier| barrier + 4) else { return false };
-        for warp in self.warps.iter_mut().filter(|warp| !warp.flow.live.is_empty()) {
-            for waiting in warp.flow.at_barrier.iter().filter(|waiting| waiting.op.rd != SINK) {
-                warp.registers[usize::from(waiting.op.rd)]
-                    .merge(waiting.group.lanes, &Row::splat(votes));
+        for warp in &mut self.warps {
+            for waiting in &warp.flow.at_barrier {
+                let rd = usize::from(waiting.op.rd);
+                warp.registers[rd].merge(waiting.group.lanes, &Row::splat(votes));
             }
-            warp.flow.leave_barrier(pc, code);
-            self.runnable |= 1 << warp.index;
         }
-        true
     }
 
     pub(crate) fn footprint(&self) -> usize {

@@ -185,6 +185,7 @@ impl Flow {
             self.activate_all(Group { pc, depth: only.group.depth, lanes: self.live });
             self.at_barrier.clear();
         } else {
+            std::hint::cold_path();
             while let Some(Waiting { group, .. }) = self.at_barrier.pop() {
                 self.park(Group { pc, ..group }, code.rank(pc));
             }
@@ -196,9 +197,12 @@ impl Flow {
     #[inline(always)]
     pub(crate) fn wait_at_barrier(&mut self, op: &Op) {
         // Then the entry is written in place, and not copied from a temporary that has not reached the cache.
-        self.at_barrier.reserve(1);
-        let group = Group { pc: op.pc, ..self.take_active() };
-        self.at_barrier.push(Waiting { group, op: *op });
+        if self.at_barrier.len() == self.at_barrier.capacity() {
+            std::hint::cold_path();
+            self.at_barrier.reserve(1);
+        }
+        let Group { depth, lanes, .. } = self.take_active();
+        self.at_barrier.extend([Waiting { group: Group { pc: op.pc, depth, lanes }, op: *op }]);
     }
 
     /// Leaves no lane active, until the next [`select`](Self::select).

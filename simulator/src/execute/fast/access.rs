@@ -15,13 +15,6 @@ use crate::memory::{PRIVATE_BASE, Words};
 use crate::observer::Operation::{self, Load, Store};
 use crate::row::{LANES, Row};
 
-enum Place<'a> {
-    /// This offset in each lane's stack.
-    Stack(u32),
-    /// The first lane's address, and the extent that it is in.
-    Memory(u32, Extent<'a>),
-}
-
 impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
     /// The first active lane's address, if every one's is below 4 GiB.
     #[inline(always)]
@@ -43,44 +36,44 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
     }
 
     #[inline(always)]
-    fn place(&mut self, op: &Op, operation: Operation, size: u32) -> Option<Place<'a>> {
-        let address = self.first_address(op)?;
-        Some(if address >= PRIVATE_BASE {
-            Place::Stack(self.stack_offset(op, address, operation, size)?)
-        } else {
-            Place::Memory(address, self.around.unobserved(op, address, operation)?)
-        })
+    fn on_stack(&self, offset: u32) -> Packed {
+        Packed::new(self.avx2, self.warp.stack.row(offset))
     }
 
-    /// The address of each chunk's first lane, if a whole warp goes validly to elements of `size` that are `stride` apart
-    /// within each chunk. So the rows of a 2-D block count.
+    /// Where the host keeps each chunk's words, if they are valid and `stride` apart within each chunk.
+    /// So the rows of a 2-D block count.
     #[inline(always)]
-    fn chunks(&self, op: &Op, extent: Extent, size: u32, stride: u32) -> Option<[u32; 4]> {
+    fn chunks(&self, op: &Op, extent: Extent, stride: u32) -> Option<[*mut u32; 4]> {
         let bases = self.register(op.rs1);
         if !WHOLE || bases[1].wrapping_sub(bases[0]) != stride {
             return None;
         }
-        let [a, b, c, d] = [bases[0], bases[CHUNK], bases[2 * CHUNK], bases[3 * CHUNK]];
-        let distances = self.get(op.rs1).minus(Packed::splat_chunks(self.avx2, [a, b, c, d]));
-        let at = |base: u32| base.wrapping_add(op.imm);
-        let [a, b, c, d] = [at(a), at(b), at(c), at(d)];
-        let fits = |address| extent.holds(address, size + stride * (CHUNK as u32 - 1));
-        let is_valid = fits(a) && fits(b) && fits(c) && fits(d) && (a | b | c | d) % size == 0;
-        (is_valid && (distances ^ Packed::rising(self.avx2, CHUNK, stride)).is_zero())
-            .then_some([a, b, c, d])
+        let distances = self.get(op.rs1).minus_first_of_chunk();
+        if !(distances ^ Packed::rising(self.avx2, CHUNK, stride)).is_zero() {
+            return None;
+        }
+        let firsts = [bases[0], bases[CHUNK], bases[2 * CHUNK], bases[3 * CHUNK]];
+        let [a, b, c, d] =
+            extent.word_indices(firsts, op.imm, 1 + stride / 4 * (CHUNK as u32 - 1))?;
+        let at = |index: u32| extent.host_address(self.block).wrapping_add(index as usize);
+        Some([at(a), at(b), at(c), at(d)])
     }
 
-    /// Whether a whole warp goes validly to consecutive elements, from `address` on. That is the commonest case of all.
+    /// Where the host keeps a whole warp's elements, if they are valid and consecutive. That is the commonest case of all.
     #[inline(always)]
-    fn is_consecutive(&self, op: &Op, address: u32, extent: Extent, size: u32) -> bool {
+    fn consecutive(&self, op: &Op, address: u32, extent: Extent, size: u32) -> Option<*mut u32> {
         let bases = self.register(op.rs1);
-        WHOLE
+        let is_consecutive = WHOLE
             && bases[LANES - 1].wrapping_sub(bases[0]) == size * (LANES as u32 - 1)
-            && extent.holds(address, size * LANES as u32)
             && address % size == 0
             && (self.get(op.rs1).minus(self.splat(bases[0]))
                 ^ Packed::rising(self.avx2, LANES, size))
-            .is_zero()
+            .is_zero();
+        if is_consecutive {
+            extent.host_range(self.block, address, size * LANES as u32)
+        } else {
+            None
+        }
     }
 
     /// The words that the active lanes all validly go to, and their offsets there.
@@ -94,54 +87,49 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
         ))
     }
 
-    /// Where the host keeps the word at a flat address, if the extent holds it.
+    /// Gives `finish` the words that hold the lanes' values.
     #[inline(always)]
-    fn host(&self, extent: Extent, address: u32) -> *mut u32 {
-        let (words, start) = extent.words(self.block);
-        words
-            .as_ptr()
-            .cast::<u32>()
-            .cast_mut()
-            .wrapping_byte_sub(start as usize)
-            .wrapping_byte_add(address as usize)
-    }
-
-    #[inline(always)]
-    fn host_chunks(&self, extent: Extent, [a, b, c, d]: [u32; 4]) -> [*mut u32; 4] {
-        [self.host(extent, a), self.host(extent, b), self.host(extent, c), self.host(extent, d)]
-    }
-
-    /// The words that hold the lanes' values.
-    #[inline(always)]
-    pub(super) fn load<const SIZE: u32>(&mut self, op: &Op) -> Option<Packed> {
-        let (address, extent) = match self.place(op, Load, SIZE)? {
-            Place::Stack(offset) => {
-                return Some(Packed::new(self.avx2, self.warp.stack.row(offset)));
-            }
-            Place::Memory(address, extent) => (address, extent),
-        };
-        if SIZE == 4 {
-            if self.is_consecutive(op, address, extent, SIZE) {
+    fn load<const SIZE: u32>(
+        &mut self,
+        op: &Op,
+        finish: impl FnOnce(&mut Self, Packed),
+    ) -> Option<()> {
+        let address = self.first_address(op)?;
+        let words = if address >= PRIVATE_BASE {
+            self.on_stack(self.stack_offset(op, address, Load, SIZE)?)
+        } else {
+            let extent = *self.around.unobserved(op, address, Load)?;
+            if SIZE == 4
+                && let Some(first) = self.consecutive(op, address, extent, SIZE)
+            {
                 // SAFETY: that has checked the bounds.
-                return Some(unsafe {
-                    Packed::read(self.avx2, spaced(self.host(extent, address), CHUNK))
-                });
-            }
-            if let Some(addresses) = self.chunks(op, extent, SIZE, 0) {
+                unsafe { Packed::read(self.avx2, spaced(first, CHUNK)) }
+            } else if SIZE == 4
+                && let Some(places) = self.chunks(op, extent, 0)
+            {
                 // SAFETY: as above.
-                return Some(unsafe {
-                    Packed::read_one_each(self.avx2, self.host_chunks(extent, addresses))
-                });
-            }
-            if let Some(addresses) = self.chunks(op, extent, SIZE, SIZE) {
+                unsafe { Packed::read_one_each(self.avx2, places) }
+            } else if SIZE == 4
+                && let Some(places) = self.chunks(op, extent, SIZE)
+            {
                 // SAFETY: as above.
-                return Some(unsafe {
-                    Packed::read(self.avx2, self.host_chunks(extent, addresses))
-                });
+                unsafe { Packed::read(self.avx2, places) }
+            } else {
+                let (words, offsets) = self.offsets(op, extent, SIZE)?;
+                Packed::new(self.avx2, &self.avx2.gather(words, &offsets))
             }
-        }
-        let (words, offsets) = self.offsets(op, extent, SIZE)?;
-        Some(Packed::new(self.avx2, &self.avx2.gather(words, &offsets)))
+        };
+        finish(self, words);
+        Some(())
+    }
+
+    #[inline(always)]
+    pub(super) fn load_word(&mut self, op: &Op) -> Option<()> {
+        self.load::<4>(
+            op,
+            #[inline(always)]
+            |this, words| this.set(op, words),
+        )
     }
 
     #[inline(always)]
@@ -149,41 +137,50 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
         &mut self,
         op: &Op,
     ) -> Option<()> {
-        let words = self.load::<SIZE>(op)?;
-        let below =
-            (self.get(op.rs1).plus(self.splat(op.imm)) & self.splat(3)).shift_left(self.splat(3));
-        let unused = self.splat(32 - 8 * SIZE);
-        let at_top = words.shift_left(unused.minus(below));
-        self.set(
+        self.load::<SIZE>(
             op,
-            if SIGNED { at_top.shift_right_signed(unused) } else { at_top.shift_right(unused) },
-        );
-        Some(())
+            #[inline(always)]
+            |this, words| {
+                let below = (this.get(op.rs1).plus(this.splat(op.imm)) & this.splat(3))
+                    .shift_left(this.splat(3));
+                let unused = this.splat(32 - 8 * SIZE);
+                let at_top = words.shift_left(unused.minus(below));
+                this.set(
+                    op,
+                    if SIGNED {
+                        at_top.shift_right_signed(unused)
+                    } else {
+                        at_top.shift_right(unused)
+                    },
+                );
+            },
+        )
     }
 
     #[inline(always)]
     pub(super) fn load_unsigned_word(&mut self, op: &Op) -> Option<()> {
-        let low = self.load::<4>(op)?;
-        self.set_wide(op, PackedWide { low, high: self.splat(0) });
-        Some(())
+        self.load::<4>(
+            op,
+            #[inline(always)]
+            |this, low| this.set_wide(op, PackedWide { low, high: this.splat(0) }),
+        )
     }
 
     #[inline(always)]
     pub(super) fn load_double_word(&mut self, op: &Op) -> Option<()> {
-        let value = match self.place(op, Load, 8)? {
-            Place::Stack(offset) => PackedWide {
-                low: Packed::new(self.avx2, self.warp.stack.row(offset)),
-                high: Packed::new(self.avx2, self.warp.stack.row(offset + 4)),
-            },
-            Place::Memory(address, extent) if self.is_consecutive(op, address, extent, 8) => {
-                let [first, last] = halves(self.host(extent, address));
+        let address = self.first_address(op)?;
+        let value = if address >= PRIVATE_BASE {
+            let offset = self.stack_offset(op, address, Load, 8)?;
+            PackedWide { low: self.on_stack(offset), high: self.on_stack(offset + 4) }
+        } else {
+            let extent = *self.around.unobserved(op, address, Load)?;
+            if let Some([first, last]) = self.consecutive(op, address, extent, 8).map(halves) {
                 // SAFETY: that has checked the bounds.
                 Doubles::from_memory(unsafe {
                     [Packed::read(self.avx2, first), Packed::read(self.avx2, last)]
                 })
                 .planes()
-            }
-            Place::Memory(address, extent) => {
+            } else {
                 let is_same = self
                     .masked(self.get(op.rs1) ^ self.splat(address.wrapping_sub(op.imm)))
                     .is_zero();
@@ -206,21 +203,21 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
 
     #[inline(always)]
     pub(super) fn store_word(&mut self, op: &Op) -> Option<()> {
-        match self.place(op, Store, 4)? {
-            Place::Stack(offset) => self.store_on_stack(offset, self.get(op.rs2)),
-            Place::Memory(address, extent) if self.is_consecutive(op, address, extent, 4) => {
-                // SAFETY: that has checked the bounds.
-                unsafe { self.get(op.rs2).write(spaced(self.host(extent, address), CHUNK)) }
-            }
-            Place::Memory(_, extent) => {
-                if let Some(addresses) = self.chunks(op, extent, 4, 4) {
-                    // SAFETY: as above.
-                    unsafe { self.get(op.rs2).write(self.host_chunks(extent, addresses)) }
-                } else {
-                    let (words, offsets) = self.offsets(op, extent, 4)?;
-                    self.avx2.scatter::<4>(words, &offsets, self.lanes, self.register(op.rs2));
-                }
-            }
+        let address = self.first_address(op)?;
+        if address >= PRIVATE_BASE {
+            self.store_on_stack(self.stack_offset(op, address, Store, 4)?, self.get(op.rs2));
+            return Some(());
+        }
+        let extent = *self.around.unobserved(op, address, Store)?;
+        if let Some(first) = self.consecutive(op, address, extent, 4) {
+            // SAFETY: that has checked the bounds.
+            unsafe { self.get(op.rs2).write(spaced(first, CHUNK)) }
+        } else if let Some(places) = self.chunks(op, extent, 4) {
+            // SAFETY: as above.
+            unsafe { self.get(op.rs2).write(places) }
+        } else {
+            let (words, offsets) = self.offsets(op, extent, 4)?;
+            self.avx2.scatter::<4>(words, &offsets, self.lanes, self.register(op.rs2));
         }
         Some(())
     }
@@ -229,7 +226,7 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
     #[inline(always)]
     pub(super) fn store_small<const SIZE: u32>(&mut self, op: &Op) -> Option<()> {
         let offset = self.stack_offset(op, self.first_address(op)?, Store, SIZE)?;
-        let (old, shift) = (Packed::new(self.avx2, self.warp.stack.row(offset)), offset % 4 * 8);
+        let (old, shift) = (self.on_stack(offset), offset % 4 * 8);
         let field = self.splat((u32::MAX >> (32 - 8 * SIZE)) << shift);
         self.store_on_stack(
             offset,
@@ -240,22 +237,20 @@ impl<'a, const RV64: bool, const WHOLE: bool> Fast<'a, '_, RV64, WHOLE> {
 
     #[inline(always)]
     pub(super) fn store_double_word(&mut self, op: &Op) -> Option<()> {
-        match self.place(op, Store, 8)? {
-            Place::Stack(offset) => {
-                let value = self.wide(op.rs2);
-                self.store_on_stack(offset, value.low);
-                self.store_on_stack(offset + 4, value.high);
-            }
-            Place::Memory(address, extent) if self.is_consecutive(op, address, extent, 8) => {
-                let [first, last] = halves(self.host(extent, address));
-                let values = self.doubles(op.rs2).into_memory();
-                // SAFETY: that has checked the bounds.
-                unsafe {
-                    values[0].write(first);
-                    values[1].write(last);
-                }
-            }
-            Place::Memory(..) => return None,
+        let address = self.first_address(op)?;
+        if address >= PRIVATE_BASE {
+            let (offset, value) = (self.stack_offset(op, address, Store, 8)?, self.wide(op.rs2));
+            self.store_on_stack(offset, value.low);
+            self.store_on_stack(offset + 4, value.high);
+            return Some(());
+        }
+        let extent = *self.around.unobserved(op, address, Store)?;
+        let [first, last] = halves(self.consecutive(op, address, extent, 8)?);
+        let values = self.doubles(op.rs2).into_memory();
+        // SAFETY: that has checked the bounds.
+        unsafe {
+            values[0].write(first);
+            values[1].write(last);
         }
         Some(())
     }

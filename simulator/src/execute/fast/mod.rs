@@ -54,8 +54,9 @@ fn run_as<const RV64: bool, const WHOLE: bool>(
     let lanes = if WHOLE { LaneMask::ALL } else { warp.flow.active.lanes };
     // Otherwise the compiler unpacks all of these at the start, which short turns pay for.
     let (block, around) = (black_box(block), black_box(around));
-    Fast::<RV64, WHOLE> { avx2, warp, block, around, lanes, mask: Packed::mask(avx2, lanes) }
-        .issue_all(budget)
+    // If it knew this for a mask, it would store through it, which is very slow on AMD's processors.
+    let mask = if WHOLE { Packed::splat(avx2, !0) } else { black_box(Packed::mask(avx2, lanes)) };
+    Fast::<RV64, WHOLE> { avx2, warp, block, around, lanes, mask }.issue_all(budget)
 }
 
 /// `WHOLE` says that all 32 lanes are active, so that nothing is masked and no lanes are parked.
@@ -79,16 +80,16 @@ enum Next {
 impl<const RV64: bool, const WHOLE: bool> Fast<'_, '_, RV64, WHOLE> {
     #[inline(always)]
     fn issue_all(&mut self, budget: u32) -> u32 {
-        let (mut pc, mut left) = (self.warp.flow.active.pc, budget);
+        let (mut pc, mut left) = (self.warp.flow.active.pc, i64::from(budget));
         'jump: loop {
             let code = self.around.machine.code;
             for op in code.ops_from(pc) {
-                let may_issue = left > 0 && (WHOLE || op.rank < self.warp.flow.limit);
+                left -= 1;
+                let may_issue = left >= 0 && (WHOLE || op.rank < self.warp.flow.limit);
                 let Some(next) = (if may_issue { self.issue(op) } else { None }) else {
-                    pc = op.pc;
+                    (pc, left) = (op.pc, left + 1);
                     break 'jump;
                 };
-                left -= 1;
                 match next {
                     Next::Following => continue,
                     Next::At(target) => {
@@ -101,14 +102,14 @@ impl<const RV64: bool, const WHOLE: bool> Fast<'_, '_, RV64, WHOLE> {
                 if !WHOLE {
                     self.warp.flow.select();
                 }
-                return budget - left;
+                return budget - left as u32;
             }
             // The lanes have jumped out of the code, or run off its end.
             pc = self.around.machine.code.ops_from(pc).last().map_or(pc, |last| last.pc + 4);
             break;
         }
         self.warp.flow.active.pc = pc;
-        budget - left
+        budget - left as u32
     }
 
     /// Gives `None` for an instruction that it leaves to the executor.
@@ -207,7 +208,7 @@ impl<const RV64: bool, const WHOLE: bool> Fast<'_, '_, RV64, WHOLE> {
             Jalr => return narrow!(self.jump_indirectly(op)),
             Barrier => return Some(Next::Barrier),
 
-            Lw => self.load::<4>(op).map(|words| self.set(op, words))?,
+            Lw => self.load_word(op)?,
             Lh => rare!(self.load_small::<2, true>(op)?),
             Lhu => rare!(self.load_small::<2, false>(op)?),
             Lb => rare!(self.load_small::<1, true>(op)?),
@@ -228,6 +229,7 @@ impl<const RV64: bool, const WHOLE: bool> Fast<'_, '_, RV64, WHOLE> {
             Fmsub => rare!(single!(a!().multiply_subtract(b!(), c!()))),
             Fnmsub => rare!(single!(a!().negated_multiply_add(b!(), c!()))),
             Fnmadd => rare!(single!(a!().negated_multiply_subtract(b!(), c!()))),
+            Fsgnj if op.rs1 == op.rs2 => self.set(op, a!()),
             Fsgnj => self.set(op, a!() ^ (a!() ^ b!()) & self.splat(SIGN)),
             Fsgnjn => rare!(self.set(op, a!() ^ (a!() ^ b!()).clear_in(self.splat(SIGN)))),
             Fsgnjx => rare!(self.set(op, a!() ^ b!() & self.splat(SIGN))),

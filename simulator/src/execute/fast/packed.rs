@@ -82,14 +82,8 @@ impl Packed {
     }
 
     #[inline(always)]
-    pub(super) fn splat(avx2: Avx2, word: u32) -> Self {
-        Self::splat_chunks(avx2, [word; 4])
-    }
-
-    /// Gives each chunk's lanes one word.
-    #[inline(always)]
-    pub(super) fn splat_chunks(_: Avx2, words: [u32; 4]) -> Self {
-        let words = Each(words);
+    pub(super) fn splat(_: Avx2, word: u32) -> Self {
+        let words = Each([word; 4]);
         each!(words => _mm256_set1_epi32(words as i32))
     }
 
@@ -172,6 +166,12 @@ impl Packed {
     #[inline(always)]
     pub(super) fn unsigned_at_least(self, b: Self) -> Self {
         self.unsigned_maximum(b).equal(self)
+    }
+
+    #[inline(always)]
+    pub(super) fn minus_first_of_chunk(self) -> Self {
+        let a = self;
+        each!(a => _mm256_sub_epi32(a, _mm256_broadcastd_epi32(_mm256_castsi256_si128(a))))
     }
 
     /// All ones in the negative lanes.
