@@ -19,8 +19,8 @@ use crate::{LaneMask, Lanes};
 
 /// Instructions in a warp's turn.
 const WARP_TURN: u32 = 4096;
-/// A budget for [`Core::run_turns`] that repays starting it, and lets its caller look up every few tens of microseconds.
-pub(crate) const STRETCH: u64 = 1 << 13;
+/// A budget for [`Core::run_turns`] that repays starting it, and lets its caller look up many times a millisecond.
+pub(crate) const STRETCH: u64 = 1 << 15;
 /// Instructions after which a block makes way for the next.
 const BLOCK_TURN: u32 = 1 << 21;
 

@@ -5,8 +5,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::extent::{Extent, Memory};
 use super::parts::Request;
-use super::surroundings::{Extent, Memory};
 use super::vectors::Vectors;
 use super::{Executor, Pause};
 use crate::Space;
@@ -29,7 +29,7 @@ impl<'a, V: Vectors> Executor<'a, V> {
     }
 
     #[inline(always)]
-    fn first_address(&self, op: &Op) -> u32 {
+    pub(super) fn first_address(&self, op: &Op) -> u32 {
         self.register(op.rs1)[self.active().first()].wrapping_add(op.imm)
     }
 

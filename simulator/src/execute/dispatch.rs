@@ -2,10 +2,9 @@
 
 use super::float::{self, canonical, single};
 use super::printf::Layout;
-use super::surroundings::coordinate;
 use super::vectors::Vectors;
 use super::{Cause, Executor, Pause, double, integer, outlined, special};
-use crate::isa::{Kind, Op, csr};
+use crate::isa::{Kind, Op};
 use crate::observer::Event;
 use crate::row::{Row, SIGN};
 
@@ -41,13 +40,9 @@ impl<V: Vectors> Executor<'_, V> {
         match kind {
             Nop => self.advance(),
             Constant => self.immediate(op, |_, imm| imm),
-            Coordinate if op.imm == csr::CLOCK => {
-                let clock = self.warp.clock.wrapping_add(issued);
-                self.unary(op, move |_| clock);
+            Coordinate => {
+                outlined!(self, op, |this| this.complete(op, &this.coordinate(op.imm, issued)))
             }
-            Coordinate => outlined!(self, op, |this| {
-                this.complete(op, &coordinate(op.imm, this.warp, this.block, this.machine.kernel));
-            }),
 
             AddI => self.immediate(op, |a, imm| a.wrapping_add(imm)),
             SltI => self.immediate(op, |a, imm| ((a as i32) < imm as i32).into()),

@@ -1,6 +1,7 @@
 //! Running a warp for an observer that looks at every instruction. The interpreter's own loop pays nothing for it.
 
-use super::{Interpreter, Pause, Printed, Turn};
+use super::turns::Interpreter;
+use super::{Pause, Printed, Turn};
 use crate::isa::{Kind, Op};
 use crate::observer::{Instruction, Observer, Verdict};
 use crate::state::{BlockContext, Warp};

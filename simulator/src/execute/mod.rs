@@ -8,27 +8,28 @@ mod convert;
 mod directed;
 mod dispatch;
 mod double;
-#[cfg(target_arch = "x86_64")]
-mod fast;
+mod extent;
 mod float;
 pub(crate) mod follow;
 mod integer;
+#[cfg(target_arch = "x86_64")]
+mod native;
 mod parts;
 mod printf;
 mod special;
-mod surroundings;
+mod turns;
 mod vectors;
 mod warp_sync;
 mod wide;
 
 pub(crate) use checks::LocalArray;
-use surroundings::Surroundings;
-use vectors::{Portable, Vectors};
+pub(crate) use turns::Interpreter;
+use vectors::Vectors;
 
-use crate::isa::Op;
+use crate::isa::{Op, csr};
 use crate::observer::{Interest, Observer, Operation};
 use crate::row::Row;
-use crate::state::{BlockContext, Group, Machine, Warp};
+use crate::state::{BlockContext, Machine, Warp};
 use crate::{LaneMask, Lanes};
 
 /// An instruction that cannot be executed. It has had no effect.
@@ -128,79 +129,20 @@ struct Executor<'a, V> {
     spinning: bool,
 }
 
-/// Runs one warp's turn after another, for one observer.
-pub(crate) struct Interpreter<'a> {
-    around: Surroundings<'a>,
-    #[cfg(target_arch = "x86_64")]
-    avx2: Option<vectors::Avx2>,
-}
+/// Vector instructions that warps' instructions can be translated to.
+trait Native: Vectors {
+    /// What translated code keeps from turn to turn.
+    type Frame;
 
-impl<'a> Interpreter<'a> {
-    #[inline(always)]
-    pub(crate) fn new(machine: Machine<'a>, observer: &dyn Observer) -> Self {
-        Self {
-            around: Surroundings::new(machine, observer.interest()),
-            #[cfg(target_arch = "x86_64")]
-            avx2: vectors::Avx2::detect().filter(|_| !machine.portable),
-        }
-    }
+    fn frame(machine: Machine) -> Self::Frame;
 
-    #[inline(always)]
-    pub(crate) fn machine(&self) -> &Machine<'a> {
-        &self.around.machine
-    }
-
-    /// Issues at most `budget` instructions of a warp that can run.
-    #[inline(always)]
-    pub(crate) fn run(
-        &mut self,
-        warp: &mut Warp,
-        block: &BlockContext,
-        budget: u32,
-        observer: &mut dyn Observer,
-        output: &mut Vec<Printed>,
-    ) -> Turn {
-        let (around, mut issued) = (&mut self.around, Issued::default());
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = self.avx2 {
-            issued.on_fast_path(avx2, warp, block, around, budget);
-            // Many turns end at a barrier or an exit, without ever needing the executor.
-            if !warp.flow.can_run() {
-                return issued.end_turn(warp, Pause::Turn, false);
-            }
-            return Executor::new(avx2, warp, block, around, budget, observer, output)
-                .run(around, issued);
-        }
-        Executor::new(Portable, warp, block, around, budget, observer, output).run(around, issued)
-    }
-}
-
-trait FastPath: Vectors {
-    const EXISTS: bool = false;
-
-    /// Issues up to `budget` of the active lanes' next instructions on the fast path, and returns how many.
-    #[inline(always)]
-    fn run_fast(self, _: &mut Warp, _: &BlockContext, _: &mut Surroundings, _budget: u32) -> u32 {
-        0
-    }
-}
-
-impl FastPath for Portable {}
-
-#[cfg(target_arch = "x86_64")]
-impl FastPath for vectors::Avx2 {
-    const EXISTS: bool = true;
-
-    #[inline(always)]
-    fn run_fast(
-        self,
-        warp: &mut Warp,
-        block: &BlockContext,
-        around: &mut Surroundings,
-        budget: u32,
-    ) -> u32 {
-        fast::run(self, warp, block, around, budget)
-    }
+    /// Issues the active lanes' next instruction, which is due, and as many more as they stay together for.
+    /// Gives `None` if there is no translation.
+    fn run_natively(
+        executor: &mut Executor<Self>,
+        frame: &mut Self::Frame,
+        issued: &mut Issued,
+    ) -> Option<Result<(), Pause>>;
 }
 
 /// The instructions of a turn so far.
@@ -216,126 +158,6 @@ impl Issued {
         let lanes = if lanes == LaneMask::ALL { crate::WARP_SIZE } else { lanes.0.count_ones() };
         self.warp_instructions += instructions;
         self.lane_instructions += u64::from(instructions) * u64::from(lanes);
-    }
-
-    /// Issues as many more as the fast path can, up to `budget` in all.
-    #[inline(always)]
-    fn on_fast_path<V: FastPath>(
-        &mut self,
-        vectors: V,
-        warp: &mut Warp,
-        block: &BlockContext,
-        around: &mut Surroundings,
-        budget: u32,
-    ) {
-        let lanes = warp.flow.active.lanes;
-        if !lanes.is_empty() {
-            let left = budget.saturating_sub(self.warp_instructions);
-            self.count(vectors.run_fast(warp, block, around, left), lanes);
-        }
-    }
-
-    #[inline(always)]
-    fn end_turn(self, warp: &mut Warp, pause: Pause, spinning: bool) -> Turn {
-        let Self { warp_instructions, lane_instructions } = self;
-        warp.clock = warp.clock.wrapping_add(warp_instructions);
-        Turn { pause, warp_instructions, lane_instructions, spinning }
-    }
-}
-
-impl<'a, V: FastPath> Executor<'a, V> {
-    #[inline(always)]
-    fn new<'m: 'a>(
-        vectors: V,
-        warp: &'a mut Warp,
-        block: &'a BlockContext,
-        around: &Surroundings<'m>,
-        budget: u32,
-        observer: &'a mut dyn Observer,
-        output: &'a mut Vec<Printed>,
-    ) -> Self {
-        let (machine, interest, observer_stops, spinning) =
-            (around.machine, around.interest, false, false);
-        Self {
-            vectors,
-            warp,
-            block,
-            machine,
-            observer,
-            interest,
-            output,
-            budget,
-            observer_stops,
-            spinning,
-        }
-    }
-
-    /// Carries on with a turn.
-    #[inline(never)]
-    fn run(&mut self, around: &mut Surroundings, mut issued: Issued) -> Turn {
-        let pause = if self.machine.code.is_64_bit {
-            self.run_as::<true>(around, &mut issued)
-        } else {
-            self.run_as::<false>(around, &mut issued)
-        };
-        issued.end_turn(self.warp, pause, self.spinning)
-    }
-
-    fn run_as<const RV64: bool>(
-        &mut self,
-        around: &mut Surroundings,
-        issued: &mut Issued,
-    ) -> Pause {
-        self.vectors.outlined(
-            self,
-            (around, issued),
-            #[inline(always)]
-            |this, (around, issued)| this.issue_all::<RV64>(around, issued),
-        )
-    }
-
-    #[inline(always)]
-    fn issue_all<const RV64: bool>(
-        &mut self,
-        around: &mut Surroundings,
-        issued: &mut Issued,
-    ) -> Pause {
-        let code = self.machine.code;
-        loop {
-            let Group { mut pc, lanes, .. } = self.warp.flow.active;
-            if lanes.is_empty() {
-                return self.pause();
-            }
-            let ops = code.ops_from(pc);
-            if ops.is_empty() {
-                let is_over = issued.warp_instructions >= self.budget;
-                return if is_over {
-                    self.pause()
-                } else {
-                    self.fault(lanes, Cause::Jump { target: pc.into() })
-                };
-            }
-            // While the lanes go straight on, the host can fetch the next instruction without waiting for the pc.
-            for op in ops {
-                // This comes before the budget, so that a stop shows lanes that have just met as one group.
-                if op.rank >= self.warp.flow.limit {
-                    self.warp.flow.reselect(code);
-                    break;
-                }
-                if issued.warp_instructions >= self.budget {
-                    return self.pause();
-                }
-                if let Err(pause) = self.issue::<RV64>(op, issued.warp_instructions) {
-                    return pause;
-                }
-                issued.count(1, lanes);
-                pc += 4;
-                if V::EXISTS || self.warp.flow.active.pc != pc || self.active() != lanes {
-                    break;
-                }
-            }
-            issued.on_fast_path(self.vectors, self.warp, self.block, around, self.budget);
-        }
     }
 }
 
@@ -379,5 +201,20 @@ impl<V: Vectors> Executor<'_, V> {
             pc: self.warp.flow.active.pc,
             cause,
         }))
+    }
+
+    #[inline(always)]
+    fn coordinate(&self, number: u32, issued: u32) -> Row {
+        let kernel = self.machine.kernel;
+        let axis = number as usize % 4;
+        Row::splat(match (number, number & !3) {
+            (_, csr::THREAD_IDX) => return kernel.thread_indices[self.warp.index as usize][axis],
+            (_, csr::BLOCK_IDX) => self.block.coordinates.axes()[axis],
+            (_, csr::BLOCK_DIM) => kernel.info.block.axes()[axis],
+            (_, csr::GRID_DIM) => kernel.info.grid.axes()[axis],
+            (csr::LANE, _) => return Row::from_fn(|lane| lane as u32),
+            (csr::ACTIVE_MASK, _) => self.active().0,
+            _ => self.warp.clock.wrapping_add(issued),
+        })
     }
 }

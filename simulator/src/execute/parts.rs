@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::surroundings::Memory;
+use super::extent::Memory;
 use super::vectors::{Bounds, Vectors};
 use super::{Cause, Executor, Pause};
 use crate::isa::{Op, RA, SP};

@@ -3,6 +3,7 @@
 mod decode;
 mod op;
 mod order;
+mod translations;
 
 use decode::decode;
 use op::index_from;
@@ -10,6 +11,9 @@ pub(crate) use op::{
     A0, Conversion, Directed, F0, Format, Kind, Op, RA, SINK, SP, SPECIAL_FUNCTIONS, TP, atomic,
     csr, rounding,
 };
+#[cfg(target_arch = "x86_64")]
+pub(crate) use translations::Translation;
+use translations::Translations;
 
 /// A module's instructions.
 #[derive(Debug)]
@@ -19,6 +23,8 @@ pub(crate) struct Code {
     ops: Vec<Op>,
     /// Each instruction's own kind, whatever breakpoint covers it.
     kinds: Vec<Kind>,
+    /// For parts of warps, and for whole ones.
+    translations: [Translations; 2],
 }
 
 impl Code {
@@ -33,11 +39,25 @@ impl Code {
         let mut ops: Vec<_> =
             (base..).step_by(4).zip(words).map(|(pc, word)| decode(word, pc, is_64_bit)).collect();
         order::assign_ranks(&mut ops, base, functions);
-        Self { is_64_bit, base, kinds: ops.iter().map(|op| op.kind).collect(), ops }
+        let translations = [(); 2].map(|()| Translations::new(ops.len()));
+        Self { is_64_bit, base, kinds: ops.iter().map(|op| op.kind).collect(), ops, translations }
     }
 
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn index(&self, pc: u32) -> usize {
+    pub(crate) fn ops(&self) -> &[Op] {
+        &self.ops
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub(crate) fn translations(&self, for_whole_warps: bool) -> &Translations {
+        &self.translations[usize::from(for_whole_warps)]
+    }
+
+    /// The position of the instruction at `pc`, which is out of range if there is none.
+    #[inline(always)]
+    pub(crate) fn index(&self, pc: u32) -> usize {
         index_from(self.base, pc)
     }
 
@@ -71,6 +91,7 @@ impl Code {
         let index = self.index(pc);
         if let Some(op) = self.ops.get_mut(index) {
             op.kind = if inserted { Kind::Breakpoint } else { self.kinds[index] };
+            self.translations.iter_mut().for_each(|translations| translations.forget(index));
         }
     }
 }

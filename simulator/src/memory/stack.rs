@@ -32,7 +32,8 @@ impl Stack {
     #[cold]
     #[inline(never)]
     fn grow(&mut self, rows: usize) {
-        self.0.resize(rows, Row::ZERO);
+        // Translated code cannot grow it, so it grows by more than one variable at a time.
+        self.0.resize(rows.next_multiple_of(16), Row::ZERO);
     }
 
     pub(crate) fn byte(&self, lane: usize, offset: u32) -> u8 {

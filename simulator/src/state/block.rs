@@ -22,9 +22,7 @@ pub(crate) struct Reservations {
 
 const REGISTERS: usize = SINK as usize + 1;
 
-// With the registers first, a row's address is the warp's plus its number.
 #[derive(Clone, Debug)]
-#[repr(C)]
 pub(crate) struct Warp {
     /// The low words, which are all that RV32's integer registers have.
     pub(crate) registers: [Row; REGISTERS],

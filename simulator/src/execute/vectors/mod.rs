@@ -133,3 +133,10 @@ pub(super) trait Vectors: Copy {
 pub(super) struct Portable;
 
 impl Vectors for Portable {}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl Portable {
+    pub(super) fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}
