@@ -17,6 +17,8 @@ const KERNEL: &[&str] = &[
     "-Xclang",
     "-fconvergent-functions",
     "-fdeclspec",
+    // As with nvcc, a function that omits a `return` whose value is not used is harmless.
+    "-fno-strict-return",
     "-fno-exceptions",
     "-fno-rtti",
     "-fno-threadsafe-statics",

@@ -38,9 +38,10 @@ fn a_shared_library_holds_its_kernels() {
     let folder = Folder::new("clang-14");
     folder.write("greet.cu", GREET);
     folder.write("main.cpp", MAIN);
-    folder.lanewise("cuda -std=c++11 -shared -Xcompiler=-fPIC greet.cu -o libgreet.so").exits(0);
-    folder.lanewise("cuda main.cpp -L . -l greet -Xlinker -rpath,.").exits(0);
-    assert_eq!(folder.run("a.out").exits(0).stdout, GREETING);
+    folder.write("flags.rsp", "-shared\n\"-Xcompiler=-fPIC -fno-gnu-unique\" --machine 64 -t4\n");
+    folder.lanewise("cuda -std=c++11 --options-file flags.rsp greet.cu -o libgreet.so").exits(0);
+    folder.lanewise("cuda main.cpp -L . -l greet -Xlinker -rpath,. -odir tmp").exits(0);
+    assert_eq!(folder.run("tmp/a.out").exits(0).stdout, GREETING);
     let python = "import ctypes; ctypes.CDLL('./libgreet.so').greet()";
     assert_eq!(run(folder.command(tool("python3")).args(["-c", python])).exits(0).stdout, GREETING);
 }

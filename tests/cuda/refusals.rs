@@ -49,6 +49,23 @@ fn what_each_compiler_must_notice(
     "kernel `k()` has 49156 bytes of `__shared__`"
 )]
 #[case("__constant__ char big[65537];", "has 65537 bytes of `__constant__`")]
+#[case(
+    "__global__ void k(long double x) {}",
+    "k.cu:2: a kernel's parameter of the type `long double`"
+)]
+#[case(
+    "__global__ void k() {} void f() { k << <1, 1 >> > (); }",
+    "k.cu:2: clang needs a launch written `<<<`"
+)]
+#[case(
+    "struct V { int x = 0; }; __global__ void k() { __shared__ V v; }",
+    "k.cu:2: a GPU runs no constructor"
+)]
+#[case("__global__ void k() { __shared__ alignas(16) char c[16]; }", "k.cu:2: put `alignas` first")]
+#[case(
+    "struct V { __host__ __device__ int f(); }; int V::f() { return 0; }",
+    "k.cu:2: clang needs a function's definition to repeat"
+)]
 #[case("int x = y;", "k.cu:2:9: error: use of undeclared identifier 'y'")]
 fn a_source(#[case] source: &str, #[case] phrase: &str) {
     assert_refused("clang-14", source, phrase);
@@ -60,6 +77,9 @@ fn a_source(#[case] source: &str, #[case] phrase: &str) {
     "cuda k.cu -Wall",
     "unknown flag -Wall; to give it to the host's compiler, write -Xcompiler -Wall"
 )]
+#[case("cuda k.cu --run", "-run is not supported")]
+#[case("cuda k.cu --machine 32", "only programs of 64 bits")]
+#[case("cuda k.cu -optf absent.rsp", "cannot read absent.rsp")]
 #[case("cuda k.cu -o", "-o needs a value")]
 #[case("cuda k.cu -rdc=maybe", "-rdc cannot be maybe")]
 #[case("cuda k.cu -ptx", "-ptx asks for code for NVIDIA's GPUs")]

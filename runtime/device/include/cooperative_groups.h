@@ -101,6 +101,10 @@ class thread_block : public thread_group {
     __LW_INLINE unsigned num_threads() { return details::block_size(); }
     __LW_INLINE unsigned size() { return num_threads(); }
     __LW_INLINE unsigned thread_rank() { return details::block_rank(); }
+    // Arriving does nothing, and waiting is a whole barrier.
+    struct arrival_token {};
+    __LW_INLINE arrival_token barrier_arrive() { return {}; }
+    __LW_INLINE void barrier_wait(arrival_token &&) { __syncthreads(); }
     __LW_INLINE dim3 group_index() { return blockIdx; }
     __LW_INLINE dim3 thread_index() { return threadIdx; }
     __LW_INLINE dim3 dim_threads() { return blockDim; }
@@ -245,6 +249,17 @@ template <class Label> __LW_INLINE coalesced_group labeled_partition(const coale
 
 __LW_INLINE coalesced_group binary_partition(const coalesced_group &parent, bool predicate) {
     return coalesced_group(__match_any_sync(parent.mask, predicate), predicate, 2);
+}
+
+template <class Group, class Function, class... Arguments>
+__LW_INLINE void invoke_one(const Group &group, Function &&function, Arguments &&...arguments) {
+    if (group.thread_rank() == 0) function(static_cast<Arguments &&>(arguments)...);
+}
+template <class Group, class Function, class... Arguments>
+__LW_INLINE auto invoke_one_broadcast(const Group &group, Function &&function, Arguments &&...arguments) -> decltype(function(arguments...)) {
+    decltype(function(arguments...)) result{};
+    if (group.thread_rank() == 0) result = function(static_cast<Arguments &&>(arguments)...);
+    return group.shfl(result, 0);
 }
 
 template <class Group> __LW_INLINE void sync(const Group &group) { group.sync(); }

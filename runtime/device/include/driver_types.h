@@ -82,6 +82,7 @@ enum cudaLimit {
 #define cudaDeviceBlockingSync 4
 #define cudaDeviceScheduleMask 7
 #define cudaDeviceMapHost 8
+#define cudaInitDeviceFlagsAreValid 1
 #define cudaDeviceLmemResizeToMax 16
 #define cudaCpuDeviceId (-1)
 #define cudaInvalidDeviceId (-2)
@@ -133,6 +134,14 @@ typedef union cudaLaunchAttributeValue {
     struct cudaAccessPolicyWindow accessPolicyWindow;
     int priority;
 } cudaLaunchAttributeValue;
+/* No attribute of a launch is supported, so the type is left incomplete. */
+typedef struct cudaLaunchConfig_st {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    struct cudaLaunchAttribute_st *attrs;
+    unsigned numAttrs;
+} cudaLaunchConfig_t;
 #define cudaStreamAttrID cudaLaunchAttributeID
 #define cudaStreamAttrValue cudaLaunchAttributeValue
 #define cudaStreamAttributeAccessPolicyWindow cudaLaunchAttributeAccessPolicyWindow

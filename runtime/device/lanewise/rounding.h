@@ -106,3 +106,9 @@ __LW_ROUNDING(ru, "rup", ceil, false)
 #undef __LW_CONVERT
 #undef __LW_ARITHMETIC
 #undef __LW_OPERATION
+
+// These keep subnormal numbers even with -ftz, as everything here does.
+#define __fmaf_ieee_rn __fmaf_rn
+#define __fmaf_ieee_rz __fmaf_rz
+#define __fmaf_ieee_rd __fmaf_rd
+#define __fmaf_ieee_ru __fmaf_ru

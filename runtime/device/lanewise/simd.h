@@ -51,6 +51,36 @@
 __LW_PACKED(2, short, unsigned short)
 __LW_PACKED(4, signed char, unsigned char)
 
+// The intrinsics for dynamic programming. `Whole` holds one `Part` or two, and `_relu` makes a negative part zero.
+#define __LW_PARTS(name, Whole, Part, parameters, result) \
+    __LW_FUNCTION Whole name parameters { \
+        unsigned all = 0; \
+        for (unsigned shift = 0; shift < 32; shift += 8 * sizeof(Part)) { \
+            auto part = [=](unsigned whole) { return (Part)(whole >> shift); }; \
+            all |= ((unsigned)(result) & ~0u >> (32 - 8 * sizeof(Part))) << shift; \
+        } \
+        return all; \
+    }
+template <class T> __LW_INLINE T __lw_max(T a, T b) { return a > b ? a : b; }
+template <class T> __LW_INLINE T __lw_min(T a, T b) { return a < b ? a : b; }
+#define __LW_OF_THREE(which, suffix, Whole, Part, floor) \
+    __LW_PARTS(__vi##which##3_##suffix, Whole, Part, (Whole a, Whole b, Whole c), __lw_max(floor, __lw_##which(__lw_##which(+part(a), +part(b)), +part(c)))) \
+    __LW_PARTS(__viadd##which##_##suffix, Whole, Part, (Whole a, Whole b, Whole c), __lw_max(floor, __lw_##which(+(Part)(0u + part(a) + part(b)), +part(c))))
+#define __LW_EXTREMES(which) \
+    __LW_OF_THREE(which, u32, unsigned, unsigned, 0u) \
+    __LW_OF_THREE(which, u16x2, unsigned, unsigned short, 0) \
+    __LW_OF_THREE(which, s32, int, int, -__INT_MAX__ - 1) \
+    __LW_OF_THREE(which, s16x2, unsigned, short, -__INT_MAX__ - 1) \
+    __LW_OF_THREE(which, s32_relu, int, int, 0) \
+    __LW_OF_THREE(which, s16x2_relu, unsigned, short, 0) \
+    __LW_PARTS(__vi##which##_s32_relu, int, int, (int a, int b), __lw_max(0, __lw_##which(part(a), part(b)))) \
+    __LW_PARTS(__vi##which##_s16x2_relu, unsigned, short, (unsigned a, unsigned b), __lw_max(0, __lw_##which(+part(a), +part(b))))
+__LW_EXTREMES(max)
+__LW_EXTREMES(min)
+#undef __LW_EXTREMES
+#undef __LW_OF_THREE
+#undef __LW_PARTS
+
 #define __LW_DOT_PRODUCTS(Word, Halves, Bytes) \
     __LW_FUNCTION Word __dp4a(Bytes a, Bytes b, Word sum) { \
         return 0u + sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; \

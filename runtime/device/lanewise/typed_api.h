@@ -65,6 +65,16 @@ template <class T>
 __LW_HOST cudaLaunchCooperativeKernel(T *kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0, cudaStream_t stream = 0) {
     return cudaLaunchCooperativeKernel((const void *)kernel, grid, block, arguments, shared, stream);
 }
+template <class... Parameters, class... Arguments>
+__LW_HOST cudaLaunchKernelEx(const cudaLaunchConfig_t *shape, void (*kernel)(Parameters...), Arguments &&...arguments) {
+    return [&](Parameters... converted) {
+        void *addresses[] = {(void *)&converted..., nullptr};
+        return cudaLaunchKernelExC(shape, (const void *)kernel, addresses);
+    }(static_cast<Arguments &&>(arguments)...);
+}
+template <class T> __LW_HOST cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, T *kernel, int blocks, int threads) {
+    return cudaOccupancyAvailableDynamicSMemPerBlock(shared, (const void *)kernel, blocks, threads);
+}
 template <class T> __LW_HOST cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel) {
     return cudaFuncGetAttributes(attributes, (const void *)kernel);
 }

@@ -90,6 +90,13 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
     return cudaSuccess;
 }
 
+cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+    ENTER;
+    TRY(check_device(device));
+    NEED(flags <= cudaInitDeviceFlagsAreValid, cudaErrorInvalidValue, "%#x are no flags of cudaInitDevice", flags);
+    return flags ? cudaSetDeviceFlags(device_flags) : cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
     ENTER_EVEN_AFTER_FAULT;
     NEED_POINTER(flags);

@@ -152,6 +152,13 @@ cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 bloc
     return start_kernel(kernel, (configuration){grid, block, shared, stream}, arguments, true);
 }
 
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *shape, const void *kernel, void **arguments) {
+    ENTER;
+    NEED_POINTER(shape);
+    NEED(shape->numAttrs == 0, cudaErrorNotSupported, "Lanewise has no attributes of a launch");
+    return cudaLaunchKernel(kernel, shape->gridDim, shape->blockDim, arguments, shape->dynamicSmemBytes, shape->stream);
+}
+
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *handle) {
     ENTER;
     NEED_POINTER(attributes);
@@ -193,6 +200,16 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
     symbol *kernel;
     TRY(find_kernel(&kernel, handle));
     *blocks = resident_blocks(kernel, threads, shared);
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, const void *handle, int blocks, int threads) {
+    ENTER;
+    NEED(shared && threads > 0 && blocks > 0, cudaErrorInvalidValue, "the result is null, or there are no threads");
+    symbol *kernel;
+    TRY(find_kernel(&kernel, handle));
+    NEED(resident_blocks(kernel, threads, 0) >= blocks, cudaErrorInvalidValue, "%d such blocks cannot be resident", blocks);
+    for (*shared = kernel->max_dynamic_shared; resident_blocks(kernel, threads, *shared) < blocks;) --*shared;
     return cudaSuccess;
 }
 

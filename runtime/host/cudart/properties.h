@@ -73,6 +73,13 @@ cudaError_t cudaSetDevice(int device) {
     return check_device(device);
 }
 
+cudaError_t cudaSetValidDevices(int *devices, int count) {
+    NAME_CALL;
+    NEED(count == 0 || (count > 0 && devices), cudaErrorInvalidValue, "the list is null, or its length is negative");
+    for (int i = 0; i < count; i++) TRY(check_device(devices[i]));
+    return cudaSuccess;
+}
+
 cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted) {
     NAME_CALL;
     NEED_POINTER(wanted);

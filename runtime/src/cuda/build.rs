@@ -11,7 +11,7 @@ use std::{fs, path};
 
 use super::embedded::{self, Unit};
 use super::flags::{Flags, Goal, Language};
-use super::{kernels, refusals, retarget};
+use super::{constructors, kernels, refusals, retarget};
 use crate::device::{Toolchain, name_ratified_extensions};
 use crate::host::{c_string, executable_macro};
 use crate::{Error, files, missing, tools};
@@ -25,7 +25,7 @@ const CUDA: &str = "-nocudainc -nocudalib --cuda-gpu-arch=sm_86 -Xclang -target-
 /// What nvcc and GCC let pass, and clang would not.
 const LENIENCY: &str = "-Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-unknown-warning-option \
     -Wno-unused-command-line-argument -Wno-missing-template-arg-list-after-template-kw -Wno-vla-cxx-extension \
-    -Wno-unknown-cuda-version";
+    -Wno-unknown-cuda-version -fno-strict-return";
 
 /// Stops at unoptimised IR. Warnings are left to the host's side, which parses the same text.
 const DEVICE_FRONT_END: &str = "--cuda-device-only -S -emit-llvm -Xclang -disable-llvm-passes -w -fvisibility=hidden \
@@ -36,7 +36,7 @@ const PARTS_OF_THE_RUNTIME: &str = "builtin_types.h channel_descriptor.h cuda_de
     cuda_texture_types.h device_atomic_functions.h device_functions.h device_launch_parameters.h device_types.h \
     driver_functions.h host_defines.h math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h \
     sm_32_intrinsics.h sm_35_intrinsics.h sm_60_atomic_functions.h surface_functions.h surface_types.h \
-    texture_fetch_functions.h texture_types.h vector_functions.h vector_types.h";
+    library_types.h texture_fetch_functions.h texture_types.h vector_functions.h vector_types.h";
 
 pub(super) struct Build<'a> {
     flags: &'a Flags,
@@ -76,6 +76,10 @@ impl<'a> Build<'a> {
                 .write(&format!("device/include/{header}"), "#include \"cuda_runtime.h\"\n")?;
         }
         toolchain.write("device/include/nvToolsExt.h", "#include \"nvtx3/nvToolsExt.h\"\n")?;
+        toolchain.write(
+            "device/include/nvToolsExtCudaRt.h",
+            "#include \"nvtx3/nvToolsExtCudaRt.h\"\n",
+        )?;
         Ok(Self {
             flags,
             toolchain,
@@ -153,7 +157,13 @@ impl<'a> Build<'a> {
             Some(output) => host.arg("-o").arg(output),
             None => host.stdout(std::io::stdout()),
         };
-        tools::run(&mut host, source).map_err(refusals::explain)
+        let warnings = tools::run(&mut host, source).map_err(refusals::explain)?;
+        if let Some(object) =
+            output.filter(|_| language == Language::Cuda && flags.goal != Goal::Preprocess)
+        {
+            constructors::register_first(object)?;
+        }
+        Ok(warnings)
     }
 
     /// Newer releases of clang would leave registration to their own linker wrapper. Older ones lack the flag.

@@ -1,7 +1,8 @@
 //! nvcc's command line.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
@@ -39,6 +40,8 @@ pub(super) struct Flags {
     pub(super) goal: Goal,
     pub(super) inputs: Vec<Input>,
     pub(super) output: Option<PathBuf>,
+    /// Where outputs with no name of their own go.
+    pub(super) output_folder: PathBuf,
     /// From `-x`. It overrides the extensions of the sources.
     language: Option<Language>,
     pub(super) standard: Option<OsString>,
@@ -61,22 +64,32 @@ pub(super) struct Flags {
 const IDLE_SWITCHES: &str = "lineinfo=generate-line-info extended-lambda expt-extended-lambda \
     expt-relaxed-constexpr m64 Wno-deprecated-gpu-targets Wno-deprecated-declarations res-usage=resource-usage \
     src-in-ptx=source-in-ptx keep save-temps restrict v=verbose dlto allow-unsupported-compiler \
-    extra-device-vectorization err-no=display-error-number no-compress Wreorder";
+    extra-device-vectorization err-no=display-error-number no-compress Wreorder \
+    nohdinitlist=no-host-device-initializer-list nohdmoveforward=no-host-device-move-forward Wdefault-stream-launch \
+    Wext-lambda-captures-this Wmissing-launch-bounds noprof=dont-use-profile no-align-double";
 
 /// The same, for flags that take a value.
 const IDLE_SETTINGS: &str = "arch=gpu-architecture code=gpu-code gencode=generate-code \
     maxrregcount Xptxas=ptxas-options Xnvlink=nvlink-options Xfatbin Xcudafe ccbin=compiler-bindir \
-    cudart cudadevrt default-stream t=threads diag-suppress diag-warn keep-dir split-compile dopt";
+    cudart cudadevrt default-stream t=threads diag-suppress diag-warn keep-dir split-compile dopt \
+    time compress-mode Xarchive=archive-options static-global-template-stub device-entity-has-hidden-visibility";
 
 /// Flags that ask for what only NVIDIA's compiler can make.
 const FOREIGN_OUTPUTS: &str = "ptx cubin fatbin optix-ir cuda ltoir";
 
+/// Flags for what nvcc does besides building.
+const OTHER_JOBS: &str =
+    "run run-args dryrun arch-ls=list-gpu-arch code-ls=list-gpu-code clean=clean-targets";
+
+/// The starts of flags that only GCC has, and that do not change what a program does.
+const IDLE_FOR_THE_HOST: [&str; 3] = ["-fno-gnu-unique", "-fopt-info", "-ftree-vectorizer-verbose"];
+
 /// NVIDIA's libraries. The runtime is always linked, and a use of any other has been refused at its header.
 const TOOLKIT_LIBRARIES: &str = "cudart cudart_static cudadevrt cuda culibos nvToolsExt cublas cublasLt \
-    cufft curand cusolver cusparse nvrtc";
+    cufft curand cusolver cusparse nvrtc nvidia-ml cudnn nccl";
 
 /// Flags whose value may follow them with nothing between.
-const JOINED: &[u8] = b"IDULlO";
+const JOINED: &[u8] = b"IDULlOt";
 
 fn is_listed(list: &str, name: &str) -> bool {
     list.split([' ', '=']).any(|listed| listed == name)
@@ -112,9 +125,36 @@ fn words(list: &OsStr) -> Vec<OsString> {
     items(OsStr::from_bytes(&unquoted), b", ")
 }
 
+/// Puts the words of each `--options-file` in its place.
+fn with_option_files(arguments: &[OsString]) -> Result<Vec<OsString>, Error> {
+    let (mut all, mut rest) = (Vec::new(), arguments.iter());
+    while let Some(argument) = rest.next() {
+        let mut halves = argument.as_bytes().splitn(2, |&byte| byte == b'=');
+        if !matches!(halves.next(), Some(b"-optf" | b"--options-file")) {
+            all.push(argument.clone());
+            continue;
+        }
+        let list =
+            halves.next().map(OsStr::from_bytes).or_else(|| rest.next().map(OsString::as_os_str));
+        for file in items(list.ok_or(Error::Usage("--options-file needs a value".into()))?, b",") {
+            let text = fs::read(&file).map_err(Error::io("read", &file))?;
+            let unclosed =
+                || Error::Usage(format!("{} has a quote that is not closed", file.display()));
+            all.extend(
+                shlex::bytes::split(&text)
+                    .ok_or_else(unclosed)?
+                    .into_iter()
+                    .map(OsString::from_vec),
+            );
+        }
+    }
+    Ok(all)
+}
+
 impl Flags {
     pub(super) fn parse(arguments: &[OsString]) -> Result<Self, Error> {
         let mut flags = Self::default();
+        let arguments = with_option_files(arguments)?;
         let mut rest = arguments.iter().map(OsString::as_os_str);
         let mut forwards_unknown = false;
         while let Some(argument) = rest.next() {
@@ -184,6 +224,12 @@ impl Flags {
                 items(value()?, b",").contains(&"all-warnings".into()).then(|| "-Werror".into()),
             ),
             "o" | "output-file" => self.output = Some(value()?.into()),
+            "odir" | "output-directory" => self.output_folder = value()?.into(),
+            "m" | "machine" => {
+                _ = Some(value()?).filter(|bits| *bits == "64").ok_or(Error::unsupported([
+                    "only programs of 64 bits can be built".to_owned(),
+                ]))?
+            }
             "shared" => self.is_shared = true,
             "rdc" | "relocatable-device-code" => self.is_relocatable = truth(value()?)?,
             "g" | "debug" => self.debugs_host = true,
@@ -234,6 +280,11 @@ impl Flags {
                     "-{name} asks for code for NVIDIA's GPUs, which Lanewise cannot make"
                 )]));
             }
+            _ if is_listed(OTHER_JOBS, name) => {
+                return Err(Error::unsupported([format!(
+                    "-{name} is not supported: `lanewise cuda` only builds"
+                )]));
+            }
             _ => return Ok(false),
         }
         Ok(true)
@@ -246,6 +297,7 @@ impl Flags {
             [b'-', b'l', name @ ..] => {
                 self.inputs.push(Input::Library(OsStr::from_bytes(name).into()))
             }
+            flag if IDLE_FOR_THE_HOST.iter().any(|start| flag.starts_with(start.as_bytes())) => {}
             _ => self.host_driver.push(word),
         }
     }

@@ -84,6 +84,10 @@ impl<'a> Kernels<'a> {
 
     /// The definition of a kernel's table, or else a parameter that cannot be passed.
     pub(super) fn table(&self, kernel: &Function<'a>, suffix: &str) -> Result<String, &'a str> {
+        // The device takes it for a `double`, and so would misread the host's.
+        if pattern!(r"\(.*\blong double\b").is_match(&ir::demangle(ir::bare(kernel.name))) {
+            return Err("long double");
+        }
         let limit =
             kernel.tail.split(' ').chain([kernel.name]).find_map(|key| self.thread_limits.get(key));
         let mut rows = vec![row(Fact::ThreadLimit, limit.unwrap_or(&"-1"), "0")];

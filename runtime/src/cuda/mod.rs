@@ -4,6 +4,7 @@
 //! host's side embeds. The program is then linked with the runtime in `host/cudart`.
 
 mod build;
+mod constructors;
 mod debug_info;
 mod embedded;
 mod flags;
@@ -88,7 +89,10 @@ fn compile_each(
     }
     let compile = |&(source, language): &(&Path, Language)| {
         let named = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
-        let output = flags.output.clone().or((flags.goal == Goal::Objects).then_some(named));
+        let output = flags
+            .output
+            .clone()
+            .or((flags.goal == Goal::Objects).then(|| flags.output_folder.join(named)));
         build.compile(source, language, output.as_deref())
     };
     sources.iter().map(compile).collect()
@@ -105,7 +109,7 @@ fn link(
         Goal::Archive => "a.a",
         _ => "a.out",
     };
-    let output = flags.output.as_deref().unwrap_or(default.as_ref());
+    let output = &flags.output.clone().unwrap_or(flags.output_folder.join(default));
     let (mut warnings, mut objects, mut arguments) =
         (String::new(), Vec::new(), Vec::<OsString>::new());
     let mut relocatable = Relocatable::default();

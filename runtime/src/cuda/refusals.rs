@@ -34,6 +34,7 @@ const MISSING: &[(&str, &str)] = &[
         "graphs",
         "cudaGraph|cudaStream(Begin|End|Is|Get)Captur|cudaStreamCapture|cudaKernelNodeParams",
     ),
+    ("attributes of a launch", "cudaLaunchAttribute"),
     ("sharing between processes", "cudaIpc"),
     (
         "memory pools other than the default",
@@ -51,6 +52,26 @@ const MISSING: &[(&str, &str)] = &[
     ("the driver API", "cu[A-Z]|CU[a-z]|CU_|CUDA_(SUCCESS|ERROR_)"),
 ];
 
+/// What nvcc accepts and clang does not: a pattern for clang's message and the line that it quotes, and the remedy.
+const STRICTER: &[(&str, &str)] = &[
+    (
+        r"\n.*(<<\s+<|>>\s+>\s*\()",
+        "clang needs a launch written `<<<` and `>>>`, with no space inside",
+    ),
+    (
+        "^initialization is not supported for __shared__",
+        "a GPU runs no constructor for a `__shared__` variable, and clang refuses one that sets anything: leave it empty",
+    ),
+    (
+        r"^an attribute list cannot appear here\n.*alignas",
+        "put `alignas` first in the declaration, or write `__align__`",
+    ),
+    (
+        r"^__\w+__ (__device__ )?function '.*' cannot overload __",
+        "clang needs a function's definition to repeat the `__host__` and `__device__` of its declaration",
+    ),
+];
+
 /// Adds, to a compiler's errors, which of them come from what Lanewise lacks.
 pub(super) fn explain(error: Error) -> Error {
     let Error::Refused { diagnostics, .. } = &error else { return error };
@@ -59,8 +80,8 @@ pub(super) fn explain(error: Error) -> Error {
     });
     let parts = Vec::from_iter(parts);
     let mut problems = BTreeMap::new();
-    for found in
-        pattern!(r"(?m)^(.+?:[0-9]+):[0-9]+: (?:fatal )?error: (.*)$").captures_iter(diagnostics)
+    for found in pattern!(r"(?m)^(.+?:[0-9]+):[0-9]+: (?:fatal )?error: (.*\n?.*)$")
+        .captures_iter(diagnostics)
     {
         let (_, [place, message]) = found.extract();
         let unknown = pattern!(
@@ -84,7 +105,12 @@ pub(super) fn explain(error: Error) -> Error {
                 "a launch from a kernel needs dynamic parallelism, which Lanewise does not have"
                     .into(),
             ),
-            _ => continue,
+            _ => match STRICTER.iter().find(|(signs, _)| {
+                Regex::new(signs).expect("the pattern is valid").is_match(message)
+            }) {
+                Some(&(_, remedy)) => (remedy, remedy.into()),
+                None => continue,
+            },
         };
         problems.entry(part).or_insert_with(|| format!("{place}: {advice}"));
     }

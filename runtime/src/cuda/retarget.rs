@@ -46,10 +46,12 @@ pub(super) fn retarget(
             }
             match kernels.table(&function, suffix) {
                 Ok(table) => rewriter.additions += &table,
-                Err(kind) => _ = problems.insert(format!(
-                    "{}: a kernel's parameter of the type `{kind}` is not supported: pass it in a struct",
-                    place(line)
-                )),
+                Err(kind) => {
+                    _ = problems.insert(format!(
+                        "{}: a kernel's parameter of the type `{kind}` is not supported",
+                        place(line)
+                    ))
+                }
             }
             lines.push(rewriter.kernel(&function));
         } else if let Some(what) = foreign_instruction(line) {
@@ -92,8 +94,10 @@ fn foreign_instruction(line: &str) -> Option<String> {
     let instruction = line.strip_prefix("  ")?;
     if let Some(found) = pattern!(r#" asm (?:[a-z]+ )*"([^"]*)""#).captures(instruction) {
         let text = &found[1];
-        return (!text.trim().is_empty() && !text.starts_with("#lanewise"))
-            .then(|| "inline PTX".into());
+        let is_comment = |line: &str| line.is_empty() || line.starts_with("//");
+        return (!text.split("\\0A").map(str::trim).all(is_comment)
+            && !text.starts_with("#lanewise"))
+        .then(|| "inline PTX".into());
     }
     let intrinsic = ir::names(instruction).find_map(|name| name.strip_prefix("@llvm.nvvm."))?;
     Some(format!("the built-in function `__nvvm_{}`", intrinsic.replace('.', "_")))

@@ -3,8 +3,12 @@
 use super::ir::pattern;
 
 /// The functions that [`as_on_a_gpu`] calls.
-pub(super) const DECLARATIONS: &str =
-    "declare i32 @llvm.fptosi.sat.i32.f32(float)\ndeclare i32 @llvm.fptoui.sat.i32.f32(float)\n";
+pub(super) const DECLARATIONS: &str = "\
+declare i32 @llvm.fptosi.sat.i32.f32(float)
+declare i32 @llvm.fptoui.sat.i32.f32(float)
+declare i32 @llvm.fptosi.sat.i32.f64(double)
+declare i32 @llvm.fptoui.sat.i32.f64(double)
+";
 
 /// The lines that take an instruction's place, if it is one of those.
 pub(super) fn as_on_a_gpu(line: &str) -> Option<String> {
@@ -14,6 +18,18 @@ pub(super) fn as_on_a_gpu(line: &str) -> Option<String> {
         let (_, [result, conversion, value, tail]) = found.extract();
         return Some(format!(
             "  {result} = call i32 @llvm.{conversion}.sat.i32.f32(float {value}){tail}"
+        ));
+    }
+    // A small integer is the low bits of a whole word's conversion.
+    if let Some(found) =
+        pattern!(r"^  %([-$.\w]+) = (fpto[su]i) (float|double) (\S+) to (i8|i16)\b(.*)$")
+            .captures(line)
+    {
+        let (_, [result, conversion, from, value, to, tail]) = found.extract();
+        let bits = if from == "float" { 32 } else { 64 };
+        return Some(format!(
+            "  %word.{result} = call i32 @llvm.{conversion}.sat.i32.f{bits}({from} {value}){tail}\n  \
+             %{result} = trunc i32 %word.{result} to {to}{tail}"
         ));
     }
     // A shift by the width or more moves every bit out, as `(1u << lanes) - 1` needs for 32 lanes.

@@ -20,6 +20,10 @@ __device__ int sum_through_memory(cg::thread_group group, int *scratch, int valu
 __global__ void tiles() {
     __shared__ int scratch[128];
     cg::thread_block block = cg::this_thread_block();
+    cg::invoke_one(block, [](int value) { scratch[5] = value; }, 9);
+    block.barrier_wait(block.barrier_arrive());
+    assert(cg::invoke_one_broadcast(cg::tiled_partition<8>(block), [] { return scratch[5]; }) == 9);
+    block.sync();
     int rank = block.thread_rank();
     assert(rank == threadIdx.y * 16 + threadIdx.x && block.size() == 128 && block.group_index().x == blockIdx.x);
     int whole = sum_through_memory(block, scratch, rank), part = sum_through_memory(cg::tiled_partition(block, 8), scratch + rank / 8 * 8, 1);

@@ -143,6 +143,31 @@ __global__ void wide_atomics(unsigned long long *wide, long long *least, unsigne
     assert(own == 1ull * blockDim.x << 31 && __match_any_sync(~0u, (long long)(threadIdx.x % 2) << 40) == 0x55555555u << threadIdx.x % 2);
 }
 
+// C++ leaves these undefined, and nvcc's programs get away with them.
+#pragma clang diagnostic ignored "-Wreturn-type"
+__host__ __device__ int forgets_to_return(int *place) { *place = 1; }
+__global__ void slips(int *out, float large, double larger) {
+    forgets_to_return(out);
+    asm volatile("// only a comment");
+    unsigned char byte = large;
+    short half = larger;
+    out[1] = byte, out[2] = half;
+    assert(__vimax3_s32(-3, -1, -2) == -1 && __vimin3_u32(3, ~0u, 2) == 2 && __viaddmax_s32_relu(-5, 2, -1) == 0);
+    assert(__viaddmin_s16x2(0x7fff0001, 0x00010002, 0x00050005) == 0x80000003 && __vimax_s16x2_relu(0xffff0001, 0xfffe0002) == 2);
+}
+
+// Kernels and variables are ready before a global's constructor runs.
+__constant__ int early_amount;
+__global__ void early_kernel(int *out) { *out = early_amount + 1; }
+struct Early {
+    int *result = managed<int>(3);
+    Early() {
+        int amount = 7;
+        OK(cudaMemcpyToSymbol(early_amount, &amount, sizeof amount));
+        RUN(early_kernel<<<1, 1>>>(result));
+    }
+} early;
+
 int main() {
     CHECK(total == 7 && side() == 0);
     int *out = managed<int>(100);
@@ -183,6 +208,11 @@ int main() {
     RUN(inner::variables<<<1, 1>>>(halves, function));
     OK(cudaMemcpyFromSymbol(&count, counter, sizeof count));
     CHECK(total == 120 && count == 11 && halves[1] == 2.5f && halves[2] == 3);
+
+    CHECK(*early.result == 8);
+    RUN(slips<<<1, 1>>>(early.result, 300.f, 40000.));
+    forgets_to_return(&count);
+    CHECK(count == 1 && early.result[0] == 1 && early.result[1] == 44 && early.result[2] == -25536);
 
     RUN(types<<<1, 1>>>(-1));
     auto *wide = managed<unsigned long long>(3);

@@ -105,6 +105,7 @@ int main() {
     STRUCT(cudaTextureDesc, M(addressMode) M(filterMode) M(readMode) M(sRGB) M(borderColor) M(normalizedCoords) M(maxAnisotropy)
         M(mipmapFilterMode) M(mipmapLevelBias) M(minMipmapLevelClamp) M(maxMipmapLevelClamp) M(disableTrilinearOptimization)
         M(seamlessCubemap))
+    STRUCT(cudaLaunchConfig_t, M(gridDim) M(blockDim) M(dynamicSmemBytes) M(stream) M(attrs) M(numAttrs))
     SMALL_FLOAT(half, half)
     SMALL_FLOAT(nv_bfloat16, bfloat16)
 }

@@ -131,7 +131,21 @@ void threads() {
 
 int main() {
     limits(), memory(), streams(), threads();
-    int value = 6;
+    int value = 6, *items = managed<int>(64), devices[] = {0, 1};
+    OK(cudaInitDevice(0, 0, 0));
+    OK(cudaSetValidDevices(devices, 1));
+    FAILS(cudaErrorInvalidDevice, cudaSetValidDevices(devices, 2));
+    cudaLaunchConfig_t shape = {};
+    shape.gridDim = 2, shape.blockDim = 32, items[63] = 1;
+    RUN(OK(cudaLaunchKernelEx(&shape, add, items, 'a')));
+    CHECK(items[63] == 98);
+    size_t room;
+    OK(cudaOccupancyAvailableDynamicSMemPerBlock(&room, add, 4, 32));
+    for (int more : {0, 1}) {
+        OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(items, add, 32, room + more));
+        CHECK(*items == 4 - more);
+    }
+
     OK(cudaMemcpyToSymbol(variable, &value, sizeof value));
     OK(cudaDeviceReset());
     OK(cudaMemcpyFromSymbol(&value, variable, sizeof value));
