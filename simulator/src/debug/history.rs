@@ -6,14 +6,16 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::{ByteLocation, Change};
+use crate::LaneMask;
 use crate::limits::HISTORY_BYTES;
 use crate::memory::GlobalMemory;
 use crate::observer::Unobserved;
+use crate::row::Row;
 use crate::schedule::Core;
 use crate::state::Machine;
 
 /// Instructions between checkpoints: a few milliseconds to replay.
-const INTERVAL: u64 = 1 << 18;
+const INTERVAL: u64 = 1 << 20;
 const MAX_CHECKPOINTS: usize = 24;
 /// Bytes of global memory that are saved at once.
 const TILE: u32 = 1024;
@@ -24,6 +26,8 @@ struct Checkpoint {
     /// How many of the journal's entries had been applied.
     applied: usize,
     old_tiles: HashMap<u32, Box<[u8]>>,
+    /// One of those, which the next warp is likely to write too.
+    last_saved: Option<u32>,
 }
 
 impl Checkpoint {
@@ -94,8 +98,11 @@ impl History {
     }
 
     /// Keeps what a write to global memory is about to replace.
-    pub(super) fn save(&mut self, memory: &GlobalMemory, address: u32) {
+    fn save(&mut self, memory: &GlobalMemory, address: u32) {
         let start = address - address % TILE;
+        if self.latest().last_saved.replace(start) == Some(start) {
+            return;
+        }
         self.latest().old_tiles.entry(start).or_insert_with(|| {
             let end = memory.holding(start).map_or(start, |region| region.end().min(start + TILE));
             let mut old = vec![0; (end - start) as usize];
@@ -104,8 +111,17 @@ impl History {
         });
     }
 
-    pub(super) fn same_tile(a: u32, b: u32) -> bool {
-        a / TILE == b / TILE
+    /// Keeps what the lanes' writes to global memory are about to replace.
+    pub(super) fn save_all(&mut self, memory: &GlobalMemory, addresses: &Row, mut lanes: LaneMask) {
+        while !lanes.is_empty() {
+            let first = addresses[lanes.first()];
+            self.save(memory, first);
+            // Most warps write to one tile, and this test vectorises.
+            if addresses.0.iter().fold(0, |all, address| all | (address ^ first)) < TILE {
+                return;
+            }
+            lanes = lanes.filter(|lane| (addresses[lane] ^ first) >= TILE);
+        }
     }
 
     /// Notes a change that is about to be applied. It ends whatever future had been recorded.
@@ -154,6 +170,7 @@ impl History {
             next_block,
             applied: self.applied,
             old_tiles: HashMap::new(),
+            last_saved: None,
         });
         self.fresh_journal_bytes = 0;
     }
@@ -201,6 +218,7 @@ impl History {
     /// Goes back to the latest checkpoint at or before `time`, or else the first.
     pub(super) fn rewind(&mut self, time: u64, core: &mut Core, machine: Machine) {
         loop {
+            self.latest().last_saved = None;
             for (flat, old) in self.latest().old_tiles.drain() {
                 ByteLocation::Global { flat }.write(None, machine.memory, &old);
             }

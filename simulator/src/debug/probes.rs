@@ -62,12 +62,7 @@ impl Observer for Probes<'_> {
             return Verdict::StopBefore;
         }
         if access.space == Space::Global && access.operation.writes() {
-            let mut previous = 0;
-            for address in access.lanes.mask.indices().map(|lane| access.addresses[lane]) {
-                if !History::same_tile(std::mem::replace(&mut previous, address), address) {
-                    self.history.save(self.machine.memory, address);
-                }
-            }
+            self.history.save_all(self.machine.memory, access.addresses, access.lanes.mask);
         }
         let Some(hit) = self.points.watchpoint_hit(access, self.counted(access.lanes)) else {
             return Verdict::Proceed;

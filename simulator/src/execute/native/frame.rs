@@ -50,7 +50,7 @@ pub(in crate::execute) struct Frame {
     pub(super) values: [Row; 2],
     /// The memory that each load, and each store, last went to. It nearly always goes there again.
     pub(super) windows: [Window; 2 * WINDOWS],
-    /// The shared memory that any of the windows look onto.
+    /// The shared memory that any of the windows look onto, or zero.
     pub(super) shared: usize,
     /// `blockIdx`, `blockDim` and `gridDim`, in the order of their CSRs.
     pub(super) coordinates: [[u32; 4]; 3],

@@ -7,6 +7,8 @@
 //! Each instruction is translated twice: for a whole warp, which needs no masks and has no parked lanes to meet,
 //! and for part of one.
 
+#![expect(clippy::useless_conversion, reason = "the assembler's macro converts each register's number")]
+
 mod access;
 mod arithmetic;
 mod assembler;
@@ -80,9 +82,8 @@ impl Native for Avx2 {
         let translations = code.translations(is_whole);
         let entry = translations.entry(index, |page| translate::page(code, page, is_whole))?;
 
-        let shared = executor.block.shared.as_ptr().addr();
-        if frame.shared != shared {
-            (frame.shared, frame.windows) = (shared, [Window::default(); _]);
+        if frame.shared != 0 && frame.shared != executor.block.shared.as_ptr().addr() {
+            (frame.shared, frame.windows) = (0, [Window::default(); _]);
         }
         if !is_whole {
             frame.mask = Row::from_fn(|lane| u32::from(lanes.0 & 1 << lane != 0).wrapping_neg());
@@ -154,6 +155,9 @@ fn open_window(executor: &Executor<Avx2>, frame: &mut Frame, op: &Op) {
     if let Some(extent) = Extent::at(executor.first_address(op), operation, executor.machine)
         && !executor.interest.covers(extent.space(), operation)
     {
+        if extent.space() == Space::Shared {
+            frame.shared = executor.block.shared.as_ptr().addr();
+        }
         let (addresses, host) = extent.host_view(executor.block);
         frame.windows[window_of(op.pc, operation)] =
             Window { first: addresses.start, bytes: addresses.len() as u32, host };

@@ -1,8 +1,8 @@
 //! [`Vectors`] with AVX2.
 //!
-//! Rust has no atomic vector access, so `gather` and `store_chunk` make plain ones to memory that other host threads
+//! Rust has no atomic vector access, so `gather`, `store_chunk` and translated code make plain ones to memory that other host threads
 //! use. If one of those threads touches the same word meanwhile, that is a data race, which Rust leaves undefined.
-//! A racy kernel causes one, and so can a sound kernel, since `gather` may load up to seven words that no lane asked for.
+//! A racy kernel causes one, and so can a sound kernel, since a load may take in neighbouring words that no lane asked for.
 //!
 //! This path assumes that each such access compiles to one instruction, on which x86-64 gives every word an old or
 //! a new value. No address, length or branch of the host's depends on those words before they are checked.
