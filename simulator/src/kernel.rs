@@ -6,7 +6,7 @@ use crate::isa::{A0, F0, RA, TP};
 use crate::limits::{self, STACK_BYTES};
 use crate::module::Class;
 use crate::row::Row;
-use crate::{Dim3, Error, FlatAddress, Module, ModuleId, Result, WARP_SIZE};
+use crate::{CallSite, Dim3, Error, FlatAddress, Module, ModuleId, Result, WARP_SIZE};
 
 const STACK_ALIGNMENT: u32 = 16;
 /// How much of a stack the structs among the arguments may take.
@@ -198,6 +198,9 @@ pub(crate) struct Kernel {
     pub(crate) is_64_bit: bool,
     pub(crate) info: KernelInfo,
     pub(crate) entry: u32,
+    pub(crate) args: Vec<Arg>,
+    /// Where a host program launched it.
+    pub(crate) call_site: Option<CallSite>,
     /// The flat addresses of the shared space.
     pub(crate) shared: Range<u32>,
     /// The part of it that this kernel may use.
@@ -217,8 +220,15 @@ impl Kernel {
         let function = module.kernel(&launch.kernel)?;
         let name = function.name.clone();
         launch.check_geometry()?;
+        let lanes = launch.block.count();
+        if let Some(most) = module.launch_bound(function).filter(|&most| lanes > most.into()) {
+            return Err(Error::BadLaunch(format!(
+                "block {} has {lanes} lanes, and the `__launch_bounds__` of `{name}` allow {most}",
+                launch.block
+            )));
+        }
         (launch.check_arguments(
-            launch.checks_arguments.then(|| module.parameters(function)).flatten(),
+            launch.checks_arguments.then(|| module.parameters(function.range.start)).flatten(),
         ))
         .map_err(|cause| Error::BadArguments { kernel: name.clone(), cause })?;
         let Launch { grid, block, .. } = *launch;
@@ -230,13 +240,17 @@ impl Kernel {
         };
         let warps = 0..(block.count() as u32).div_ceil(WARP_SIZE);
         let shared = module.shared_window(launch.dynamic_shared)?;
-        let shared_reach = module.shared_reach(function, &shared);
+        let shared_parts = module.shared_parts(function, &shared);
+        let ends = shared_parts.first().zip(shared_parts.last());
         Ok(Self {
             is_64_bit: module.is_64_bit(),
             info: KernelInfo { serial, name, module: launch.module, grid, block },
             entry: function.range.start,
-            shared_parts: vec![shared_reach.clone()],
-            shared_reach,
+            shared_reach: ends
+                .map_or(shared.start..shared.start, |(first, last)| first.start..last.end),
+            shared_parts,
+            args: launch.args.clone(),
+            call_site: None,
             shared,
             registers,
             stacked,

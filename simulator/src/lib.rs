@@ -33,6 +33,7 @@ mod schedule;
 mod state;
 mod timeline;
 
+pub use check::{Annotation, Checks};
 pub use debug::{Filter, Motion, Stop, StopReason, Watch, Watchpoint};
 pub use device::{
     BlockInfo, Config, Device, KernelStats, LaneInfo, Register, SLICE, Status, WarpInfo,
@@ -41,7 +42,7 @@ pub use error::{Error, Result};
 pub use geometry::{Dim3, LaneId, LaneMask, Lanes, WARP_SIZE};
 pub use kernel::{Arg, KernelInfo, Launch};
 pub use memory::{FlatAddress, IDLE_PC, Space};
-pub use module::{Location, Module, ModuleId};
+pub use module::{CallSite, Location, Module, ModuleId};
 pub use report::{Report, ReportKind};
 pub use state::LaneState;
 pub use timeline::{Issue, Timeline};

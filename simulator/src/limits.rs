@@ -30,3 +30,7 @@ pub const HISTORY_BYTES: usize = 64 << 20;
 pub const PRINTF_FIELD_BYTES: usize = 4096;
 /// Warp instructions in a [`Timeline`](crate::Timeline).
 pub const TIMELINE_INSTRUCTIONS: usize = 1 << 18;
+/// Accesses that the race checker remembers beyond four for each word. Past this it may miss a race.
+pub const RACE_RECORDS: usize = 1 << 21;
+/// Uses of locks and flags that the race checker remembers. It takes what came before them to be ordered.
+pub const RACE_RELEASES: usize = 1 << 21;

@@ -24,11 +24,6 @@ impl Operation {
         self != Self::Load
     }
 
-    /// An exchange may be no more than a store.
-    pub(crate) fn uses_old_value(self) -> bool {
-        matches!(self, Self::Load | Self::Atomic)
-    }
-
     pub(crate) fn is_atomic(self) -> bool {
         matches!(self, Self::Atomic | Self::Exchange)
     }
@@ -56,8 +51,6 @@ pub(crate) struct Access<'a> {
     pub(crate) values: &'a Row,
     /// The second word of a store of 8 bytes.
     pub(crate) high_values: &'a Row,
-    pub(crate) stack_pointers: &'a Row,
-    pub(crate) return_addresses: &'a Row,
 }
 
 /// An instruction that a warp's active lanes are about to issue.
@@ -66,6 +59,21 @@ pub(crate) struct Instruction<'a> {
     pub(crate) op: Op,
     pub(crate) block: &'a BlockContext,
     pub(crate) warp: &'a Warp,
+}
+
+impl Instruction<'_> {
+    pub(crate) fn pc(&self) -> u32 {
+        self.warp.flow.active.pc
+    }
+
+    pub(crate) fn lanes(&self) -> Lanes {
+        Lanes { block: self.block.index, warp: self.warp.index, mask: self.warp.flow.active.lanes }
+    }
+
+    /// The low words of a register.
+    pub(crate) fn register(&self, number: u8) -> Row {
+        self.warp.registers[usize::from(number)]
+    }
 }
 
 /// Something that orders accesses, or ends their meaning.

@@ -108,6 +108,7 @@ impl Execution {
         Reporter {
             kernel: &self.grid.kernel,
             module: module_of(&self.grid.kernel, modules),
+            modules,
             memory,
             core: &self.cores[0],
         }

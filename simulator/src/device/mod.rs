@@ -1,12 +1,13 @@
 //! The device, and what a host program asks of it.
 
+mod checks;
 mod control;
 mod execution;
 mod inspect;
 mod peek;
 mod run;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::path::Path;
 
@@ -19,7 +20,8 @@ use crate::check::Checkers;
 use crate::debug::Points;
 use crate::kernel::Kernel;
 use crate::memory::{GlobalMemory, MODULE_BASE, PRIVATE_BASE, Words};
-use crate::{Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result, Timeline};
+use crate::report::Allocation;
+use crate::{CallSite, Error, FlatAddress, KernelInfo, Launch, Module, ModuleId, Result, Timeline};
 
 /// Modules start above the idle page.
 const FIRST_MODULE: u32 = MODULE_BASE + (1 << 20);
@@ -35,7 +37,7 @@ pub struct Config {
     pub debug: bool,
     /// Stops at data races in global and shared memory.
     pub check_races: bool,
-    /// Stops at reads of memory that nothing has written. It covers buffers that are allocated while it is on.
+    /// Stops at uses of bits that nothing has written. It covers buffers that are allocated while it is on.
     pub check_uninit: bool,
     /// Uses no instruction beyond the host architecture's baseline. Results are the same.
     pub portable: bool,
@@ -62,6 +64,10 @@ pub struct Device {
     output: Vec<u8>,
     points: Points,
     checkers: Checkers,
+    call_site: Option<CallSite>,
+    /// By start, the buffers that a host program has yet to free.
+    unfreed: BTreeMap<u32, Allocation>,
+    reclaimed: Vec<Allocation>,
     timeline: Option<Timeline>,
     pool: Option<rayon::ThreadPool>,
 }
@@ -81,6 +87,9 @@ impl Device {
             output: Vec::new(),
             points: Points::default(),
             checkers: Checkers::default(),
+            call_site: None,
+            unfreed: BTreeMap::new(),
+            reclaimed: Vec::new(),
             timeline: None,
             pool: None,
         };
@@ -95,8 +104,9 @@ impl Device {
 
     /// Changes how kernels run, from the next one to start.
     pub fn set_config(&mut self, config: Config) {
-        let uninit = self.checkers.uninit.take();
-        self.checkers.uninit = config.check_uninit.then(|| uninit.unwrap_or_default());
+        let mut checks = self.checks();
+        (checks.races, checks.uninit) = (config.check_races, config.check_uninit);
+        self.checkers.set_checks(checks);
         self.config = config;
     }
 
@@ -125,7 +135,12 @@ impl Device {
         if let Some(kernel) = in_use {
             return Err(Error::ModuleInUse(kernel.name.clone()));
         }
+        self.reclaim_heap(id);
         self.memory.unmap(&reserved);
+        self.checkers
+            .uninit
+            .iter_mut()
+            .for_each(|it| it.host_write(reserved.start, reserved.len() as u32));
         self.points.breakpoints.retain(|address, _| !reserved.contains(address));
         self.modules.retain(|module| module.id() != id);
         self.restart_history();
@@ -143,24 +158,43 @@ impl Device {
     }
 
     /// Allocates a zeroed buffer. The first lies at global address 0.
+    ///
+    /// To the checkers it is unwritten, and whatever a kernel stores in it is a result.
     pub fn alloc(&mut self, bytes: u64) -> Result<FlatAddress> {
-        let address = self
-            .memory
-            .alloc(bytes, |len| Words::try_new(len).ok_or(Error::OutOfHostMemory(bytes)))?;
-        self.checkers.uninit.iter_mut().for_each(|uninit| uninit.alloc(address.0, bytes));
-        Ok(address)
+        self.alloc_unwritten(bytes, true)
+    }
+
+    /// Like [`alloc`](Self::alloc), for a buffer whose results all pass [`check_copy_out`](Self::check_copy_out).
+    pub fn alloc_for_host(&mut self, bytes: u64) -> Result<FlatAddress> {
+        self.alloc_unwritten(bytes, false)
+    }
+
+    fn alloc_unwritten(&mut self, bytes: u64, is_result: bool) -> Result<FlatAddress> {
+        let make = |len| Words::try_new(len).ok_or(Error::OutOfHostMemory(bytes));
+        let FlatAddress(start) = self.memory.alloc(bytes, make)?;
+        self.checkers
+            .uninit
+            .iter_mut()
+            .for_each(|it| it.alloc(start..start + bytes as u32, is_result));
+        Ok(FlatAddress(start))
     }
 
     /// Allocates a buffer whose bytes are those of an empty `file`, which it makes large enough and others may map too.
     ///
     /// The device cannot see their writes happen, so all of the buffer counts as initialised.
     pub fn alloc_shared(&mut self, file: &File, bytes: u64) -> Result<FlatAddress> {
-        self.memory.alloc(bytes, |len| Words::mapped(file, len).map_err(Error::CannotShare))
+        let FlatAddress(start) =
+            self.memory.alloc(bytes, |len| Words::mapped(file, len).map_err(Error::CannotShare))?;
+        self.checkers.uninit.iter_mut().for_each(|it| it.share(start..start + bytes as u32));
+        Ok(FlatAddress(start))
     }
 
     /// Frees a buffer at once, even if a kernel has yet to use it.
     pub fn free(&mut self, address: FlatAddress) -> Result<()> {
+        let end = self.memory.holding(address.0).map_or(address.0, |buffer| buffer.end());
         self.memory.free(address)?;
+        self.checkers.pools.free(address.0..end);
+        self.unfreed.remove(&address.0);
         self.checkers.uninit.iter_mut().for_each(|uninit| uninit.free(address.0));
         self.restart_history();
         Ok(())
@@ -192,7 +226,8 @@ impl Device {
 
     /// Checks a launch and queues it, and returns its serial number. Kernels run one at a time, in order.
     pub fn launch(&mut self, launch: Launch) -> Result<u64> {
-        self.queue.push_back(Kernel::new(&launch, self.module(launch.module)?, self.launches + 1)?);
+        let kernel = Kernel::new(&launch, self.module(launch.module)?, self.launches + 1)?;
+        self.queue.push_back(Kernel { call_site: self.call_site.clone(), ..kernel });
         self.launches += 1;
         Ok(self.launches)
     }
@@ -221,6 +256,11 @@ impl Device {
     /// Records a block of each kernel that starts from now on, unless it is debugged. They run on one host thread.
     pub fn record_timeline(&mut self, block: u64) {
         self.timeline = Some(Timeline::of(block));
+    }
+
+    /// Drops the record, and records no more kernels.
+    pub fn stop_recording(&mut self) {
+        self.timeline = None;
     }
 
     /// What has been recorded of the latest kernel to start.

@@ -66,7 +66,7 @@ impl Device {
                 Some(Stop { lanes: fault.lanes, reason: StopReason::Fault(report) })
             }
             Err(Stall::Observer) => self.checkers.take_finding().and_then(|finding| {
-                let report = execution.reporter(&self.modules, &self.memory).finding(&finding);
+                let report = execution.reporter(&self.modules, &self.memory).finding(&finding)?;
                 let is_new = execution.note_finding(&report);
                 is_new.then(|| Stop { lanes: finding.lanes(), reason: StopReason::Finding(report) })
             }),
@@ -83,15 +83,9 @@ impl Device {
 
     fn start(&mut self, kernel: Kernel) {
         let config = self.config;
-        self.checkers.start_kernel(config.check_races);
-        if let Some(uninit) = &mut self.checkers.uninit {
-            let module = module_of(&kernel, &self.modules);
-            let copiers = ["memcpy", "memmove"].into_iter().filter_map(|name| module.symbol(name));
-            uninit.start_kernel(&kernel, copiers.map(|symbol| symbol.range.clone()).collect());
-        }
+        self.checkers.start_kernel(&kernel, module_of(&kernel, &self.modules));
         self.timeline = self.timeline.take().map(|earlier| Timeline::of(earlier.block));
-        let is_ordered =
-            config.debug || config.check_races || config.check_uninit || self.timeline.is_some();
+        let is_ordered = config.debug || self.checkers.are_watching() || self.timeline.is_some();
         let threads = if is_ordered { 1 } else { self.start_threads(kernel.info.grid.count()) };
         let backlog = Backlog::new(kernel.info.grid.count(), threads);
         let grid = Grid { kernel, backlog, portable: config.portable };

@@ -120,10 +120,7 @@ impl<V: Vectors> Executor<'_, V> {
 }
 
 pub(super) fn operation_of(op: &Op) -> Operation {
-    match op.imm {
-        SWAP | COMPARE_AND_SWAP | LOAD_RESERVED | STORE_CONDITIONAL => Operation::Exchange,
-        _ => Operation::Atomic,
-    }
+    if is_exchange(op.imm) { Operation::Exchange } else { Operation::Atomic }
 }
 
 /// `old` and the result have no bits beyond `SIZE` bytes.

@@ -25,6 +25,7 @@ mod wide;
 pub(crate) use checks::LocalArray;
 pub(crate) use turns::Interpreter;
 use vectors::Vectors;
+pub(crate) use warp_sync::source_lane;
 
 use crate::isa::{Op, csr};
 use crate::observer::{Interest, Observer, Operation};

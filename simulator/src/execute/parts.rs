@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::extent::Memory;
 use super::vectors::{Bounds, Vectors};
 use super::{Cause, Executor, Pause};
-use crate::isa::{Op, RA, SP};
+use crate::isa::Op;
 use crate::limits::STACK_BYTES;
 use crate::memory::{PRIVATE_BASE, insert_bytes};
 use crate::observer::{Access, Operation, Verdict};
@@ -109,8 +109,6 @@ impl<'a, V: Vectors> Executor<'a, V> {
                 addresses,
                 values: &registers[usize::from(op.rs2)],
                 high_values,
-                stack_pointers: &registers[usize::from(SP)],
-                return_addresses: &registers[usize::from(RA)],
             }));
         }
         match verdict {

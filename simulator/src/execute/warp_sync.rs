@@ -80,7 +80,7 @@ fn exchange(kind: Kind, party: LaneMask, values: &Row, selectors: &Row) -> Row {
 
 /// A selector holds a lane, distance or pattern in its low half, and the segments' width in its high half.
 #[inline(always)]
-fn source_lane(kind: Kind, lane: u32, selector: u32) -> u32 {
+pub(crate) fn source_lane(kind: Kind, lane: u32, selector: u32) -> u32 {
     let operand = selector & 0xffff;
     let within = (selector >> 16).wrapping_sub(1) % WARP_SIZE;
     let (first, last) = (lane & !within, lane | within);

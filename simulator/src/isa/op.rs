@@ -69,6 +69,11 @@ pub(crate) mod atomic {
     pub(crate) const FLOAT_ADD: u32 = 32;
     pub(crate) const INCREMENT: u32 = 33;
     pub(crate) const DECREMENT: u32 = 34;
+
+    /// Whether it is of the kinds that locks are made of.
+    pub(crate) fn is_exchange(operation: u32) -> bool {
+        matches!(operation, SWAP | COMPARE_AND_SWAP | LOAD_RESERVED | STORE_CONDITIONAL)
+    }
 }
 
 /// RISC-V's rounding modes. The fifth is to nearest, with ties away from zero.

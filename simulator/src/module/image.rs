@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use cpp_demangle::DemangleOptions;
 use goblin::elf::{Elf, ProgramHeader, SectionHeader, header, program_header, reloc, sym};
 
+use super::names::{readable, unsuffixed};
+use super::pieces;
 use crate::limits::{CODE_BYTES, MODULE_BYTES, SHARED_BYTES};
 use crate::memory::{PAGE, Purpose, Region, Words};
 
@@ -40,6 +41,11 @@ impl Symbol {
         rest.is_some_and(|rest| rest.starts_with('E'))
     }
 
+    /// A variable's name, without its function or namespaces.
+    pub(crate) fn own_name(&self) -> &str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+
     /// Without namespaces and template arguments.
     pub(super) fn short_name(&self) -> &str {
         self.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default()
@@ -57,6 +63,8 @@ pub(super) struct Image {
     pub(super) shared: Range<u32>,
     pub(super) dynamic_shared: Option<u32>,
     pub(super) symbols: Vec<Symbol>,
+    /// Kernels' symbols, and the most lanes that their blocks may have.
+    pub(super) launch_bounds: Vec<(String, u32)>,
 }
 
 /// An ELF file for this device, in which every address is below [`MODULE_BYTES`].
@@ -206,6 +214,7 @@ impl Parsed<'_> {
             shared: slid(self.shared()?),
             dynamic_shared: self.dynamic_shared().map(|address| address + slide),
             symbols: self.symbols(slide),
+            launch_bounds: self.launch_bounds(),
         };
         Ok((image, regions))
     }
@@ -213,25 +222,37 @@ impl Parsed<'_> {
     fn regions(&self, slide: u32) -> Result<Vec<Region>, String> {
         let mut regions: Vec<Region> = Vec::new();
         for segment in self.segments() {
-            let start = slide + segment.p_vaddr as u32;
-            if !start.is_multiple_of(PAGE) || regions.last().is_some_and(|last| last.end() > start)
-            {
-                return Err(format!("its segments overlap or do not start on pages; {REBUILD}"));
+            let contents = (self.bytes.get(segment.file_range()))
+                .filter(|_| segment.p_filesz <= segment.p_memsz)
+                .ok_or("it is truncated or damaged (a segment lies outside it)")?;
+            for (range, purpose) in pieces::of(&self.elf, segment) {
+                let start = slide + range.start;
+                if !start.is_multiple_of(PAGE)
+                    || regions.last().is_some_and(|last| last.end() > start)
+                {
+                    return Err(format!(
+                        "its segments overlap or do not start on pages; {REBUILD}"
+                    ));
+                }
+                let bytes =
+                    Words::try_new(range.len() as u32).ok_or("the host has no memory for it")?;
+                let rest = contents
+                    .get((range.start - segment.p_vaddr as u32) as usize..)
+                    .unwrap_or_default();
+                bytes.write(0, &rest[..rest.len().min(range.len())]);
+                regions.push(Region { start, purpose, bytes });
             }
-            let contents = self
-                .bytes
-                .get(segment.file_range())
-                .filter(|_| segment.p_filesz <= segment.p_memsz);
-            let bytes =
-                Words::try_new(segment.p_memsz as u32).ok_or("the host has no memory for it")?;
-            bytes.write(
-                0,
-                contents.ok_or("it is truncated or damaged (a segment lies outside it)")?,
-            );
-            let purpose = if segment.is_write() { Purpose::Data } else { Purpose::Code };
-            regions.push(Region { start, purpose, bytes });
         }
         Ok(regions)
+    }
+
+    fn launch_bounds(&self) -> Vec<(String, u32)> {
+        let bound = |symbol: sym::Sym| {
+            let kernel =
+                self.elf.strtab.get_at(symbol.st_name)?.strip_prefix("__lw_launch_bounds.")?;
+            Some((kernel.into(), symbol.st_value as u32))
+        };
+        self.elf.syms.iter().filter_map(bound).collect()
     }
 
     fn symbols(&self, slide: u32) -> Vec<Symbol> {
@@ -240,8 +261,7 @@ impl Parsed<'_> {
             let linkage_name = self.elf.strtab.get_at(symbol.st_name)?;
             let start = symbol.st_value as u32;
             Some(Symbol {
-                name: demangle(unsuffixed(linkage_name))
-                    .unwrap_or_else(|| unsuffixed(linkage_name).into()),
+                name: readable(linkage_name),
                 linkage_name: linkage_name.into(),
                 range: slide + start..slide + start + symbol.st_size as u32,
                 is_function: symbol.is_function(),
@@ -254,18 +274,4 @@ impl Parsed<'_> {
             .filter_map(describe)
             .collect()
     }
-}
-
-/// `lanewise cuda` adds a dot and a number to the names that must differ between the sources of one code object.
-fn unsuffixed(symbol: &str) -> &str {
-    symbol
-        .rsplit_once('.')
-        .filter(|(_, suffix)| suffix.len() == 16)
-        .map_or(symbol, |(name, _)| name)
-}
-
-fn demangle(symbol: &str) -> Option<String> {
-    // The demangler also takes bare type names, and would turn a kernel called `f` into `float`.
-    let mangled = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?;
-    mangled.demangle_with_options(&DemangleOptions::new().no_params().no_return_type()).ok()
 }

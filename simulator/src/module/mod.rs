@@ -1,21 +1,31 @@
 //! A loaded code object.
 
+mod call_site;
 mod class;
 mod id;
 mod image;
+mod names;
+mod pieces;
+mod places;
 mod source;
+mod unwind;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
+
+pub use call_site::CallSite;
 pub(crate) use class::Class;
 pub use id::ModuleId;
 use image::Image;
 pub(crate) use image::Symbol;
 pub use source::Location;
 use source::Source;
+use unwind::Unwinder;
 
 use crate::isa::Code;
 use crate::limits::{DEFAULT_DYNAMIC_SHARED_BYTES, MODULE_BYTES, SHARED_BYTES};
@@ -29,6 +39,8 @@ pub struct Module {
     elf: Vec<u8>,
     image: Image,
     source: Option<Source>,
+    unwinder: Unwinder,
+    barrier_places: OnceLock<Arc<HashMap<u32, u64>>>,
     pub(crate) code: Code,
 }
 
@@ -47,9 +59,21 @@ impl Module {
         let slide = place(span).ok_or_else(|| Error::TooManyModules(path.into()))?;
         let (image, regions) = parsed.relocate(slide).map_err(bad)?;
         regions.into_iter().for_each(|region| memory.map(region));
-        let source = Source::new(&parsed);
+        let source = Source::new(|section| parsed.contents(section));
+        let section = parsed.contents(".debug_frame").unwrap_or_default().into();
+        let (unwinder, barrier_places) =
+            (Unwinder { section, is_64_bit: image.is_64_bit }, OnceLock::new());
         let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-        Ok(Self { id, path, code: decode(&image, memory), image, source, elf })
+        Ok(Self {
+            id,
+            path,
+            code: decode(&image, memory),
+            image,
+            source,
+            unwinder,
+            barrier_places,
+            elf,
+        })
     }
 
     /// Its number.
@@ -135,9 +159,9 @@ impl Module {
         Err(Error::NoSuchKernel { path: self.path.clone(), name: name.into(), hint })
     }
 
-    /// A kernel's parameters, if the debug info gives them.
-    pub(crate) fn parameters(&self, kernel: &Symbol) -> Option<Vec<(String, Class)>> {
-        self.source.as_ref()?.parameters(kernel.range.start - self.slide())
+    /// The parameters of the kernel that starts at `entry`, if the debug info gives them.
+    pub(crate) fn parameters(&self, entry: u32) -> Option<Vec<(String, Class)>> {
+        self.source.as_ref()?.parameters(entry - self.slide())
     }
 
     pub(crate) fn shared_window(&self, dynamic_bytes: Option<u32>) -> Result<Range<u32>> {
@@ -152,8 +176,23 @@ impl Module {
         }
     }
 
-    /// Leaves other kernels' variables off both ends of the shared window, so that an index that strays there faults.
-    pub(crate) fn shared_reach(&self, kernel: &Symbol, window: &Range<u32>) -> Range<u32> {
+    pub(crate) fn shared_start(&self) -> u32 {
+        self.image.shared.start
+    }
+
+    /// Where `extern __shared__` arrays start, if there are any.
+    pub(crate) fn dynamic_shared(&self) -> Option<u32> {
+        self.image.dynamic_shared
+    }
+
+    /// The most lanes that a kernel's block may have, if it says.
+    pub(crate) fn launch_bound(&self, kernel: &Symbol) -> Option<u32> {
+        let mut bounds = self.image.launch_bounds.iter();
+        bounds.find(|(name, _)| *name == kernel.linkage_name).map(|&(_, lanes)| lanes)
+    }
+
+    /// The variables in the shared window, in order. Other kernels' are left out, so that an index that strays there faults.
+    pub(crate) fn shared_parts(&self, kernel: &Symbol, window: &Range<u32>) -> Vec<Range<u32>> {
         let is_foreign = |variable: &Symbol| {
             !variable.is_local_to(kernel)
                 && self.kernel_symbols().any(|other| variable.is_local_to(other))
@@ -166,10 +205,13 @@ impl Module {
         let own = variables
             .filter(|variable| !is_foreign(variable))
             .map(|variable| variable.range.clone());
-        let dynamic =
-            self.image.dynamic_shared.map(|start| start..window.end).filter(|it| !it.is_empty());
-        let hull = own.chain(dynamic).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        hull.map_or(window.start..window.start, |hull| hull.start..hull.end.min(window.end))
+        let dynamic = self.image.dynamic_shared.map(|start| start..window.end);
+        let mut parts =
+            Vec::from_iter(own.chain(dynamic).map(|it| it.start..it.end.min(window.end)));
+        parts.retain(|part| !part.is_empty());
+        parts.sort_by_key(|part| part.start);
+        parts.dedup_by(|later, earlier| later.start < earlier.end);
+        parts
     }
 
     pub(crate) fn symbol(&self, name: &str) -> Option<&Symbol> {

@@ -9,7 +9,7 @@ use gimli::{
 };
 
 use super::Class;
-use super::image::Parsed;
+use super::names::readable;
 use crate::FlatAddress;
 
 type Reader = EndianArcSlice<LittleEndian>;
@@ -52,9 +52,9 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub(super) fn new(elf: &Parsed) -> Option<Self> {
+    pub(super) fn new<'a>(contents: impl Fn(&str) -> Option<&'a [u8]>) -> Option<Self> {
         let Ok(dwarf) = Dwarf::load(|section| {
-            let contents = elf.contents(section.name()).unwrap_or_default();
+            let contents = contents(section.name()).unwrap_or_default();
             Ok::<_, Infallible>(Reader::new(contents.into(), LittleEndian))
         });
         let dwarf = Arc::new(dwarf);
@@ -64,6 +64,19 @@ impl Source {
     pub(super) fn line(&self, address: u32) -> Option<(String, u32)> {
         let location = self.lines.find_location(address.into()).ok()??;
         Some((location.file?.into(), location.line?))
+    }
+
+    /// The calls that were inlined at an instruction, from the innermost, and then the function that holds them.
+    pub(super) fn frames(&self, address: u64, shown: FlatAddress) -> Vec<Location> {
+        let mut found = Vec::new();
+        let Ok(mut frames) = self.lines.find_frames(address).skip_all_loads() else { return found };
+        while let Ok(Some(frame)) = frames.next() {
+            let function = frame.function.and_then(|it| Some(readable(&it.raw_name().ok()?)));
+            let (file, line) =
+                frame.location.and_then(|it| Some((it.file?.into(), it.line?))).unzip();
+            found.push(Location { address: shown, function, file, line });
+        }
+        found
     }
 
     pub(super) fn parameters(&self, address: u32) -> Option<Vec<(String, Class)>> {

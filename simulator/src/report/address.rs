@@ -1,17 +1,22 @@
 //! What is wrong with an address.
 
+use super::arrays::{distance, remoteness};
 use super::{ReportKind, Reporter, bytes};
 use crate::isa::SP;
-use crate::limits::STACK_BYTES;
+use crate::limits::{SHARED_BYTES, STACK_BYTES};
 use crate::memory::{GLOBAL_BASE, PRIVATE_BASE, Purpose, WindowOwner, private_owner};
 use crate::state::Warp;
-use crate::{LaneId, Space};
+use crate::{LaneId, Module, Space};
 
-/// An address this close to the shared window is taken for a stray shared index.
+/// An address this far below the shared window is taken for a stray shared index.
 const SHARED_MARGIN: u32 = 32 << 10;
 
 impl Reporter<'_> {
-    pub(super) fn address(&self, space: Space, flat: u32) -> String {
+    pub(super) fn address(&self, flat: u32) -> String {
+        in_space(self.module, flat)
+    }
+
+    fn address_in(&self, space: Space, flat: u32) -> String {
         let start = match space {
             Space::Global => GLOBAL_BASE,
             Space::Shared => self.kernel.shared.start,
@@ -20,7 +25,12 @@ impl Reporter<'_> {
         describe(space, start, flat)
     }
 
-    /// Why `lane` cannot access `size` bytes there, starting with the address itself.
+    pub(super) fn misalignment(&self, size: u32, address: u32) -> String {
+        let (place, past) = (self.address(address), address % size);
+        format!("at {place}, which is {past} past a multiple of {size}")
+    }
+
+    /// Why `lane` cannot access `size` bytes there, starting with "at" and the address itself.
     pub(super) fn diagnose(
         &self,
         warp: &Warp,
@@ -34,46 +44,41 @@ impl Reporter<'_> {
             let place = describe(Space::Private, window, address);
             return (
                 ReportKind::StackOverflow,
-                format!("{place}, below its stack of {} KiB", STACK_BYTES >> 10),
+                format!("at {place}, below its stack of {} KiB", STACK_BYTES >> 10),
             );
         }
         let Some(space) = self.intended_space(address) else {
             let null = if address < STACK_BYTES { ": a null pointer?" } else { "" };
             let spaces = "which is in none of the global, shared and private spaces";
-            return (ReportKind::OutOfBounds, format!("flat address {address:#x}, {spaces}{null}"));
+            return (
+                ReportKind::OutOfBounds,
+                format!("at flat address {address:#x}, {spaces}{null}"),
+            );
         };
-        let reach = &self.kernel.shared_reach;
         let is_mapped = (window..window + STACK_BYTES).contains(&address)
-            || reach.contains(&address)
+            || self.kernel.shared_parts.iter().any(|part| part.contains(&address))
             || self.memory.holding(address).is_some();
         let (kind, why) = match space {
             _ if is_mapped && !address.is_multiple_of(size) => {
                 (ReportKind::Misaligned, format!("which is not a multiple of {size}"))
             }
-            Space::Private => (
-                ReportKind::ForeignPrivate,
-                format!(
-                    "which belongs to {}",
-                    self.owner(address).unwrap_or("another lane".into())
-                ),
-            ),
-            Space::Shared => {
-                let (distance, memory) =
-                    (distance(address, reach.start, reach.end), bytes(reach.len() as u32));
-                (
-                    ReportKind::OutOfBounds,
-                    format!("{distance} the block's {memory} of shared memory"),
-                )
-            }
+            Space::Private => match self.owner(address) {
+                Some(owner) => (ReportKind::ForeignPrivate, format!("which belongs to {owner}")),
+                None => {
+                    (ReportKind::OutOfBounds, "which is in the stack of no running lane".into())
+                }
+            },
+            Space::Shared => (ReportKind::OutOfBounds, self.outside_shared(size, address)),
             Space::Global => self.diagnose_global(size, address),
         };
-        (kind, format!("{}, {why}", self.address(space, address)))
+        (kind, format!("at {}, {why}", self.address_in(space, address)))
     }
 
     fn intended_space(&self, address: u32) -> Option<Space> {
         let shared = &self.kernel.shared;
-        let is_near_shared = !shared.is_empty()
-            && (shared.start - SHARED_MARGIN..shared.end + SHARED_MARGIN).contains(&address);
+        let has_shared = !shared.is_empty() || self.module.dynamic_shared().is_some();
+        let is_near_shared = has_shared
+            && (shared.start - SHARED_MARGIN..shared.start + SHARED_BYTES).contains(&address);
         if is_near_shared && self.memory.holding(address).is_none() {
             Some(Space::Shared)
         } else if (GLOBAL_BASE / 2..PRIVATE_BASE).contains(&address) {
@@ -98,20 +103,30 @@ impl Reporter<'_> {
             {
                 (ReportKind::ReadOnly, "which holds code or constants".into())
             }
+            (Some(region), _)
+                if region.purpose == Purpose::Constant && address + size <= region.end() =>
+            {
+                let variable = self
+                    .variable(address)
+                    .map_or("a constant".into(), |(_, it)| format!("`{}`", it.own_name()));
+                (ReportKind::ReadOnly, format!("in {variable}, which kernels can only read"))
+            }
             (None, Some(buffer)) => {
                 let (length, start) = (bytes(buffer.len() as u32), buffer.start);
                 (ReportKind::UseAfterFree, format!("in the freed buffer of {length} at {start:#x}"))
             }
-            _ => (ReportKind::OutOfBounds, self.nearest_allocation(address)),
+            _ => (ReportKind::OutOfBounds, self.nearest_allocation(size, address)),
         }
     }
 
-    fn nearest_allocation(&self, address: u32) -> String {
+    fn nearest_allocation(&self, size: u32, address: u32) -> String {
         let neighbours = self.memory.below(address).into_iter().chain(self.memory.above(address));
-        let nearest = neighbours.min_by_key(|region| {
-            address.abs_diff(region.start).min(address.abs_diff(region.end()))
-        });
+        let nearest = neighbours.min_by_key(|it| remoteness(address, &(it.start..it.end())));
         let region = nearest.expect("the idle page is always mapped");
+        let whole = self.variable(region.start).filter(|(_, it)| it.range.end == region.end());
+        if let Some((module, variable)) = whole {
+            return self.outside_variable(module, variable, size, address);
+        }
         let what = match region.purpose {
             Purpose::Buffer => format!("the buffer of {}", bytes(region.bytes.len())),
             Purpose::Code => "the code and constants".into(),
@@ -121,17 +136,20 @@ impl Reporter<'_> {
     }
 }
 
+/// An address that is in some space. Shared ones are taken to be `module`'s.
+pub(super) fn in_space(module: &Module, flat: u32) -> String {
+    let shared = module.shared_start();
+    match flat {
+        PRIVATE_BASE.. => describe(Space::Private, flat - flat % STACK_BYTES, flat),
+        _ if (shared..shared + SHARED_BYTES).contains(&flat) => {
+            describe(Space::Shared, shared, flat)
+        }
+        _ => describe(Space::Global, GLOBAL_BASE, flat),
+    }
+}
+
 /// `start` is the flat address of the space's first byte.
 fn describe(space: Space, start: u32, flat: u32) -> String {
     let sign = if flat < start { "-" } else { "" };
     format!("{space} address {sign}{:#x} (flat {flat:#x})", flat.abs_diff(start))
-}
-
-fn distance(address: u32, start: u32, end: u32) -> String {
-    match address.checked_sub(end) {
-        None if address < start => format!("{} before", bytes(start - address)),
-        None => "across the end of".into(),
-        Some(0) => "just past the end of".into(),
-        Some(past) => format!("{} past the end of", bytes(past)),
-    }
 }

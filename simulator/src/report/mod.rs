@@ -1,18 +1,23 @@
 //! Faults and findings, as sentences.
 
 mod address;
+mod arguments;
+mod arrays;
 mod deadlock;
+mod findings;
+mod host;
 
 use std::fmt;
 
-use crate::check::{Finding, Site};
+pub(crate) use host::{Allocation, Owner, leaks, unwritten_copy};
+
 use crate::execute::{Cause, Fault};
-use crate::isa::RA;
 use crate::kernel::Kernel;
+use crate::limits::STACK_BYTES;
 use crate::memory::GlobalMemory;
 use crate::observer::Operation;
 use crate::schedule::Core;
-use crate::{LaneId, Location, Module};
+use crate::{CallSite, LaneId, Location, Module};
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,8 +47,22 @@ pub enum ReportKind {
     Deadlock,
     /// Two unordered accesses, at least one a write.
     Race,
-    /// A read of memory that nothing has written.
+    /// A use of bits that nothing has written.
     Uninitialised,
+    /// A warp operation whose mask leaves out its own lane, or differs from that of a lane which it names.
+    WarpMask,
+    /// A use of a value that was shuffled from a lane which took no part.
+    AbsentLane,
+    /// A barrier that some of a block's lanes went past.
+    DivergentBarrier,
+    /// A buffer that the host program never freed.
+    Leak,
+    /// An access to the device's heap or to a pool, outside the blocks that it has given out.
+    OutsideBlock,
+    /// An access to a block that has gone back to the device's heap.
+    FreedBlock,
+    /// An access that the host program has forbidden.
+    Forbidden,
 }
 
 impl fmt::Display for ReportKind {
@@ -62,26 +81,50 @@ impl fmt::Display for ReportKind {
             Self::Deadlock => "barrier deadlock",
             Self::Race => "data race",
             Self::Uninitialised => "uninitialised read",
+            Self::WarpMask => "wrong warp mask",
+            Self::AbsentLane => "shuffle from an absent lane",
+            Self::DivergentBarrier => "divergent barrier",
+            Self::Leak => "leak",
+            Self::OutsideBlock => "out of bounds in a pool",
+            Self::FreedBlock => "use after free in a pool",
+            Self::Forbidden => "forbidden access",
         })
     }
 }
 
 /// A fault or a checker's finding. It displays as one sentence that names kernel, line, block, lane, space and address.
+/// With `{:#}`, lines follow for the device's calls and the host's launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
     /// What went wrong.
     pub kind: ReportKind,
-    /// Where.
+    /// Where. For a leak or a copy to the host, it is the host's call.
     pub location: Location,
-    /// Where the other access of a race is.
+    /// The other access of a race, where an undefined value came from, or the other side of a disagreement.
     pub other_location: Option<Location>,
+    /// The kernel's name, unless the host is at fault.
+    pub kernel: Option<String>,
+    /// The lane's calls, from the innermost to the kernel.
+    pub stack: Vec<Location>,
+    /// Where a host program launched the kernel.
+    pub launch: Option<Location>,
     details: String,
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.kind, self.details)
+        write!(f, "{} {}", self.kind, self.details)?;
+        if !f.alternate() {
+            return Ok(());
+        }
+        // The sentence already has all that a single frame would say.
+        for frame in self.stack.iter().filter(|_| self.stack.len() > 1) {
+            let function = frame.function.as_deref().unwrap_or("an unknown function");
+            write!(f, "\n    in {function}")?;
+            frame.line.iter().try_for_each(|_| write!(f, " at {frame}"))?;
+        }
+        self.launch.iter().try_for_each(|launch| write!(f, "\n    launched at {launch}"))
     }
 }
 
@@ -89,6 +132,7 @@ impl fmt::Display for Report {
 pub(crate) struct Reporter<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) module: &'a Module,
+    pub(crate) modules: &'a [Module],
     pub(crate) memory: &'a GlobalMemory,
     pub(crate) core: &'a Core,
 }
@@ -97,26 +141,30 @@ impl Reporter<'_> {
     pub(crate) fn fault(&self, fault: &Fault) -> Report {
         let lane = fault.lanes.first();
         let (_, warp) = self.core.warp(fault.lanes).expect("a faulting warp is resident");
-        let location = self.locate(fault.pc, warp.registers[usize::from(RA)][lane.lane() as usize]);
         let (kind, mut deed) = match &fault.cause {
-            &(Cause::Memory { operation, size, address }
-            | Cause::Alignment { operation, size, address }
-            | Cause::Bounds { operation, size, address, .. }) => {
-                let (kind, place) = self.diagnose(warp, lane, size, address);
-                (kind, format!("{} at {place}", deed(operation, size)))
-            }
-            &Cause::FarAddress { operation, size, address } => {
-                // A program's own memory lies far above what an index could reach from the device's.
-                let why = if (1 << 44..1 << 48).contains(&address) {
-                    "a host pointer: a kernel can reach only device, managed and pinned memory"
-                } else {
-                    "which is in none of the global, shared and private spaces"
+            &Cause::Memory { operation, size, address } => {
+                let (kind, place) = match self.stray_argument(address.into()) {
+                    Some(argument) => (ReportKind::OutOfBounds, argument),
+                    None => self.diagnose(warp, lane, size, address),
                 };
-                (
-                    ReportKind::OutOfBounds,
-                    format!("{} at {address:#x}, {why}", deed(operation, size)),
-                )
+                (kind, format!("{} {place}", deed(operation, size)))
             }
+            &Cause::Alignment { operation, size, address } => {
+                let (kind, place) = match self.stray_argument(address.into()) {
+                    Some(argument) => (ReportKind::OutOfBounds, argument),
+                    None => (ReportKind::Misaligned, self.misalignment(size, address)),
+                };
+                (kind, format!("{} {place}", deed(operation, size)))
+            }
+            &Cause::Bounds { operation, size, address, array } => {
+                let (place, why) =
+                    (self.address(address), self.outside_local(array, size, address));
+                (ReportKind::OutOfBounds, format!("{} at {place}, {why}", deed(operation, size)))
+            }
+            &Cause::FarAddress { operation, size, address } => (
+                ReportKind::OutOfBounds,
+                format!("{} {}", deed(operation, size), self.far_address(address)),
+            ),
             Cause::Jump { target } => (
                 ReportKind::BadJump,
                 format!("jumps to {target:#x}, which is not code of its module"),
@@ -136,7 +184,12 @@ impl Reporter<'_> {
                 (ReportKind::Assertion, format!("fails assert({condition})"))
             }
             Cause::Deadlock => {
-                return self.report(ReportKind::Deadlock, location, &self.who_waits(lane.block));
+                return self.report(
+                    ReportKind::Deadlock,
+                    lane,
+                    fault.pc,
+                    &self.who_waits(lane.block),
+                );
             }
         };
         match fault.lanes.mask.0.count_ones() - 1 {
@@ -144,43 +197,37 @@ impl Reporter<'_> {
             1 => deed += "; 1 more lane of the warp faults too",
             more => deed += &format!("; {more} more lanes of the warp fault too"),
         }
-        self.report(kind, location, &format!("{} {deed}", self.name(lane)))
+        self.report(kind, lane, fault.pc, &format!("{} {deed}", self.name(lane)))
     }
 
-    pub(crate) fn finding(&self, finding: &Finding) -> Report {
-        let Finding { site, size, space, address, earlier, .. } = *finding;
-        let locate = |site: Site| self.locate(site.pc, site.return_address);
-        let access = format!(
-            "{} {} at {}",
-            self.name(site.lane),
-            deed(site.operation, size),
-            self.address(space, address)
-        );
-        let Some(earlier) = earlier else {
-            return self.report(
-                ReportKind::Uninitialised,
-                locate(site),
-                &format!("{access}, which nothing has written"),
-            );
+    fn report(&self, kind: ReportKind, lane: LaneId, pc: u32, rest: &str) -> Report {
+        let stack = self.call_stack(lane, pc);
+        // The device library has no lines, so its caller's stands in.
+        let with_line = stack.iter().find(|frame| frame.line.is_some());
+        let location = self.module.locate(with_line.map_or(pc, |frame| frame.address.0));
+        let name = &self.kernel.info.name;
+        Report {
+            details: format!("in kernel `{name}` at {location}: {rest}"),
+            kind,
+            location,
+            other_location: None,
+            kernel: Some(name.clone()),
+            stack,
+            launch: self.kernel.call_site.as_ref().map(CallSite::location),
+        }
+    }
+
+    fn call_stack(&self, lane: LaneId, pc: u32) -> Vec<Location> {
+        let Some((_, warp)) = self.core.warp(lane.into()) else {
+            return vec![self.module.locate(pc)];
         };
-        let (noun, who, other) =
-            (earlier.operation.noun(), self.name(earlier.lane), locate(earlier));
-        let rest = format!("{access}, and nothing orders that with the {noun} at {other} by {who}");
-        Report { other_location: Some(other), ..self.report(ReportKind::Race, locate(site), &rest) }
-    }
-
-    fn report(&self, kind: ReportKind, location: Location, rest: &str) -> Report {
-        let details = format!("in kernel `{}` at {location}: {rest}", self.kernel.info.name);
-        Report { kind, location, other_location: None, details }
-    }
-
-    /// The device library has no lines and makes no calls, so its caller's line stands in.
-    fn locate(&self, pc: u32, return_address: u32) -> Location {
-        let own = self.module.locate(pc);
-        let caller = || {
-            Some(self.module.locate(return_address.wrapping_sub(4))).filter(|it| it.line.is_some())
+        let index = lane.lane() as usize;
+        let read = |address: u32| {
+            let offset = address.wrapping_sub(warp.windows[index]);
+            (offset < STACK_BYTES).then(|| warp.stack.row(offset)[index])
         };
-        if own.line.is_some() { own } else { caller().unwrap_or(own) }
+        let registers = std::array::from_fn(|number| warp.value(number as u8, index) as u32);
+        self.module.call_stack(pc, registers, read)
     }
 
     fn name(&self, lane: LaneId) -> String {

@@ -4,6 +4,7 @@ mod checkers;
 mod debugging;
 mod differential;
 mod garbage;
+mod happens_before;
 mod modules;
 mod reverse;
 mod rig;
