@@ -1,5 +1,6 @@
 //! What `lanewise cc` and `lanewise cuda` have in common: clang as a compiler and linker for the device.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,6 +8,7 @@ use std::process::Command;
 use regex::bytes::Regex;
 use tempfile::TempDir;
 
+use crate::checks::{self, layout};
 use crate::{Error, files, tools};
 
 /// RV32 keeps the calling convention that passes a `double` in integer registers, since debuggers see 32-bit float registers there.
@@ -22,6 +24,8 @@ pub(crate) const FREESTANDING: &[&str] = &[
     "-fno-stack-protector",
     "-fsigned-char",
 ];
+
+pub(crate) const NO_OPTIMISER: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 
 const LINK: &[&str] = &[
     "-nostdlib",
@@ -70,6 +74,51 @@ impl Toolchain {
         command
     }
 
+    /// Runs `command`, a [`compiler`](Self::compiler) that has its input and flags, as far as IR. Returns that and the warnings.
+    pub(crate) fn emit_ir(
+        &self,
+        command: &mut Command,
+        object: &Path,
+        source: &Path,
+    ) -> Result<(String, String), Error> {
+        let path = object.with_extension("emitted.ll");
+        let warnings = tools::run(
+            command.args(["-Qunused-arguments", "-S", "-emit-llvm", "-o"]).arg(&path),
+            source,
+        )?;
+        let module = fs::read(&path).map_err(Error::io("read", &path))?;
+        Ok((String::from_utf8_lossy(&module).into(), warnings))
+    }
+
+    fn reading_ir(
+        &self,
+        module: &str,
+        flags: &[OsString],
+        object: &Path,
+    ) -> Result<Command, Error> {
+        let path = object.with_extension("changed.ll");
+        fs::write(&path, module).map_err(Error::io("write", &path))?;
+        let mut command = self.compiler();
+        command.args(flags).args(["-w", "-Qunused-arguments", "-x", "ir"]).arg(path);
+        Ok(command)
+    }
+
+    /// Makes `object` of IR that no pass has run on, and adds the checks on the way.
+    pub(crate) fn compile_ir(
+        &self,
+        module: &str,
+        flags: &[OsString],
+        object: &Path,
+        source: &Path,
+    ) -> Result<(), Error> {
+        let mut optimiser = self.reading_ir(&checks::prepare(module), flags, object)?;
+        let (optimised, _) = self.emit_ir(&mut optimiser, object, source)?;
+        let mut back =
+            self.reading_ir(&checks::instrument(&optimised, self.is_64_bit), flags, object)?;
+        tools::run(back.args(NO_OPTIMISER).arg("-o").arg(object), source)?;
+        name_ratified_extensions(object)
+    }
+
     /// Compiles these files of the device library on behalf of `source`, and returns their objects.
     pub(crate) fn library(&self, names: &[&str], source: &Path) -> Result<Vec<PathBuf>, Error> {
         let folder = self.path("device");
@@ -81,15 +130,20 @@ impl Toolchain {
 
     /// A command that links objects into a code object. The linker writes a temporary file and renames it, so a
     /// failure leaves the old output alone.
-    pub(crate) fn linker(&self, output: &Path) -> Command {
+    pub(crate) fn linker(&self, objects: &[PathBuf], output: &Path) -> Result<Command, Error> {
+        let read = |path: &PathBuf| fs::read(path).map_err(Error::io("read", path));
+        let contents = objects.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let script = objects.first().map_or(self.path("empty.ld"), |it| it.with_extension("ld"));
+        let filled = layout::fill_in(include_str!("../device/module.ld"), &contents);
+        fs::write(&script, filled).map_err(Error::io("write", &script))?;
         let mut command = self.for_device();
-        command.args(LINK).arg("-T").arg(self.path("device/module.ld")).arg("-o").arg(output);
-        command
+        command.args(LINK).arg("-T").arg(script).arg("-o").arg(output).args(objects);
+        Ok(command)
     }
 }
 
 /// Clang 14 names drafts of the extensions, for which LLDB prints a warning each time that it loads the module.
-pub(crate) fn name_ratified_extensions(object: &Path) -> Result<(), Error> {
+fn name_ratified_extensions(object: &Path) -> Result<(), Error> {
     const DRAFTS: &str = "i2p0_m2p0_a2p0_f2p0_d2p0";
     const RATIFIED: &[u8; DRAFTS.len()] = b"i2p1_m2p0_a2p1_f2p2_d2p2";
     let bytes = fs::read(object).map_err(Error::io("read", object))?;

@@ -33,6 +33,8 @@ pub fn compile_host(
     tools::run(library.args(["-c", "-pthread"]).args(&sources).current_dir(&runtime), source)?;
 
     let mut program = Command::new(compiler);
+    // Reports name the line of a launch, so there is always that much debug info.
+    program.arg("-g1");
     program.arg("-I").arg(&runtime).arg(files::stable_name(root.path())).arg(source);
     program.args(sources.iter().map(|source| source.with_extension("o"))).args(&options.flags);
     tools::run(program.args(["-pthread", "-lm", "-o"]).arg(output), source)

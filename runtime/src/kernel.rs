@@ -8,7 +8,7 @@ use std::thread;
 
 use regex::bytes::Regex;
 
-use crate::device::{FREESTANDING, Toolchain, name_ratified_extensions};
+use crate::device::{FREESTANDING, NO_OPTIMISER, Toolchain};
 use crate::{Error, Options, files, missing, tools};
 
 const KERNEL: &[&str] = &[
@@ -53,16 +53,17 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
         kernel.args(["-Xclang", "-remap-file", "-Xclang"]).arg(pair);
     }
     let object = toolchain.path("kernel.o");
-    kernel.args(&options.flags).args(["-x", "c++"]).arg(source).arg("-o").arg(&object);
+    kernel.args(&options.flags).args(["-x", "c++"]).arg(source);
+    kernel.args(NO_OPTIMISER);
 
     let (warnings, library) = thread::scope(|scope| {
         let library = scope.spawn(|| toolchain.library(&["library.c", "coordinates.S"], source));
-        let warnings = tools::run(&mut kernel, source)
+        let (module, warnings) = (toolchain.emit_ir(&mut kernel, &object, source))
             .map_err(|error| missing::explain_host_code(error, &text))?;
+        toolchain.compile_ir(&module, &options.flags, &object, source)?;
         Ok((warnings, library.join().expect("running a command does not panic")?))
     })?;
-    name_ratified_extensions(&object)?;
-    let linked = tools::run(toolchain.linker(output).arg(object).args(library), source)
+    let linked = tools::run(toolchain.linker(&[object], output)?.args(library), source)
         .map_err(missing::explain)?;
     Ok(warnings + &linked)
 }

@@ -7,6 +7,7 @@
 //! # Ok::<(), lanewise_runtime::Error>(())
 //! ```
 
+mod checks;
 mod cuda;
 mod device;
 mod error;

@@ -25,7 +25,6 @@
 #define __device__
 #define __host__
 #define __managed__
-#define __launch_bounds__(...)
 #endif
 
 #if defined __LW_DEVICE_ONLY
@@ -33,11 +32,13 @@
 #define __global__ __attribute__((used, noinline, section(".kernels")))
 /* `used` tells the optimiser that code which it cannot see, the other lanes, touches the variable. */
 #define __shared__ static __attribute__((used, section(".lw.shared")))
-#define __constant__ __attribute__((used))
+#define __constant__ __attribute__((used, annotate("lanewise.constant")))
+#define __launch_bounds__(threads, ...) __attribute__((annotate("lanewise.launch_bounds", (unsigned)(threads))))
 #elif !defined __CUDA__
 #define __global__
 #define __shared__
 #define __constant__
+#define __launch_bounds__(...)
 #endif
 
 #if defined __CUDA__ || defined __LW_DEVICE_ONLY

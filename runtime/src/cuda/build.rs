@@ -12,7 +12,7 @@ use std::{fs, path};
 use super::embedded::{self, Unit};
 use super::flags::{Flags, Goal, Language};
 use super::{kernels, refusals, retarget};
-use crate::device::{Toolchain, name_ratified_extensions};
+use crate::device::Toolchain;
 use crate::host::{c_string, executable_macro};
 use crate::{Error, files, missing, tools};
 
@@ -146,8 +146,11 @@ impl<'a> Build<'a> {
                 host.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(code);
             }
         }
-        host.arg(if flags.is_shared { "-fPIC" } else { "-fPIE" })
-            .args(flags.debugs_host.then_some("-g"));
+        host.arg(if flags.is_shared { "-fPIC" } else { "-fPIE" }).arg(if flags.debugs_host {
+            "-g"
+        } else {
+            "-gline-tables-only"
+        });
         host.args(&flags.host).args(&flags.host_driver).arg("-c").arg(source);
         match output {
             Some(output) => host.arg("-o").arg(output),
@@ -197,13 +200,12 @@ impl<'a> Build<'a> {
             suffix,
             !flags.debugs_device,
         )?;
-        let mut back = self.toolchain.compiler();
-        back.args([level, "-w", "-fdata-sections"])
-            .arg(self.scratch_with("ll", own)?)
-            .arg("-o")
-            .arg(&object);
-        tools::run(&mut back, source)?;
-        name_ratified_extensions(&object)?;
+        self.toolchain.compile_ir(
+            &own,
+            &[level.into(), "-fdata-sections".into()],
+            &object,
+            source,
+        )?;
 
         let code = if flags.is_relocatable {
             read(&object)?
@@ -222,8 +224,8 @@ impl<'a> Build<'a> {
 
     fn link_device_code(&self, objects: &[PathBuf], source: &Path) -> Result<Vec<u8>, Error> {
         let output = self.scratch("elf");
-        let mut link = self.toolchain.linker(&output);
-        link.arg("-Wl,--export-dynamic").args(objects).args(self.library(source)?);
+        let mut link = self.toolchain.linker(objects, &output)?;
+        link.arg("-Wl,--export-dynamic").args(self.library(source)?);
         // Few programs need the maths functions out of line, and compiling them takes a while.
         if tools::run(&mut link, source).is_err() {
             link.args(self.maths.get(|| self.toolchain.library(&["library-maths.cpp"], source))?);

@@ -13,7 +13,7 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-pub(super) use pattern;
+pub(crate) use pattern;
 
 /// A global's name, with its `@`; or a string, which is matched so that nothing inside it is taken for a name.
 pub(super) const NAME_OR_STRING: &str = r#"@?"[^"]*"|@[-$.0-9A-Z_a-z]+"#;
@@ -100,14 +100,14 @@ impl<'a> Function<'a> {
 }
 
 /// The globals that a line mentions.
-pub(super) fn names(line: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn names(line: &str) -> impl Iterator<Item = &str> {
     static NAMES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(NAME_OR_STRING).expect("the pattern is valid"));
     NAMES.find_iter(line).map(|found| found.as_str()).filter(|found| found.starts_with('@'))
 }
 
 /// A name without its `@` and quotes.
-pub(super) fn bare(name: &str) -> &str {
+pub(crate) fn bare(name: &str) -> &str {
     name[1..].trim_matches('"')
 }
 
@@ -118,7 +118,7 @@ pub(super) fn demangle(symbol: &str) -> String {
 }
 
 /// Splits at the first `end` that is outside brackets and strings.
-pub(super) fn until_unnested(text: &str, end: char) -> (&str, &str) {
+pub(crate) fn until_unnested(text: &str, end: char) -> (&str, &str) {
     let (mut depth, mut is_quoted) = (0, false);
     for (at, character) in text.char_indices() {
         match character {
@@ -134,10 +134,10 @@ pub(super) fn until_unnested(text: &str, end: char) -> (&str, &str) {
 }
 
 /// The numbered metadata, which holds the debug info.
-pub(super) struct Metadata<'a>(HashMap<&'a str, &'a str>);
+pub(crate) struct Metadata<'a>(HashMap<&'a str, &'a str>);
 
 impl<'a> Metadata<'a> {
-    pub(super) fn of(module: &'a str) -> Self {
+    pub(crate) fn of(module: &'a str) -> Self {
         Self(
             module
                 .lines()
@@ -151,7 +151,7 @@ impl<'a> Metadata<'a> {
         self.0.values().copied()
     }
 
-    fn field(&self, node: &str, name: &str) -> Option<&'a str> {
+    pub(crate) fn field(&self, node: &str, name: &str) -> Option<&'a str> {
         let mut fields = self.0.get(node)?.split_once('(')?.1.strip_suffix(')')?;
         while !fields.is_empty() {
             let field;

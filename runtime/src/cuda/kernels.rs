@@ -142,13 +142,15 @@ fn describe(parameter: &str) -> Result<String, &str> {
 pub(super) fn check_limits(source: &str, code: &[u8]) -> Result<(), Error> {
     let Ok(elf) = Elf::parse(code) else { return Ok(()) };
     let mut problems = Vec::new();
-    let constants = elf
-        .section_headers
-        .iter()
-        .find(|it| elf.shdr_strtab.get_at(it.sh_name) == Some(".constant"));
-    if let Some(bytes) =
-        constants.map(|section| section.sh_size).filter(|&bytes| bytes > CONSTANT_BYTES)
-    {
+    // The sections have gaps between their variables.
+    let is_constant = |section: usize| {
+        let name =
+            elf.section_headers.get(section).and_then(|it| elf.shdr_strtab.get_at(it.sh_name));
+        name.is_some_and(|name| name.starts_with(".constant"))
+    };
+    let bytes: u64 =
+        elf.syms.iter().filter(|it| is_constant(it.st_shndx)).map(|it| it.st_size).sum();
+    if bytes > CONSTANT_BYTES {
         problems.push(format!(
             "{source} has {bytes} bytes of `__constant__` variables, and a GPU has {CONSTANT_BYTES}"
         ));

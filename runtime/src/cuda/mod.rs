@@ -7,7 +7,7 @@ mod build;
 mod debug_info;
 mod embedded;
 mod flags;
-mod ir;
+pub(crate) mod ir;
 mod kernels;
 mod refusals;
 mod retarget;
