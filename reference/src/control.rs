@@ -16,6 +16,7 @@ use nix::sys::signal::Signal;
 use crate::breakpoints::Breakpoints;
 use crate::plan::Plan;
 use crate::stop::{DeviceStop, explained, reported};
+use crate::supervisor::{Supervisor, Unsupervised};
 use crate::view::View;
 use crate::workload::{Turn, Workload};
 
@@ -47,6 +48,7 @@ enum State {
 pub(crate) struct Control {
     state: State,
     workload: Box<dyn Workload>,
+    pub(crate) supervisor: Box<dyn Supervisor>,
     pub(crate) breakpoints: Breakpoints,
     /// What the next resume reports instead of running.
     hold: Option<String>,
@@ -57,7 +59,14 @@ pub(crate) struct Control {
 impl Control {
     pub(crate) fn new(workload: Box<dyn Workload>) -> Self {
         let breakpoints = Breakpoints::default();
-        Self { state: State::Stopped, workload, breakpoints, hold: None, fault: None }
+        Self {
+            state: State::Stopped,
+            workload,
+            supervisor: Box::new(Unsupervised),
+            breakpoints,
+            hold: None,
+            fault: None,
+        }
     }
 
     pub(crate) fn wake_source(&self) -> Option<BorrowedFd<'_>> {
@@ -144,6 +153,7 @@ impl Control {
     pub(crate) fn advance(&mut self, view: &mut View) -> Result<Progress> {
         if matches!(self.state, State::RunningAll | State::Detached { .. }) {
             let turn = self.workload.take_turn(&mut view.device)?;
+            self.hear_of_host(&mut view.device, &turn);
             match (turn, &self.state) {
                 (Turn::Quiet, _) if view.device.is_idle() => return Ok(Progress::Waiting),
                 (Turn::ModulesChanged, State::RunningAll) => {
@@ -160,7 +170,14 @@ impl Control {
             self.state,
             State::RunningAll | State::RunningSome { .. } | State::Detached { .. }
         ) {
-            match (view.device.run(SLICE), &self.state) {
+            let Some(budget) = self.budget(&mut view.device) else {
+                self.enter(State::Exited(Exit::Status(1)));
+                return Ok(Progress::Exited(Exit::Status(1)));
+            };
+            match (view.device.run(budget), &self.state) {
+                (Status::Finished(stats), State::Detached { .. }) => {
+                    self.supervisor.finished(&mut view.device, &stats)
+                }
                 (Status::Stopped(stop), State::Detached { .. }) => {
                     self.pass_over(&mut view.device, &stop)
                 }
@@ -225,15 +242,52 @@ impl Control {
         true
     }
 
+    fn budget(&mut self, device: &mut Device) -> Option<u64> {
+        if let State::Detached { .. } = self.state {
+            self.supervisor.budget(device)
+        } else {
+            Some(SLICE)
+        }
+    }
+
+    /// Reports what the checkers have found in the host's last call, or in its ending.
+    fn hear_of_host(&mut self, device: &mut Device, turn: &Turn) {
+        if let Turn::Over = turn {
+            self.supervisor.ended(device);
+            // A program that is cut short has had no chance to free anything.
+            let leaks = if device.is_idle() { device.take_leaks() } else { Vec::new() };
+            leaks.iter().for_each(|leak| self.note_finding(leak));
+        } else if let Some(report) = self.workload.take_finding() {
+            match self.state {
+                State::Detached { .. } => self.note_finding(&report),
+                _ => self.stop_with(DeviceStop::idle(reported(&report))),
+            }
+        }
+    }
+
+    fn note_finding(&mut self, report: &Report) {
+        if self.supervisor.found(report)
+            && let State::Detached { failed } = &mut self.state
+        {
+            *failed = true;
+        }
+    }
+
     /// With no debugger, a fault ends its kernel and a finding is printed.
     fn pass_over(&mut self, device: &mut Device, stop: &Stop) {
         match &stop.reason {
-            Cause::Fault(report) => self.fault = Some(report.clone()),
-            Cause::Finding(report) => eprintln!("lanewise: {report}"),
-            _ => return,
+            Cause::Fault(report) => {
+                self.enter(State::Detached { failed: true });
+                if self.supervisor.faulted(device, report) {
+                    self.fault = Some(report.clone());
+                    self.abandon_faulted_kernel(device);
+                } else {
+                    device.abandon_kernel();
+                }
+            }
+            Cause::Finding(report) => self.note_finding(report),
+            _ => {}
         }
-        self.enter(State::Detached { failed: true });
-        self.abandon_faulted_kernel(device);
     }
 
     /// Turns a stop of the simulator's into one for the debugger, unless the device should run on.

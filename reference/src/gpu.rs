@@ -11,7 +11,7 @@ use lanewise_plugin::process::{
     Process, Progress, Result, Resume, Reverse, StopReason, Thread, ThreadId, Watchpoints,
     run_detached,
 };
-use lanewise_simulator::{Config, Device, FlatAddress, Module};
+use lanewise_simulator::{Checks, Config, Device, FlatAddress, Module};
 
 use crate::control::Control;
 use crate::host_calls::HostCalls;
@@ -19,6 +19,7 @@ use crate::host_link::{Doorway, HostLink};
 use crate::memory;
 use crate::registers::{self, Source, Width};
 use crate::service::Service;
+use crate::supervisor::Supervisor;
 use crate::view::View;
 use crate::workload::{LoneKernel, Workload};
 
@@ -68,6 +69,16 @@ impl Gpu {
     fn new(mut device: Device, workload: impl Workload + 'static, width: Width) -> Result<Self> {
         device.set_config(Config { debug: true, ..device.config() });
         Ok(Self { view: View::new(device, width)?, control: Control::new(Box::new(workload)) })
+    }
+
+    /// Turns on these checkers, and no others.
+    pub fn set_checks(&mut self, checks: Checks) {
+        self.view.device.set_checks(checks);
+    }
+
+    /// Has `supervisor` watch whatever runs with no debugger.
+    pub fn supervise(&mut self, supervisor: impl Supervisor + 'static) {
+        self.control.supervisor = Box::new(supervisor);
     }
 
     /// Runs with no debugger until the work is over. The status is 1 if a kernel faulted or a checker found something.

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lanewise_simulator::limits::MODULE_BYTES;
-use lanewise_simulator::{Device, FlatAddress, ModuleId};
+use lanewise_simulator::{CallSite, Device, FlatAddress, ModuleId, Report};
 use tempfile::TempDir;
 
-use crate::host_link::{Call, MAX_PAYLOAD, Reply, VERSION};
+use crate::host_link::{Call, KNOWS_SITES, MAX_PAYLOAD, Reply, VERSION};
 use crate::registers::Width;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -20,11 +20,40 @@ pub(crate) struct HostCalls {
     staged: Vec<u8>,
     /// A debugger reads a code object from a file, so each staged one has a folder for as long as it is loaded.
     folders: HashMap<ModuleId, TempDir>,
+    sites: HashMap<(PathBuf, u32), CallSite>,
+    /// What the next request asks for, if it only continues a copy to the host.
+    rest_of_copy: Option<(u32, u32)>,
+    finding: Option<Report>,
 }
+
+/// A host program has no more calls than this, unless it is making them up.
+const SITES: usize = 1 << 12;
 
 impl HostCalls {
     pub(crate) fn new(width: Option<Width>) -> Self {
-        Self { width, staged: Vec::new(), folders: HashMap::new() }
+        Self {
+            width,
+            staged: Vec::new(),
+            folders: HashMap::new(),
+            sites: HashMap::new(),
+            rest_of_copy: None,
+            finding: None,
+        }
+    }
+
+    pub(crate) fn set_site(&mut self, file: PathBuf, address: u32, device: &mut Device) {
+        if self.sites.len() == SITES {
+            self.sites.clear();
+        }
+        let site = self
+            .sites
+            .entry((file.clone(), address))
+            .or_insert_with(|| CallSite::new(file, address));
+        device.set_call_site(Some(site.clone()));
+    }
+
+    pub(crate) fn take_finding(&mut self) -> Option<Report> {
+        self.finding.take()
     }
 
     pub(crate) fn perform(&mut self, call: &Call, device: &mut Device) -> Reply {
@@ -33,8 +62,11 @@ impl HostCalls {
 
     fn try_perform(&mut self, call: &Call, device: &mut Device) -> Result<Reply> {
         match *call {
-            Call::Sync => {}
-            Call::Hello { version, is_64_bit } => self.greet(version, Width::new(is_64_bit))?,
+            Call::Sync | Call::Site { .. } => {}
+            Call::Hello { version, is_64_bit } => {
+                self.greet(version, Width::new(is_64_bit))?;
+                return Ok(Reply::Value(KNOWS_SITES));
+            }
             Call::Load(ref path) => return Ok(Reply::Value(self.load(path, device)?.0)),
             Call::Stage { offset, ref piece } => {
                 if offset > MODULE_BYTES {
@@ -50,14 +82,23 @@ impl HostCalls {
                 device.unload_module(ModuleId(module))?;
                 self.folders.remove(&ModuleId(module));
             }
-            Call::Alloc { bytes } => return Ok(Reply::Value(device.alloc(bytes.into())?.0)),
+            Call::Alloc { bytes, is_internal } => {
+                let address = device.alloc_for_host(bytes.into())?;
+                if !is_internal {
+                    device.expect_free(address);
+                }
+                return Ok(Reply::Value(address.0));
+            }
             Call::Share { bytes, ref file } => {
                 let opened = File::options().read(true).write(true).open(file);
                 let file =
                     opened.map_err(|error| format!("cannot open {}: {error}", file.display()))?;
-                return Ok(Reply::Value(device.alloc_shared(&file, bytes.into())?.0));
+                let address = device.alloc_shared(&file, bytes.into())?;
+                device.expect_free(address);
+                return Ok(Reply::Value(address.0));
             }
-            Call::Free { address } => device.free(FlatAddress(address))?,
+            Call::Free { address, is_reset: false } => device.free(FlatAddress(address))?,
+            Call::Free { address, is_reset: true } => device.reclaim(FlatAddress(address))?,
             Call::CopyIn { address, left, ref piece } => {
                 device.check_range(FlatAddress(address), left.into())?;
                 device.copy_in(FlatAddress(address), piece)?;
@@ -66,6 +107,10 @@ impl HostCalls {
                 device.check_range(FlatAddress(address), left.into())?;
                 let mut piece = vec![0; MAX_PAYLOAD.min(left as usize)];
                 device.copy_out(FlatAddress(address), &mut piece)?;
+                let rest = (address + piece.len() as u32, left - piece.len() as u32);
+                if self.rest_of_copy.replace(rest) != Some((address, left)) {
+                    self.finding = device.check_copy_out(FlatAddress(address), left.into());
+                }
                 return Ok(Reply::Data(piece));
             }
             Call::Fill { address, bytes, byte } => {
@@ -76,13 +121,10 @@ impl HostCalls {
                 }
             }
             Call::Move { to, from, bytes } => {
-                device.check_range(FlatAddress(to), bytes.into())?;
-                device.check_range(FlatAddress(from), bytes.into())?;
-                let mut piece = vec![0; MAX_PAYLOAD.min(bytes as usize)];
-                for (offset, length) in pieces(bytes) {
-                    device.copy_out(FlatAddress(from + offset), &mut piece[..length])?;
-                    device.copy_in(FlatAddress(to + offset), &piece[..length])?;
-                }
+                device.copy_within(FlatAddress(to), FlatAddress(from), bytes)?
+            }
+            Call::Annotate { address, ref annotation } => {
+                device.annotate(FlatAddress(address), annotation.clone())?
             }
             Call::Launch(ref launch) => _ = device.launch(launch.clone())?,
         }

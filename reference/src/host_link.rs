@@ -8,6 +8,7 @@
 //!
 //! Host programs carry their own copy of the runtime: change these messages only under a new version.
 //! Version 2 names the device's width in its greeting, and adds the operations from 9 on, which CUDA programs need.
+//! At either version, a greeting that is answered with [`KNOWS_SITES`] allows operations 15 to 17.
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read, Write};
@@ -16,10 +17,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 
-use lanewise_simulator::{Arg, Dim3, FlatAddress, Launch, ModuleId, Report, ReportKind};
+use lanewise_simulator::{
+    Annotation, Arg, Dim3, FlatAddress, Launch, ModuleId, Report, ReportKind,
+};
 use tempfile::TempDir;
 
 pub(crate) const VERSION: u32 = 2;
+pub(crate) const KNOWS_SITES: u32 = 1;
 pub(crate) const MAX_PAYLOAD: usize = 65536;
 const HEADER: usize = 16;
 
@@ -36,9 +40,13 @@ pub(crate) enum Call {
     },
     Alloc {
         bytes: u32,
+        /// The runtime's own buffers are no leaks.
+        is_internal: bool,
     },
     Free {
         address: u32,
+        /// The program has not asked for it.
+        is_reset: bool,
     },
     /// The first piece of a copy that has `left` bytes to go.
     CopyIn {
@@ -74,6 +82,15 @@ pub(crate) enum Call {
         bytes: u32,
         file: PathBuf,
     },
+    Annotate {
+        address: u32,
+        annotation: Annotation,
+    },
+    /// The calls that follow return to this address of this executable or library. It has no reply.
+    Site {
+        address: u32,
+        file: PathBuf,
+    },
 }
 
 impl Call {
@@ -82,11 +99,11 @@ impl Call {
             0 => Self::Hello { version: subject, is_64_bit: amount == 64 },
             1 => Self::Load(OsStr::from_bytes(payload).into()),
             2 => Self::Unload { module: subject },
-            3 => Self::Alloc { bytes: amount },
-            4 => Self::Free { address: subject },
+            3 => Self::Alloc { bytes: amount, is_internal: subject == 1 },
+            4 => Self::Free { address: subject, is_reset: amount == 1 },
             5 => Self::CopyIn { address: subject, left: amount, piece: payload.to_vec() },
             6 => Self::CopyOut { address: subject, left: amount },
-            7 => Self::parse_launch(subject, amount as usize, payload)?,
+            7 => Self::Launch(Self::parse_launch(subject, amount as usize, payload)?),
             8 => Self::Sync,
             9 => Self::Stage { offset: subject, piece: payload.to_vec() },
             10 => Self::LoadStaged(OsStr::from_bytes(payload).into()),
@@ -94,12 +111,23 @@ impl Call {
             12 => Self::Fill { address: subject, bytes: amount, byte: *payload.first()? },
             13 => Self::Move { to: subject, from: *words(payload).first()?, bytes: amount },
             14 => Self::Share { bytes: amount, file: OsStr::from_bytes(payload).into() },
+            15 => Self::Site { address: subject, file: OsStr::from_bytes(payload).into() },
+            // A launch whose payload starts with the bytes of dynamic shared memory.
+            16 => {
+                let (shared, rest) = payload.split_first_chunk()?;
+                let mut launch = Self::parse_launch(subject, amount as usize, rest)?;
+                launch.dynamic_shared = Some(u32::from_ne_bytes(*shared));
+                Self::Launch(launch)
+            }
+            17 => {
+                Self::Annotate { address: subject, annotation: parse_annotation(amount, payload)? }
+            }
             _ => return None,
         })
     }
 
     /// The payload is the grid, the block, a kind and a value for each argument, and the kernel's name.
-    fn parse_launch(module: u32, count: usize, payload: &[u8]) -> Option<Self> {
+    fn parse_launch(module: u32, count: usize, payload: &[u8]) -> Option<Launch> {
         let (numbers, name) = payload.split_at_checked(count.checked_mul(8)?.checked_add(24)?)?;
         let numbers = words(numbers);
         let dim3 = |at: usize| Dim3 { x: numbers[at], y: numbers[at + 1], z: numbers[at + 2] };
@@ -112,7 +140,7 @@ impl Call {
         };
         let arguments = numbers[6..].chunks(2).map(argument).collect::<Option<_>>()?;
         let kernel = String::from_utf8_lossy(name);
-        Some(Self::Launch(Launch::new(ModuleId(module), kernel, dim3(0), dim3(3), arguments)))
+        Some(Launch::new(ModuleId(module), kernel, dim3(0), dim3(3), arguments))
     }
 
     /// The payload is the grid, the block and the bytes of dynamic shared memory; then for each argument its kind,
@@ -157,6 +185,21 @@ impl Call {
     }
 }
 
+/// The payload is a word that says which it is, and any name.
+fn parse_annotation(amount: u32, payload: &[u8]) -> Option<Annotation> {
+    let (kind, name) = payload.split_first_chunk()?;
+    Some(match u32::from_ne_bytes(*kind) {
+        0 => Annotation::Pool(amount),
+        1 => Annotation::EndPool,
+        2 => Annotation::ResetPool,
+        3 => Annotation::Region(amount),
+        4 => Annotation::EndRegion,
+        5 => Annotation::Permit(amount),
+        6 => Annotation::Name(String::from_utf8_lossy(name).into()),
+        _ => return None,
+    })
+}
+
 fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect()
 }
@@ -185,7 +228,7 @@ impl Reply {
             Self::Loaded { module, slide } => (0, *module, &slide.to_ne_bytes()),
             Self::Refused(reason) => (3, 0, reason.as_bytes()),
             Self::KernelFault(report) => {
-                (4, cuda_error(report.kind), &report.to_string().into_bytes())
+                (4, cuda_error(report.kind), &format!("{report:#}").into_bytes())
             }
             Self::Printed(text) => (255, 0, text),
         };

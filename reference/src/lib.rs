@@ -21,6 +21,7 @@ mod registers;
 mod service;
 mod step_off;
 mod stop;
+mod supervisor;
 mod view;
 mod workload;
 
@@ -33,6 +34,7 @@ use lanewise_simulator::Config;
 pub use gpu::Gpu;
 pub use host_link::Doorway;
 use registers::Width;
+pub use supervisor::Supervisor;
 pub use workload::LoneKernel;
 
 const HOOK: &str = "lw_debugger_hook";

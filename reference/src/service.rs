@@ -33,6 +33,10 @@ impl Service {
         let Some(call) = self.link.receive()?.or(self.waiting.take()) else {
             return Ok(Turn::Quiet);
         };
+        if let Call::Site { address, file } = call {
+            self.calls.set_site(file, address, device);
+            return Ok(Turn::Served);
+        }
         let reply = if !call.waits_for_kernels() {
             self.calls.perform(&call, device)
         } else if let Some(text) = self.take_printed(device) {
@@ -66,6 +70,10 @@ impl Workload for Service {
 
     fn kernel_faulted(&mut self, report: Report) {
         self.fault.get_or_insert(report);
+    }
+
+    fn take_finding(&mut self) -> Option<Report> {
+        self.calls.take_finding()
     }
 
     fn hang_up(&mut self) {

@@ -47,7 +47,14 @@ pub(crate) fn reported(report: &Report) -> StopReason {
         ReportKind::Misaligned => Signal::SIGBUS,
         ReportKind::IllegalInstruction => Signal::SIGILL,
         ReportKind::Assertion | ReportKind::Trap | ReportKind::Deadlock => Signal::SIGABRT,
-        ReportKind::Race | ReportKind::Uninitialised => Signal::SIGTRAP,
+        ReportKind::Race
+        | ReportKind::Uninitialised
+        | ReportKind::WarpMask
+        | ReportKind::AbsentLane
+        | ReportKind::DivergentBarrier
+        | ReportKind::OutsideBlock
+        | ReportKind::FreedBlock
+        | ReportKind::Forbidden => Signal::SIGTRAP,
         _ => Signal::SIGSEGV,
     };
     StopReason::Exception { signal: signal as u8, description: report.to_string() }

@@ -12,6 +12,11 @@ pub(crate) trait Workload: Send {
     /// Hears that a kernel was abandoned, and why.
     fn kernel_faulted(&mut self, report: Report);
 
+    /// What a checker has found in the last turn's call.
+    fn take_finding(&mut self) -> Option<Report> {
+        None
+    }
+
     /// Tells whoever waits for the device that it is gone.
     fn hang_up(&mut self) {}
 

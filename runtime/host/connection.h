@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -33,7 +34,7 @@ __attribute__((used, retain, section(".lanewise.64"))) static const char is_64_b
 
 /* A program for the 32-bit device needs nothing that version 1 lacks, so it also runs with an older lanewise. */
 enum { LINK_VERSION = LANEWISE_WIDTH == 32 ? 1 : 2, MAX_PAYLOAD = 65536 };
-enum { HELLO, LOAD, UNLOAD, ALLOC, FREE, COPY_IN, COPY_OUT, LAUNCH, SYNC, STAGE, LOAD_STAGED, LAUNCH_PACKED, FILL, MOVE, SHARE };
+enum { HELLO, LOAD, UNLOAD, ALLOC, FREE, COPY_IN, COPY_OUT, LAUNCH, SYNC, STAGE, LOAD_STAGED, LAUNCH_PACKED, FILL, MOVE, SHARE, SITE, LAUNCH_SHARED, ANNOTATE };
 /* No lw_status: the payload is text that a kernel printed, and the request must be sent again. */
 enum { PRINTED = 255 };
 
@@ -49,9 +50,13 @@ static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static int device_socket = -1;
 /* A forked child must not talk on its parent's socket. */
 static pid_t owner;
-static __thread char last_error[2048];
+static __thread char last_error[8192];
 /* CUDA's number for the latest fault that this thread was told of. */
 static __thread uint32_t fault_code;
+/* Where the program called the API from. The device's reports name that line, if it is new enough to be told. */
+static __thread void *call_site;
+static void *told_site;
+static uint32_t knows_sites;
 
 /* At the hook, a debugger's plugin reads the device's width here, and replaces it by the path of its own device's socket. */
 __attribute__((used, visibility("default"))) char lw_device_socket[sizeof((struct sockaddr_un *)0)->sun_path];
@@ -84,11 +89,28 @@ static int transfer(int sending, void *bytes, size_t length) {
     return 1;
 }
 
+/* Tells the device of the call site, if it lies in this executable or library. That has no reply. */
+static int tell_site(struct dl_phdr_info *object, size_t size __attribute__((unused)), void *site) {
+    static char executable[PATH_MAX];
+    uintptr_t address = (uintptr_t)site - object->dlpi_addr;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || address - segment->p_vaddr >= segment->p_memsz) continue;
+        if (!executable[0] && readlink("/proc/self/exe", executable, sizeof executable - 1) < 0) return 1;
+        const char *file = object->dlpi_name[0] ? object->dlpi_name : executable;
+        request told = {SITE, (uint32_t)address, 0, (uint32_t)strlen(file)};
+        if (transfer(1, &told, sizeof told)) transfer(1, (void *)file, told.length);
+        return 1;
+    }
+    return 0;
+}
+
 /* One request and its reply. The caller holds `turn`. */
 static lw_status exchange(request asked, const void *payload, uint32_t *value, void *data) {
     static char received[MAX_PAYLOAD];
     reply answer;
     if (device_socket < 0 || owner != getpid()) return fail(LW_ERROR_NOT_INITIALIZED, "call lw_init first");
+    enum { REPORTED = 1 << ALLOC | 1 << SHARE | 1 << COPY_OUT | 1 << LAUNCH | 1 << LAUNCH_PACKED | 1 << LAUNCH_SHARED };
+    if (knows_sites && REPORTED >> asked.operation & 1 && call_site != told_site) dl_iterate_phdr(tell_site, told_site = call_site);
     do {
         int whole = transfer(1, &asked, sizeof asked) && transfer(1, (void *)payload, asked.length) &&
                     transfer(0, &answer, sizeof answer) && answer.length <= MAX_PAYLOAD &&
@@ -163,7 +185,8 @@ static lw_status initialize(void) {
     lw_status status = path ? join_device(path) : start_device();
     if (status != LW_SUCCESS) return status;
     owner = getpid();
-    status = exchange((request){HELLO, LINK_VERSION, LINK_VERSION > 1 ? LANEWISE_WIDTH : 0, 0}, NULL, NULL, NULL);
+    status = exchange((request){HELLO, LINK_VERSION, LINK_VERSION > 1 ? LANEWISE_WIDTH : 0, 0}, NULL, &knows_sites, NULL);
+    told_site = NULL;
     if (status != LW_SUCCESS) owner = 0;
     return status;
 }

@@ -36,6 +36,7 @@ static lw_status check_buffer(const char *function, const void *host, size_t byt
 }
 
 lw_status lw_alloc(lw_ptr *ptr, size_t bytes) {
+    call_site = __builtin_return_address(0);
     lw_status status = check_buffer("lw_alloc", ptr, bytes);
     return status != LW_SUCCESS ? status : call((request){ALLOC, 0, (uint32_t)bytes, 0}, NULL, ptr, NULL);
 }
@@ -63,20 +64,36 @@ lw_status lw_copy_to_device(lw_ptr ptr, const void *source, size_t bytes) {
 }
 
 lw_status lw_copy_to_host(void *destination, lw_ptr ptr, size_t bytes) {
+    call_site = __builtin_return_address(0);
     return copy(COPY_OUT, ptr, (char *)destination, bytes);
 }
 
-lw_status lw_launch(lw_module module, const char *kernel, lw_dim3 grid, lw_dim3 block, const lw_arg *args, size_t count) {
+/* `shared` is null if the launch does not give the size of the dynamic shared memory. */
+static lw_status launch(lw_module module, const char *kernel, lw_dim3 grid, lw_dim3 block, const uint32_t *shared, const lw_arg *args, size_t count) {
     if (!kernel || (count > 0 && !args)) return fail(LW_ERROR_REFUSED, "lw_launch was given a null pointer");
     size_t name = strlen(kernel);
     if (count > MAX_ARGS || name > MAX_NAME)
         return fail(LW_ERROR_REFUSED, "a launch takes at most %d arguments, and a name of %d bytes", MAX_ARGS, MAX_NAME);
     lw_dim3 shape[] = {grid, block};
-    char payload[sizeof shape + MAX_ARGS * sizeof *args + MAX_NAME];
-    char *end = (char *)mempcpy(payload, shape, sizeof shape);
+    char payload[sizeof *shared + sizeof shape + MAX_ARGS * sizeof *args + MAX_NAME];
+    char *end = shared ? (char *)mempcpy(payload, shared, sizeof *shared) : payload;
+    end = (char *)mempcpy(end, shape, sizeof shape);
     if (count > 0) end = (char *)mempcpy(end, args, count * sizeof *args);
     end = (char *)mempcpy(end, kernel, name);
-    return call((request){LAUNCH, module, (uint32_t)count, (uint32_t)(end - payload)}, payload, NULL, NULL);
+    return call((request){shared ? LAUNCH_SHARED : LAUNCH, module, (uint32_t)count, (uint32_t)(end - payload)}, payload, NULL, NULL);
+}
+
+lw_status lw_launch(lw_module module, const char *kernel, lw_dim3 grid, lw_dim3 block, const lw_arg *args, size_t count) {
+    call_site = __builtin_return_address(0);
+    return launch(module, kernel, grid, block, NULL, args, count);
+}
+
+lw_status lw_launch_shared(lw_module module, const char *kernel, lw_dim3 grid, lw_dim3 block, size_t shared, const lw_arg *args, size_t count) {
+    call_site = __builtin_return_address(0);
+    if (shared > UINT32_MAX) return fail(LW_ERROR_REFUSED, "%zu bytes are more than the device can address", shared);
+    if (owner && !knows_sites) return fail(LW_ERROR_REFUSED, "lw_launch_shared needs a newer lanewise as its device");
+    uint32_t bytes = (uint32_t)shared;
+    return launch(module, kernel, grid, block, &bytes, args, count);
 }
 
 lw_status lw_sync(void) {

@@ -57,6 +57,9 @@ lw_status lw_alloc(lw_ptr *ptr, size_t bytes);
 /* Queues a kernel and returns at once. Launches run one after another, in order. */
 lw_status lw_launch(lw_module module, const char *kernel, lw_dim3 grid, lw_dim3 block, const lw_arg *args, size_t count);
 
+/* The same, with `shared` bytes of `extern __shared__` memory for each block in place of 48 KiB. */
+lw_status lw_launch_shared(lw_module module, const char *kernel, lw_dim3 grid, lw_dim3 block, size_t shared, const lw_arg *args, size_t count);
+
 /* Each of these first waits for every launch, prints what the kernels printed, and reports a fault once. */
 lw_status lw_sync(void);
 lw_status lw_copy_to_device(lw_ptr ptr, const void *source, size_t bytes);

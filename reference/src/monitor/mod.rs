@@ -101,7 +101,7 @@ const COMMANDS: &[Command] = &[
     },
     Command {
         name: "check",
-        arguments: "races | uninit | off",
+        arguments: "races | uninit | sync | pools | leaks | all | off",
         purpose: "stop at a checker's finding, from the next launch on",
         run: Look(steering::check),
     },

@@ -1,7 +1,7 @@
 //! Commands that change where the debugger looks, and what stops the device.
 
 use lanewise_plugin::process::{Error, Progress, Result, StopReason};
-use lanewise_simulator::{Filter, FlatAddress, LaneId, LaneState, Motion};
+use lanewise_simulator::{Checks, Filter, FlatAddress, LaneId, LaneState, Motion};
 
 use super::call::{Call, number};
 use super::coordinates::{Named, block_and_thread, point, ranges};
@@ -77,19 +77,29 @@ pub(super) fn set_break(view: &mut View, control: &mut Control, call: &Call) -> 
 }
 
 pub(super) fn check(view: &mut View, call: &Call) -> Result<String> {
-    let mut config = view.device.config();
+    let mut checks = view.device.checks();
     match call.arguments {
-        ["races"] => config.check_races = true,
-        ["uninit"] => config.check_uninit = true,
-        ["off"] => (config.check_races, config.check_uninit) = (false, false),
+        ["races"] => checks.races = true,
+        ["uninit"] => checks.uninit = true,
+        ["sync"] => checks.sync = true,
+        ["leaks"] => checks.leaks = true,
+        ["pools"] => checks.pools = true,
+        ["all"] => checks = Checks::ALL,
+        ["off"] => checks = Checks::default(),
         _ => return Err(call.usage()),
     }
-    view.device.set_config(config);
+    view.device.set_checks(checks);
     let state = |on| if on { "on" } else { "off" };
+    let (races, uninit) = (state(checks.races), state(checks.uninit));
+    let more = [
+        (checks.sync, " Sync checks are on."),
+        (checks.leaks, " Leak checks are on."),
+        (checks.pools, " Pool checks are on."),
+    ];
+    let more =
+        String::from_iter(more.into_iter().filter_map(|(is_on, text)| is_on.then_some(text)));
     Ok(format!(
-        "From the next launch, race checks are {} and uninit checks are {}.\n",
-        state(config.check_races),
-        state(config.check_uninit)
+        "From the next launch, race checks are {races} and uninit checks are {uninit}.{more}\n"
     ))
 }
 

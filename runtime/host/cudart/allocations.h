@@ -60,13 +60,19 @@ static void reserve_device_range(void) {
     is_range_reserved = cover(pointer_to(FIRST_BUFFER), GLOBAL_BYTES, MAP_FIXED_NOREPLACE) == pointer_to(FIRST_BUFFER);
 }
 
-static cudaError_t new_buffer(uint32_t *address, size_t bytes) {
+/* Only the program's own buffers can be leaks. */
+typedef enum { FOR_PROGRAM, FOR_RUNTIME } buffer_owner;
+
+static cudaError_t new_buffer(uint32_t *address, size_t bytes, buffer_owner whose) {
     NEED(bytes < GLOBAL_BYTES, cudaErrorMemoryAllocation, "%zu bytes are more than the device's %d MiB", bytes, GLOBAL_BYTES >> 20);
-    return ask((request){ALLOC, 0, (uint32_t)bytes, 0}, NULL, address, NULL, cudaErrorMemoryAllocation);
+    return ask((request){ALLOC, whose, (uint32_t)bytes, 0}, NULL, address, NULL, cudaErrorMemoryAllocation);
 }
 
+/* What a reset frees, the program has leaked. */
+static bool is_resetting;
+
 static cudaError_t free_buffer(uint32_t address) {
-    return ask((request){FREE, address, 0, 0}, NULL, NULL, NULL, cudaErrorInvalidValue);
+    return ask((request){FREE, address, is_resetting, 0}, NULL, NULL, NULL, cudaErrorInvalidValue);
 }
 
 static cudaError_t new_shared_buffer(uint32_t *address, size_t bytes) {
@@ -109,7 +115,7 @@ static void start_mirroring(allocation *memory, uint32_t copy) {
 static cudaError_t device_address(void **address, allocation *memory, const void *pointer) {
     if (memory->kind == REGISTERED && !memory->mirror) {
         uint32_t copy;
-        TRY(new_buffer(&copy, memory->bytes));
+        TRY(new_buffer(&copy, memory->bytes, FOR_RUNTIME));
         TRY(transfer_bytes(COPY_IN, copy, memory->start, memory->bytes));
         start_mirroring(memory, copy);
     }
@@ -160,5 +166,7 @@ static void release(allocation *memory) {
 }
 
 static void release_all(void) {
+    is_resetting = true;
     while (allocations) release(*(allocation **)allocations);
+    is_resetting = false;
 }

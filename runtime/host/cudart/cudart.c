@@ -7,6 +7,7 @@
 
 #include <cuda_runtime_api.h>
 #include <elf.h>
+#include <nvtx3/nvToolsExtMem.h>
 #include <search.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -34,3 +35,5 @@
 #include "arrays.h"
 
 #include "launch.h"
+
+#include "annotations.h"

@@ -6,22 +6,25 @@ typedef struct {
     dim3 grid, block;
     size_t shared;
     cudaStream_t stream;
+    /* Where the `<<<…>>>` is. The stub that launches has no line. */
+    void *site;
 } configuration;
 
 /* `<<<…>>>` pushes its configuration, evaluates the arguments, which may launch too, and calls a stub that pops it. */
 static __thread configuration configurations[MAX_NESTED_LAUNCHES];
 static __thread int configured;
+static __thread void *popped_site;
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
     NAME_CALL;
     NEED(configured < MAX_NESTED_LAUNCHES, cudaErrorInvalidConfiguration, "launches are nested too deeply in one another's arguments");
-    configurations[configured++] = (configuration){grid, block, shared, stream};
+    configurations[configured++] = (configuration){grid, block, shared, stream, call_site};
     return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, cudaStream_t *stream) {
     configuration it = configured ? configurations[--configured] : (configuration){.shared = 0};
-    *grid = it.grid, *block = it.block, *shared = it.shared, *stream = it.stream;
+    *grid = it.grid, *block = it.block, *shared = it.shared, *stream = it.stream, popped_site = it.site;
     return cudaSuccess;
 }
 
@@ -144,12 +147,14 @@ static cudaError_t start_kernel(const void *handle, configuration shape, void **
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
     ENTER;
-    return start_kernel(kernel, (configuration){grid, block, shared, stream}, arguments, false);
+    if (popped_site) call_site = popped_site;
+    popped_site = NULL;
+    return start_kernel(kernel, (configuration){grid, block, shared, stream, call_site}, arguments, false);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
     ENTER;
-    return start_kernel(kernel, (configuration){grid, block, shared, stream}, arguments, true);
+    return start_kernel(kernel, (configuration){grid, block, shared, stream, call_site}, arguments, true);
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *handle) {

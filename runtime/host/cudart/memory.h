@@ -8,7 +8,7 @@ static cudaError_t allocate(void **pointer, size_t bytes, allocation_kind kind, 
     *pointer = NULL;
     if (bytes == 0) return cudaSuccess;
     uint32_t address;
-    TRY(kind == BUFFER ? new_buffer(&address, bytes) : new_shared_buffer(&address, bytes));
+    TRY(kind == BUFFER ? new_buffer(&address, bytes, FOR_PROGRAM) : new_shared_buffer(&address, bytes));
     *pointer = remember(pointer_to(address), bytes, kind, flags)->start;
     return cudaSuccess;
 }

@@ -172,7 +172,7 @@ static cudaError_t provide_heap(module *it) {
     if (!it->heap) return cudaSuccess;
     if (!device_heap) {
         const uint32_t bytes = (uint32_t)heap_bytes & -16u, free_chunk = 0x66726565, header[] = {0, bytes, 0, 0, bytes, free_chunk};
-        TRY(new_buffer(&device_heap, heap_bytes + 32));
+        TRY(new_buffer(&device_heap, heap_bytes + 32, FOR_RUNTIME));
         remember(pointer_to(device_heap), sizeof header, BUFFER, 0);
         TRY(transfer_bytes(COPY_IN, device_heap, header, sizeof header));
     }

@@ -41,7 +41,8 @@ static const struct cudaDeviceProp device_properties = {
 };
 
 /* Begins an API function that needs no device. */
-#define NAME_CALL current_call = current_call ? current_call : __func__; \
+#define NAME_CALL call_site = current_call ? call_site : __builtin_return_address(0); \
+    current_call = current_call ? current_call : __func__; \
     __attribute__((cleanup(end_call), unused)) const char *this_call = __func__
 
 static void end_call(const char **call_name) {

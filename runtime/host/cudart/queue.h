@@ -12,6 +12,7 @@ typedef uint64_t ticket;
 typedef struct task {
     struct task *next;
     void (*run)(void *data);
+    void *call_site;
     _Alignas(16) char data[];
 } task;
 
@@ -55,6 +56,7 @@ static void *work(void *unused) {
         task *next = first_task;
         if (!(first_task = next->next)) last_task = &first_task;
         pthread_mutex_unlock(&tables);
+        call_site = next->call_site;
         next->run(next->data);
         free(next);
         pthread_mutex_lock(&tables);
@@ -99,7 +101,7 @@ static cudaError_t query(ticket awaited) { return finished < awaited ? cudaError
 /* Has the worker call `run` with a copy of `data`. */
 static ticket enqueue(void (*run)(void *data), const void *data, size_t bytes) {
     task *added = zeroed(sizeof(task) + bytes);
-    added->run = run;
+    added->run = run, added->call_site = call_site;
     memcpy(added->data, data, bytes);
     *last_task = added;
     last_task = &added->next;

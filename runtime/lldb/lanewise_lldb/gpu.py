@@ -25,7 +25,7 @@ gpu watch SPACE ADDRESS [BYTES]           stop when a lane changes these bytes
 gpu break launch [KERNEL]                 stop before a kernel's first instruction
 gpu break in [block RANGES] [thread RANGES]   let only these lanes hit breakpoints, as in: block 7 thread 0-3,0
 gpu break clear                           undo both
-gpu check races | uninit | off            stop at a finding, from the next launch on
+gpu check CHECKER | all | off             stop at the findings of races, uninit, sync or pools
 gpu back [COUNT | line]                   undo instructions or a line of the lane; see also reverse-continue
 """
 
