@@ -61,7 +61,7 @@ fn a_fault_is_explained_and_its_error_sticks() {
         (
             "shared",
             "IllegalAddress",
-            ["thread (2,0,0)", "just past the end of the block's 8 bytes"],
+            ["thread (2,0,0)", "of which the launch gave the block 8 bytes"],
         ),
         ("free", "Assert", ["faults.cu:16", "has not been freed"]),
         ("grid", "Assert", ["faults.cu:18", "cudaLaunchCooperativeKernel"]),

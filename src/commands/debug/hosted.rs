@@ -51,7 +51,7 @@ impl Device {
             (None, Some(_)) => miette::bail!("--gdb and --lldb need --host-socket"),
             (_, None) => {
                 let socket = io::stdin().as_fd().try_clone_to_owned().into_diagnostic()?;
-                return serve(socket.into(), DeviceArgs::default().config())
+                return serve(socket.into(), DeviceArgs::default().config(), &|_| {})
                     .map(Outcome::from)
                     .into_diagnostic();
             }
@@ -60,8 +60,13 @@ impl Device {
     }
 }
 
-fn serve(host: UnixStream, config: Config) -> process::Result<Exit> {
-    Gpu::hosted(host, config)?.run_to_end()
+/// Prepares each device before it serves its program.
+type Equip<'a> = &'a (dyn Fn(&mut Gpu) + Sync);
+
+fn serve(host: UnixStream, config: Config, equip: Equip) -> process::Result<Exit> {
+    let mut gpu = Gpu::hosted(host, config)?;
+    equip(&mut gpu);
+    gpu.run_to_end()
 }
 
 /// Whether a file can be executed, and is not a code object.
@@ -75,6 +80,7 @@ pub(in crate::commands) fn run(
     program: &Path,
     arguments: &[OsString],
     config: Config,
+    equip: Equip,
     debugger: &Debugger,
 ) -> miette::Result<Outcome> {
     let listener =
@@ -90,10 +96,12 @@ pub(in crate::commands) fn run(
     let over = AtomicBool::new(false);
     let (status, devices) = thread::scope(|scope| {
         let devices = scope.spawn(|| match client {
-            Some(client) => client
-                .serve(Gpu::for_program(program, listener, config)?)
-                .map(|()| Outcome::Success),
-            None => serve_all(&listener, config, &over),
+            Some(client) => {
+                let mut gpu = Gpu::for_program(program, listener, config)?;
+                equip(&mut gpu);
+                client.serve(gpu).map(|()| Outcome::Success)
+            }
+            None => serve_all(&listener, config, equip, &over),
         });
         let status = child::run(&mut host);
         over.store(true, Ordering::SeqCst);
@@ -109,14 +117,21 @@ pub(in crate::commands) fn run(
 }
 
 /// Gives each process that asks a device of its own.
-fn serve_all(listener: &Doorway, config: Config, over: &AtomicBool) -> process::Result<Outcome> {
+fn serve_all(
+    listener: &Doorway,
+    config: Config,
+    equip: Equip,
+    over: &AtomicBool,
+) -> process::Result<Outcome> {
     let at_fault = AtomicBool::new(false);
     thread::scope(|scope| {
         while !over.load(Ordering::SeqCst) {
             let (host, at_fault) = (listener.accept()?, &at_fault);
             scope.spawn(move || {
-                at_fault
-                    .fetch_or(!matches!(serve(host, config), Ok(Exit::Status(0))), Ordering::SeqCst)
+                at_fault.fetch_or(
+                    !matches!(serve(host, config, equip), Ok(Exit::Status(0))),
+                    Ordering::SeqCst,
+                )
             });
         }
         io::Result::Ok(())

@@ -1,5 +1,6 @@
 //! What the user sees while a kernel runs: its output, its errors, and below them a progress bar.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -12,7 +13,6 @@ const QUICK: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub(super) struct Console {
     bar: Option<ProgressBar>,
-    errors: Vec<String>,
 }
 
 impl Console {
@@ -25,9 +25,8 @@ impl Console {
         }
     }
 
-    pub(super) fn error(&mut self, message: String) {
+    pub(super) fn error(&self, message: impl Display) {
         self.above_bar(|| eprintln!("error: {message}"));
-        self.errors.push(message);
     }
 
     /// It draws only on a terminal.
@@ -49,10 +48,9 @@ impl Console {
         }
     }
 
-    /// Removes the bar, and returns the errors that were shown.
-    pub(super) fn close(self) -> Vec<String> {
+    /// Removes the bar.
+    pub(super) fn close(self) {
         self.bar.inspect(ProgressBar::finish_and_clear);
-        self.errors
     }
 
     fn above_bar(&self, print: impl FnOnce()) {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use lanewise_simulator::{Device, FlatAddress};
+use lanewise_simulator::{Device, FlatAddress, Report};
 use miette::{Context, IntoDiagnostic, bail};
 use tempfile::NamedTempFile;
 
@@ -96,6 +96,11 @@ impl Outputs {
         }
         self.0.push((destination, address, bytes));
         Ok(())
+    }
+
+    /// The findings for buffers that hold unwritten bytes.
+    pub(super) fn check(&self, device: &Device) -> impl Iterator<Item = Report> {
+        self.0.iter().filter_map(|&(_, start, bytes)| device.check_copy_out(start, bytes))
     }
 
     /// Replaces the files only when all of their new contents are on disk.

@@ -4,8 +4,12 @@ pub(crate) mod cc;
 mod console;
 pub(crate) mod cuda;
 pub(crate) mod files;
+mod findings;
 pub(crate) mod options;
+mod progress;
 mod run;
+mod supervision;
+mod suppressions;
 mod trace;
 
 use super::Outcome;

@@ -6,7 +6,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use lanewise_simulator::{Arg, Config, Device, Dim3, FlatAddress, Launch, limits};
+use lanewise_simulator::{Arg, Checks, Config, Device, Dim3, FlatAddress, Launch, limits};
 use miette::{Context, IntoDiagnostic, miette};
 
 use super::files::Outputs;
@@ -131,8 +131,16 @@ fn upload(device: &mut Device, mut source: impl Read, bytes: u64) -> miette::Res
 pub(crate) enum Check {
     /// Unordered accesses to global or shared memory, at least one a write
     Races,
-    /// Reads of memory that nothing has written
+    /// Unwritten bits that decide a branch or an address, are printed, or reach a result
     Uninit,
+    /// Wrong masks of warp operations, and barriers that only some lanes reach
+    Sync,
+    /// Buffers that a host program never frees
+    Leaks,
+    /// Accesses outside the blocks of the device's `malloc`, or of a pool that NVTX describes
+    Pools,
+    /// All of these
+    All,
 }
 
 /// How the device runs kernels.
@@ -152,9 +160,21 @@ impl DeviceArgs {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         Config {
             threads: self.threads.map_or_else(cores, usize::from),
-            check_races: self.check.contains(&Check::Races),
-            check_uninit: self.check.contains(&Check::Uninit),
+            check_races: self.has(Check::Races),
+            check_uninit: self.has(Check::Uninit),
             ..Config::default()
         }
+    }
+
+    pub(crate) fn checks(&self) -> Checks {
+        let mut checks = Checks::default();
+        [checks.races, checks.uninit, checks.sync, checks.leaks, checks.pools] =
+            [Check::Races, Check::Uninit, Check::Sync, Check::Leaks, Check::Pools]
+                .map(|check| self.has(check));
+        checks
+    }
+
+    pub(super) fn has(&self, check: Check) -> bool {
+        self.check.contains(&check) || self.check.contains(&Check::All)
     }
 }

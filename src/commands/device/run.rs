@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use lanewise_server::reference::Gpu;
 use lanewise_simulator::{Device, Dim3, KernelStats, SLICE, Status, Stop, StopReason};
 use miette::IntoDiagnostic;
 use signal_hook::consts::SIGINT;
@@ -13,7 +14,10 @@ use signal_hook::consts::SIGINT;
 use super::console::Console;
 use super::cuda;
 use super::files::Destination;
+use super::findings::{FindingArgs, Findings};
 use super::options::{DeviceArgs, KernelArgs};
+use super::progress::{kernel_json, whereabouts};
+use super::supervision::{Settings, Supervision, TraceRequest};
 use super::trace::{Trace, position};
 use crate::commands::Outcome;
 use crate::commands::debug::hosted;
@@ -25,24 +29,30 @@ use crate::commands::debug::stub::{Debugger, lone_kernel};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lanewise run app.cu
-  lanewise run ./app -- its arguments
+  lanewise run ./app --check all --junit findings.xml -- its arguments
   lanewise run saxpy.elf --kernel saxpy --grid 4 --block 256 \\
       --arg i32:1000 --arg f32:2.5 --arg in:x.bin --arg inout:y.bin")]
 pub(crate) struct Run {
     /// A CUDA source, which is built first; a program; or with --kernel, a code object from `lanewise cc`
     file: PathBuf,
-    /// Write the kernel's time and instruction counts as JSON
-    #[arg(long, value_name = "FILE", requires = "kernel", conflicts_with = "Debugger")]
+    /// Write the kernels' time and instruction counts as JSON
+    #[arg(long, value_name = "FILE", conflicts_with = "Debugger")]
     stats: Option<PathBuf>,
-    /// Give up, with exit status 1, after this many warp instructions
-    #[arg(long, value_name = "N", requires = "kernel", conflicts_with = "Debugger")]
+    /// Give up, with exit status 1, after this many warp instructions in all
+    #[arg(long, value_name = "N", conflicts_with = "Debugger")]
     max_steps: Option<u64>,
     /// Draw one block's lanes against time, as a web page. A kernel that fails is drawn too
-    #[arg(long, value_name = "FILE", requires = "kernel", conflicts_with = "Debugger")]
+    #[arg(long, value_name = "FILE", conflicts_with = "Debugger")]
     trace: Option<PathBuf>,
     /// The block that --trace draws
     #[arg(long, value_name = "X[,Y,Z]", value_parser = position, default_value = "0", requires = "trace")]
     trace_block: Dim3,
+    /// The kernel of a program whose first launch --trace draws [default: the first to be launched]
+    #[arg(long, value_name = "NAME", requires = "trace", conflicts_with = "kernel")]
+    trace_kernel: Option<String>,
+    /// Let a fault end only its kernel, and do not tell the program, so that one run shows several
+    #[arg(long, conflicts_with_all = ["kernel", "Debugger"])]
+    keep_going: bool,
     /// The host program's arguments
     #[arg(last = true, conflicts_with = "kernel")]
     arguments: Vec<OsString>,
@@ -52,6 +62,8 @@ pub(crate) struct Run {
     launch: KernelArgs,
     #[command(flatten)]
     device: DeviceArgs,
+    #[command(flatten)]
+    findings: FindingArgs,
 }
 
 enum Ending {
@@ -62,23 +74,25 @@ enum Ending {
 
 impl Run {
     pub(super) fn run(self) -> miette::Result<Outcome> {
-        let config = self.device.config();
+        let mut findings =
+            Findings::new(&self.findings, self.file.display().to_string(), &self.device)?;
+        let stats_file = self.stats.as_deref().map(Destination::new).transpose()?;
         if self.launch.kernel.is_none() && cuda::is_source(&self.file) {
             let scratch = tempfile::TempDir::with_prefix("lanewise-").into_diagnostic()?;
             let flags: &[_] = if self.debugger.is_wanted() { &["-g", "-G"] } else { &[] };
             let program = cuda::build_program(&self.file, flags, scratch.path())?;
-            return hosted::run(&program, &self.arguments, config, &self.debugger);
+            return self.run_program(&program, findings, stats_file);
         }
         if self.launch.kernel.is_none() && hosted::is_host_program(&self.file) {
-            return hosted::run(&self.file, &self.arguments, config, &self.debugger);
+            return self.run_program(&self.file, findings, stats_file);
         }
-        let (mut device, outputs) = self.launch.prepare(&self.file, config)?;
+        let (mut device, outputs) = self.launch.prepare(&self.file, self.device.config())?;
+        device.set_checks(self.device.checks());
         if let Some(client) = self.debugger.wait()? {
             // Standard output may be the debugger's connection.
             client.serve(lone_kernel(device, outputs, io::stderr())?).into_diagnostic()?;
             return Ok(Outcome::Success);
         }
-        let stats_file = self.stats.as_deref().map(Destination::new).transpose()?;
         let trace = self
             .trace
             .as_deref()
@@ -88,12 +102,20 @@ impl Run {
         signal_hook::flag::register(SIGINT, interrupted.clone()).into_diagnostic()?;
 
         let mut console = Console::default();
-        let ending = self.drive(&mut device, &mut console, &interrupted);
-        let errors = console.close();
+        let ending = self.drive(&mut device, &mut console, &mut findings, &interrupted);
+        if let Ending::Finished(_) = ending {
+            outputs.check(&device).filter(|it| findings.add(it)).for_each(|it| console.error(it));
+        }
+        console.close();
+        let errors = findings.errors();
+        if let Ending::Interrupted = ending {
+            findings.cut_short(format!("interrupted: {}", whereabouts(&device)));
+        }
+        findings.finish(None)?;
         trace.map(|trace| trace.write(&device, &errors)).transpose()?;
         match ending {
             Ending::Finished(stats) => {
-                stats_file.map(|file| file.write(&stats_json(&stats))).transpose()?;
+                stats_file.map(|file| file.write(&kernel_json(&stats))).transpose()?;
                 if errors.is_empty() {
                     return outputs.write(&device).map(|()| Outcome::Success);
                 }
@@ -107,11 +129,33 @@ impl Run {
         Ok(Outcome::AtFault)
     }
 
+    fn run_program(
+        &self,
+        program: &Path,
+        findings: Findings,
+        stats: Option<Destination>,
+    ) -> miette::Result<Outcome> {
+        self.trace.as_deref().map(Destination::new).transpose()?;
+        let (block, kernel) = (self.trace_block, self.trace_kernel.clone());
+        let trace = self.trace.clone().map(|file| TraceRequest { file, block, kernel });
+        let settings =
+            Settings { max_steps: self.max_steps, keeps_going: self.keep_going, stats, trace };
+        let supervision = Supervision::new(settings, findings);
+        let equip = |gpu: &mut Gpu| {
+            gpu.set_checks(self.device.checks());
+            gpu.supervise(supervision.for_device());
+        };
+        let outcome =
+            hosted::run(program, &self.arguments, self.device.config(), &equip, &self.debugger)?;
+        supervision.finish(outcome)
+    }
+
     /// Runs the queued kernel to its end, and past the checkers' findings.
     fn drive(
         &self,
         device: &mut Device,
         console: &mut Console,
+        findings: &mut Findings,
         interrupted: &AtomicBool,
     ) -> Ending {
         let max_steps = self.max_steps.unwrap_or(u64::MAX);
@@ -122,11 +166,14 @@ impl Run {
             match status {
                 Status::Finished(stats) => return Ending::Finished(stats),
                 Status::Stopped(Stop { reason: StopReason::Fault(report), .. }) => {
-                    console.error(report.to_string());
+                    findings.add(&report);
+                    console.error(format_args!("{report:#}"));
                     return Ending::Failed;
                 }
-                Status::Stopped(Stop { reason: StopReason::Finding(report), .. }) => {
-                    console.error(report.to_string())
+                Status::Stopped(Stop { reason: StopReason::Finding(report), .. })
+                    if findings.add(&report) =>
+                {
+                    console.error(format_args!("{report:#}"))
                 }
                 Status::Stopped(_) | Status::Busy | Status::Idle => {}
             }
@@ -136,43 +183,12 @@ impl Run {
             let progress = device.progress().expect("the kernel has not finished");
             steps = progress.warp_instructions;
             if steps >= max_steps {
-                console.error(format!("the step budget is spent: {}", whereabouts(device)));
+                let reason = format!("the step budget is spent: {}", whereabouts(device));
+                console.error(&reason);
+                findings.cut_short(reason);
                 return Ending::Failed;
             }
             console.show_progress(&progress);
         }
     }
-}
-
-/// How far an unfinished kernel has got, and where some of its lanes are.
-fn whereabouts(device: &Device) -> String {
-    let KernelStats { kernel, blocks, warp_instructions, .. } =
-        device.progress().expect("the kernel has not finished");
-    let lane = device.next_lanes().map(|lanes| lanes.first());
-    let place = lane.and_then(|id| {
-        let (lane, block) = (device.lane(id).ok()?, kernel.grid.coordinates(id.block));
-        Some(format!(
-            ", and block {block} thread {} is at {}",
-            lane.coordinates,
-            device.locate(lane.pc)
-        ))
-    });
-    format!(
-        "kernel `{}` has finished {blocks} of {} blocks in {warp_instructions} warp instructions{}",
-        kernel.name,
-        kernel.grid.count(),
-        place.unwrap_or_default()
-    )
-}
-
-fn stats_json(stats: &KernelStats) -> String {
-    let json = serde_json::json!({
-        "version": 1,
-        "kernel": stats.kernel.name,
-        "kernel_seconds": stats.elapsed.as_secs_f64(),
-        "lane_instructions": stats.lane_instructions,
-        "warp_instructions": stats.warp_instructions,
-        "blocks": stats.blocks,
-    });
-    format!("{json:#}\n")
 }

@@ -1,0 +1,5 @@
+//! Faults and checkers, through the command line: for kernels by themselves, and in host programs.
+
+mod kernels;
+mod programs;
+mod support;
