@@ -8,7 +8,7 @@ mod constructors;
 mod debug_info;
 mod embedded;
 mod flags;
-mod ir;
+pub(crate) mod ir;
 mod kernels;
 mod refusals;
 mod retarget;
