@@ -52,6 +52,14 @@ impl<'a> Assembler<'a> {
                 emit!(self; vptest ymm8, [=>bits]; jnz =>fallback);
                 return true;
             }
+            // Only a pointer into the stack can have come from a local array.
+            CheckBounds => {
+                let fallback = self.fallback(op);
+                self.read(LOW, low(op.rs2));
+                self.union(LOW);
+                emit!(self; vtestps ymm8, ymm8; jnz =>fallback);
+                return true;
+            }
             _ => return false,
         };
         match op.kind {
@@ -193,12 +201,6 @@ impl<'a> Assembler<'a> {
             }
         }
         emit!(self; clc; ret; =>otherwise);
-    }
-
-    /// Turns a chunk's first four values of 64 bits, and its last four, into its low words and its high words.
-    fn split_values(&mut self, k: u8) {
-        self.split_planes(k);
-        emit!(self; vpermq Ry(LOW + k), Ry(LOW + k), 0xd8u8 as i8; vpermq Ry(HIGH + k), Ry(HIGH + k), 0xd8u8 as i8);
     }
 
     /// Within each chunk the words are `stride` apart, as they are in the rows of a 2-D block.

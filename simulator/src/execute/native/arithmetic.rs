@@ -49,6 +49,7 @@ impl<'a> Assembler<'a> {
         match op.kind {
             Nop => return true,
             Constant => self.constant_result(op.imm),
+            Unwritten => self.constant_result(0),
             Coordinate if op.imm != csr::CLOCK => self.coordinate(op.imm),
             AddI => with_immediate!(vpaddd),
             XorI => with_immediate!(vpxor),
@@ -234,7 +235,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn canonical(&mut self) {
+    pub(super) fn canonical(&mut self) {
         let back = self.out.new_dynamic_label();
         let has_nan = self.aside(move |this| {
             let canonical = this.routine(Routine::Canonical);

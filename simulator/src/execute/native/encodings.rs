@@ -9,31 +9,34 @@ use super::assembler::Assembler;
 pub(super) struct Vex {
     /// 1 for `0F`, 2 for `0F38` and 3 for `0F3A`.
     map: u8,
-    has_prefix_66: bool,
+    /// 0 for none, 1 for `66` and 2 for `F3`.
+    prefix: u8,
     w: bool,
     opcode: u8,
 }
 
-const fn vex(map: u8, has_prefix_66: bool, w: bool, opcode: u8) -> Vex {
-    Vex { map, has_prefix_66, w, opcode }
+const fn vex(map: u8, prefix: u8, w: bool, opcode: u8) -> Vex {
+    Vex { map, prefix, w, opcode }
 }
 
-pub(super) const VFMADD213PD: Vex = vex(2, true, true, 0xa8);
-pub(super) const VFMSUB213PD: Vex = vex(2, true, true, 0xaa);
-pub(super) const VFNMADD213PD: Vex = vex(2, true, true, 0xac);
-pub(super) const VFNMSUB213PD: Vex = vex(2, true, true, 0xae);
-pub(super) const VPMOVMSKB: Vex = vex(1, true, false, 0xd7);
+pub(super) const VFMADD213PD: Vex = vex(2, 1, true, 0xa8);
+pub(super) const VFMSUB213PD: Vex = vex(2, 1, true, 0xaa);
+pub(super) const VFNMADD213PD: Vex = vex(2, 1, true, 0xac);
+pub(super) const VFNMSUB213PD: Vex = vex(2, 1, true, 0xae);
+pub(super) const VPMOVMSKB: Vex = vex(1, 1, false, 0xd7);
+pub(super) const VCVTPS2PD: Vex = vex(1, 0, false, 0x5a);
+pub(super) const VCVTPD2PS: Vex = vex(1, 1, false, 0x5a);
+pub(super) const VCVTDQ2PD: Vex = vex(1, 2, false, 0xe6);
 /// These two are followed by an immediate byte.
-pub(super) const VPBLENDD: Vex = vex(3, true, false, 0x02);
-pub(super) const VSHUFPS: Vex = vex(1, false, false, 0xc6);
-const VPGATHERDQ: Vex = vex(2, true, true, 0x90);
+pub(super) const VPBLENDD: Vex = vex(3, 1, false, 0x02);
+pub(super) const VSHUFPS: Vex = vex(1, 0, false, 0xc6);
+const VPGATHERDQ: Vex = vex(2, 1, true, 0x90);
 
 impl Assembler<'_> {
     /// Everything up to the opcode. The top bits of `[reg, index, base]` go here.
     fn prefix(&mut self, vex: Vex, [reg, index, base]: [u8; 3], second: u8) {
         let tops = (reg >> 3 << 2 | index >> 3 << 1 | base >> 3) << 5;
-        let rest =
-            u8::from(vex.w) << 7 | (!second & 15) << 3 | 1 << 2 | u8::from(vex.has_prefix_66);
+        let rest = u8::from(vex.w) << 7 | (!second & 15) << 3 | 1 << 2 | vex.prefix;
         self.out.extend([0xc4, tops ^ 0xe0 | vex.map, rest, vex.opcode]);
     }
 

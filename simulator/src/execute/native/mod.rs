@@ -7,7 +7,10 @@
 //! Each instruction is translated twice: for a whole warp, which needs no masks and has no parked lanes to meet,
 //! and for part of one.
 
-#![expect(clippy::useless_conversion, reason = "the assembler's macro converts each register's number")]
+#![expect(
+    clippy::useless_conversion,
+    reason = "the assembler's macro converts each register's number"
+)]
 
 mod access;
 mod arithmetic;

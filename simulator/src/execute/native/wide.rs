@@ -5,8 +5,11 @@ use dynasmrt::{DynasmApi, DynasmLabelApi};
 use super::assembler::{
     Assembler, HIGH, LOW, Routine, SCRATCH, at, each, emit, high, low, wide_lanes,
 };
-use super::encodings::{VFMADD213PD, VFMSUB213PD, VFNMADD213PD, VFNMSUB213PD, VSHUFPS};
-use crate::isa::{Kind, Op};
+use super::encodings::{
+    VCVTDQ2PD, VCVTPD2PS, VCVTPS2PD, VFMADD213PD, VFMSUB213PD, VFNMADD213PD, VFNMSUB213PD, VSHUFPS,
+};
+use crate::isa::rounding::NEAREST_EVEN;
+use crate::isa::{Conversion, Format, Kind, Op};
 use crate::row::SIGN;
 
 impl<'a> Assembler<'a> {
@@ -79,6 +82,7 @@ impl<'a> Assembler<'a> {
                 self.complete_double(op);
                 return true;
             }
+            Convert => return self.convert(op),
             _ => return false,
         };
         let fallback = self.fallback(op);
@@ -114,11 +118,50 @@ impl<'a> Assembler<'a> {
         true
     }
 
+    fn convert(&mut self, op: &'a Op) -> bool {
+        let (Conversion { from, to, rounding }, source) = (Conversion::unpack(op.imm), low(op.rs1));
+        match (from, to) {
+            (Format::Single | Format::I32, Format::Double) => {
+                let (fallback, widen) =
+                    (self.fallback(op), if from == Format::Single { VCVTPS2PD } else { VCVTDQ2PD });
+                for k in 0..4 {
+                    emit!(self; vmovdqa xmm8, [r12 + source + at(k)]; vmovdqa xmm9, [r12 + source + at(k) + 16]);
+                    self.on_registers(widen, [LOW + k, 0, 8], None);
+                    self.on_registers(widen, [HIGH + k, 0, 9], None);
+                    emit!(self; vcmpunordpd ymm8, Ry(LOW + k), Ry(HIGH + k); vptest ymm8, ymm8; jnz =>fallback);
+                    self.split_values(k);
+                }
+                self.complete_double(op);
+            }
+            (Format::Double, Format::Single) if rounding == NEAREST_EVEN => {
+                self.read_wide(op.rs1);
+                for k in 0..4 {
+                    emit!(self; vpunpckldq ymm8, Ry(LOW + k), Ry(HIGH + k); vpunpckhdq ymm9, Ry(LOW + k), Ry(HIGH + k));
+                    emit!(self; vperm2i128 ymm10, ymm8, ymm9, 0x20; vperm2i128 ymm11, ymm8, ymm9, 0x31);
+                    self.on_registers(VCVTPD2PS, [8, 0, 10], None);
+                    self.on_registers(VCVTPD2PS, [9, 0, 11], None);
+                    emit!(self; vperm2i128 Ry(k), ymm8, ymm9, 0x20);
+                }
+                self.canonical();
+                self.write(low(op.rd), LOW);
+                self.mark_narrow(op.rd);
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// Turns a chunk's two registers of 64-bit values into one of low words and one of high words, in each half.
-    pub(super) fn split_planes(&mut self, k: u8) {
+    fn split_planes(&mut self, k: u8) {
         self.on_registers(VSHUFPS, [8, LOW + k, HIGH + k], Some(0b10_00_10_00));
         self.on_registers(VSHUFPS, [HIGH + k, LOW + k, HIGH + k], Some(0b11_01_11_01));
         emit!(self; vmovdqa Ry(LOW + k), ymm8);
+    }
+
+    /// Turns a chunk's first four values of 64 bits, and its last four, into its low words and its high words.
+    pub(super) fn split_values(&mut self, k: u8) {
+        self.split_planes(k);
+        emit!(self; vpermq Ry(LOW + k), Ry(LOW + k), 0xd8u8 as i8; vpermq Ry(HIGH + k), Ry(HIGH + k), 0xd8u8 as i8);
     }
 
     fn add(&mut self, op: &'a Op) {
