@@ -66,6 +66,23 @@ fn an_installed_toolkit_serves_the_hosts_own_compiler() {
 }
 
 #[test]
+fn cmake_takes_an_installed_toolkit_for_its_cuda_language() {
+    let folder = Folder::new("clang-14");
+    folder.write("greet.cu", GREET);
+    folder.write("main.cpp", MAIN);
+    let project = "cmake_minimum_required(VERSION 3.18)\nproject(greet LANGUAGES CXX CUDA)\n\
+        add_executable(greet main.cpp greet.cu)\ntarget_include_directories(greet PRIVATE tmp)\n";
+    folder.write("CMakeLists.txt", project);
+    // CMake splits a toolkit's path at spaces.
+    let kit = tempfile::tempdir().unwrap();
+    run(folder.command(LANEWISE).args(["cuda", "--install"]).arg(kit.path())).exits(0);
+    let nvcc = format!("-DCMAKE_CUDA_COMPILER={}/bin/nvcc", kit.path().display());
+    run(folder.command(tool("cmake")).args(["-B", "built", &nvcc])).exits(0);
+    run(folder.command(tool("cmake")).args(["--build", "built"])).exits(0);
+    assert_eq!(folder.run("built/greet").exits(0).stdout, GREETING);
+}
+
+#[test]
 fn run_builds_a_source_first_and_leaves_nothing_behind() {
     let folder = Folder::new("clang-14");
     folder.write(

@@ -290,6 +290,18 @@ impl<'a> Build<'a> {
         .map(drop)
     }
 
+    pub(super) fn archive(&self, objects: &[PathBuf], output: &Path) -> Result<(), Error> {
+        let made = self.scratch("a");
+        tools::run(
+            Command::new(tools::compiler(None, "AR", "ar", "binutils")?)
+                .arg("qcs")
+                .arg(&made)
+                .args(objects),
+            output,
+        )?;
+        fs::copy(made, output).map(drop).map_err(Error::io("write", output))
+    }
+
     /// Compiles the host runtime. It has no debug info, so that `step` stays in the user's code.
     pub(super) fn runtime(&self, lanewise: &Path, program: &Path) -> Result<PathBuf, Error> {
         let object = self.toolchain.path("cudart.o");

@@ -12,10 +12,10 @@ pub(crate) mod ir;
 mod kernels;
 mod refusals;
 mod retarget;
+mod toolkit;
 mod undefined;
 
 use std::ffi::OsString;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, thread};
@@ -23,6 +23,7 @@ use std::{fs, thread};
 use build::Build;
 use embedded::Relocatable;
 use flags::{Flags, Goal, Input, Language};
+pub use toolkit::{describe_cuda, install_cuda};
 
 use crate::{Error, files, tools};
 
@@ -147,7 +148,7 @@ fn link(
     let units = relocatable.unlinked();
     match flags.goal {
         Goal::DeviceLink => return build.link_units(&units, output, output).map(|()| warnings),
-        Goal::Archive => return archive(build, &objects, output).map(|()| warnings),
+        Goal::Archive => return build.archive(&objects, output).map(|()| warnings),
         _ if units.is_empty() => {}
         _ => {
             let linked = build.scratch("o");
@@ -175,43 +176,4 @@ fn link(
         .args(["-pthread", "-ldl", "-lrt", "-o"])
         .arg(output);
     Ok(warnings + &tools::run(&mut linker, output)?)
-}
-
-fn archive(build: &Build, objects: &[PathBuf], output: &Path) -> Result<(), Error> {
-    let made = build.scratch("a");
-    tools::run(
-        Command::new(tools::compiler(None, "AR", "ar", "binutils")?)
-            .arg("qcs")
-            .arg(&made)
-            .args(objects),
-        output,
-    )?;
-    fs::copy(made, output).map(drop).map_err(Error::io("write", output))
-}
-
-/// Lays out a new `folder` as a CUDA toolkit, for Makefiles that compile and link with the host's own compiler too.
-pub fn install_cuda(folder: &Path, lanewise: &Path) -> Result<(), Error> {
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::Usage(format!("{} is not empty: name a new folder", folder.display())));
-    }
-    let flags = Flags::default();
-    let build = Build::new(&flags)?;
-    let runtime = build.runtime(lanewise, folder)?;
-    let write = || Error::io("write in", folder);
-    for part in ["bin", "lib64", "include/nvtx3", "include/cooperative_groups", "lanewise"] {
-        fs::create_dir_all(folder.join(part)).map_err(write())?;
-    }
-    for part in ["include", "include/nvtx3", "include/cooperative_groups", "lanewise"] {
-        let headers = build.toolchain.path("device").join(part).read_dir().map_err(write())?;
-        for header in headers.flatten().filter(|entry| entry.path().is_file()) {
-            fs::copy(header.path(), folder.join(part).join(header.file_name())).map_err(write())?;
-        }
-    }
-    for library in ["libcudart.a", "libcudart_static.a"] {
-        archive(&build, std::slice::from_ref(&runtime), &folder.join("lib64").join(library))?;
-    }
-    for library in ["libcuda.a", "libcudadevrt.a"] {
-        archive(&build, &[], &folder.join("lib64").join(library))?;
-    }
-    symlink(lanewise, folder.join("bin/nvcc")).map_err(write())
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use lanewise_runtime::{CUDA_HELP, Error, build_cuda, install_cuda};
+use lanewise_runtime::{CUDA_HELP, Error, build_cuda, describe_cuda, install_cuda};
 use miette::IntoDiagnostic;
 
 use super::cc::report;
@@ -28,12 +28,17 @@ impl Cuda {
             [flag, folder] if flag == "--install" => {
                 install_cuda(folder.as_ref(), &lanewise).into_diagnostic()?
             }
-            // Makefiles look for "release N.N" in this.
+            // CMake looks for the quoted words, and Makefiles for "release N.N".
             [flag] if flag == "--version" || flag == "-V" => say(format_args!(
-                "lanewise cuda {}, which stands in for nvcc\nCuda compilation tools, release 13.0, V13.0.0",
+                "lanewise cuda {}, which stands in for \"nvcc: NVIDIA (R) Cuda compiler driver\"\nCuda compilation tools, release 13.0, V13.0.0",
                 env!("CARGO_PKG_VERSION")
             )),
-            arguments => report(build_cuda(arguments, &lanewise))?,
+            arguments => {
+                let is_verbose = arguments.iter().any(|flag| flag == "-v" || flag == "--verbose");
+                let started_as = env::args_os().next().filter(|_| is_verbose);
+                started_as.and_then(|nvcc| describe_cuda(nvcc.as_ref())).into_iter().for_each(say);
+                report(build_cuda(arguments, &lanewise))?
+            }
         }
         Ok(Outcome::Success)
     }
