@@ -52,6 +52,10 @@ impl HostCalls {
         device.set_call_site(Some(site.clone()));
     }
 
+    pub(crate) fn has_finding(&self) -> bool {
+        self.finding.is_some()
+    }
+
     pub(crate) fn take_finding(&mut self) -> Option<Report> {
         self.finding.take()
     }

@@ -14,7 +14,7 @@ pub(crate) struct Service {
     calls: HostCalls,
     /// A call that waits for the kernels.
     waiting: Option<Call>,
-    /// The reply to a load or an unload, kept until the debugger has seen the change.
+    /// The reply to a load, an unload or a call with a finding, kept until the debugger has seen that.
     withheld: Option<Reply>,
     printed: Vec<u8>,
     fault: Option<Report>,
@@ -52,6 +52,10 @@ impl Service {
         if call.changes_modules() && matches!(reply, Reply::Value(_) | Reply::Loaded { .. }) {
             self.withheld = Some(reply);
             return Ok(Turn::ModulesChanged);
+        }
+        if self.calls.has_finding() {
+            self.withheld = Some(reply);
+            return Ok(Turn::Served);
         }
         self.link.send(&reply).map(|()| Turn::Served)
     }

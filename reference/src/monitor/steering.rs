@@ -93,7 +93,7 @@ pub(super) fn check(view: &mut View, call: &Call) -> Result<String> {
     let (races, uninit) = (state(checks.races), state(checks.uninit));
     let more = [
         (checks.sync, " Sync checks are on."),
-        (checks.leaks, " Leak checks are on."),
+        (checks.leaks, " Only `lanewise run` can list leaks."),
         (checks.pools, " Pool checks are on."),
     ];
     let more =
