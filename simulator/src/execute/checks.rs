@@ -1,7 +1,7 @@
 //! The instructions that the compiler adds to check what an access alone cannot show.
 
 use super::vectors::Vectors;
-use super::{Cause, Executor, Pause};
+use super::{Cause, Executor, LocalArray, Pause};
 use crate::LaneMask;
 use crate::isa::{Op, TP};
 use crate::limits::STACK_BYTES;
@@ -12,16 +12,6 @@ use crate::observer::Operation;
 const MARGIN: u32 = 16;
 /// The previous record's address, and then the words of a [`LocalArray`].
 const RECORD_BYTES: u32 = 20;
-
-/// An array in a lane's stack. Unoptimised code keeps a list of them, which starts at the register `tp`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LocalArray {
-    pub(crate) start: u32,
-    pub(crate) bytes: u32,
-    pub(crate) element_bytes: u32,
-    /// The address of its name.
-    pub(crate) name: u32,
-}
 
 fn operation_of(op: &Op) -> Operation {
     if op.imm & 1 == 0 { Operation::Load } else { Operation::Store }

@@ -22,7 +22,6 @@ mod vectors;
 mod warp_sync;
 mod wide;
 
-pub(crate) use checks::LocalArray;
 pub(crate) use turns::Interpreter;
 use vectors::Vectors;
 pub(crate) use warp_sync::source_lane;
@@ -77,6 +76,16 @@ pub(crate) enum Cause {
         condition: String,
     },
     Deadlock,
+}
+
+/// An array in a lane's stack. Unoptimised code keeps a list of them, which starts at the register `tp`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LocalArray {
+    pub(crate) start: u32,
+    pub(crate) bytes: u32,
+    pub(crate) element_bytes: u32,
+    /// The address of its name.
+    pub(crate) name: u32,
 }
 
 /// The text of one `printf` instruction.

@@ -42,8 +42,8 @@ pub(super) struct Findings {
     junit: Option<Destination>,
     suppressions: Suppressions,
     entries: Vec<Entry>,
-    /// Reports of one kind on the same lines of the same kernel are one entry.
-    positions: HashMap<(ReportKind, [Option<String>; 3], bool), usize>,
+    /// Reports of one kind on the same lines of the same kernel and launch are one entry.
+    positions: HashMap<(ReportKind, [Option<String>; 4], bool), usize>,
     /// Why the run did not reach its end, if that is no fault.
     cut_short: Option<String>,
 }
@@ -74,8 +74,9 @@ impl Findings {
     /// Says whether the user should be shown it: whether it is new, and not suppressed.
     pub(super) fn add(&mut self, report: &Report) -> bool {
         let is_suppressed = self.suppressions.cover(report);
-        let other = report.other_location.as_ref().map(ToString::to_string);
-        let places = [report.kernel.clone(), Some(report.location.to_string()), other];
+        let [other, launch] =
+            [&report.other_location, &report.launch].map(|it| it.as_ref().map(ToString::to_string));
+        let places = [report.kernel.clone(), Some(report.location.to_string()), other, launch];
         let position = *self
             .positions
             .entry((report.kind, places, is_suppressed))
@@ -159,8 +160,10 @@ impl Findings {
             let other =
                 report.other_location.as_ref().map_or(String::new(), |it| format!(" and {it}"));
             let kernel = report.kernel.as_ref().map_or(String::new(), |it| format!(" in {it}"));
+            let launch =
+                report.launch.as_ref().map_or(String::new(), |it| format!(", launched at {it}"));
             cases.push(TestCase::new(
-                format!("{}{kernel} at {}{other}", report.kind, report.location),
+                format!("{}{kernel} at {}{other}{launch}", report.kind, report.location),
                 status,
             ));
         }

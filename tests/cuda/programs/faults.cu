@@ -17,7 +17,7 @@ __global__ void free_twice(void *volatile *kept) {
 }
 __global__ void sync_grid() { cooperative_groups::this_grid().sync(); }
 __global__ void race(double *to) { *to = threadIdx.x; }
-__global__ void unwritten(double *from) { from[0] = from[1]; }
+__global__ void unwritten(double *from) { from[0] = 2 * from[1]; }
 __global__ void greet() { printf("from the kernel\n"); }
 
 int main(int, char **arguments) {
