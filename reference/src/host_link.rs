@@ -215,7 +215,7 @@ pub(crate) enum Reply {
     },
     Refused(String),
     /// Its value is the number of CUDA's error for such a fault.
-    KernelFault(Report),
+    KernelFault(Box<Report>),
     /// Not an answer: the host prints this and repeats its call.
     Printed(Vec<u8>),
 }

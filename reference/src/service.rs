@@ -45,7 +45,7 @@ impl Service {
             self.waiting = Some(call);
             return Ok(Turn::Quiet);
         } else if let Some(fault) = self.fault.take() {
-            Reply::KernelFault(fault)
+            Reply::KernelFault(Box::new(fault))
         } else {
             self.calls.perform(&call, device)
         };

@@ -18,7 +18,7 @@ use super::Outcome;
 pub(crate) enum Command {
     Cc(cc::Cc),
     Cuda(cuda::Cuda),
-    Run(run::Run),
+    Run(Box<run::Run>),
 }
 
 impl Command {

@@ -28,7 +28,7 @@ pub(super) enum Distance {
 impl Record {
     pub(super) fn new(access: &Access, time: Time, slide: u32) -> Self {
         let Lanes { block, warp, mask } = access.lanes;
-        let packed = (access.pc - slide) / 4 << 7 | (access.operation as u32) << 5 | warp;
+        let packed = ((access.pc - slide) / 4) << 7 | (access.operation as u32) << 5 | warp;
         Self { lanes: mask, time, block: block as u32, packed }
     }
 
