@@ -4,19 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::annotations::Annotations;
 use super::layout::Group;
-use crate::cuda::ir::{self, pattern, until_unnested};
+use crate::cuda::ir::{self, pattern, size_of, until_unnested};
 
 pub(super) struct Arrays {
     /// Keeps this module's sections apart from those of the modules that it is linked with.
     identity: u64,
     element_sizes: Vec<String>,
-}
-
-/// A type's size, as a constant for LLVM to work out.
-pub(super) fn size_of(kind: &str) -> String {
-    format!(
-        "i32 ptrtoint ([1 x {kind}]* getelementptr ([1 x {kind}], [1 x {kind}]* null, i32 1) to i32)"
-    )
 }
 
 /// What an array of any number of dimensions holds.

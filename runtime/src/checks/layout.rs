@@ -62,7 +62,7 @@ impl<'a> Sections<'a> {
     fn global(&self, group: Group) -> String {
         let place = |(name, bytes): (&str, u64)| {
             let gap = bytes.clamp(SMALLEST_GAP, LARGEST_GAP);
-            format!(". = ALIGN(. + {gap}, 0x1000); *({name}) . = ALIGN(. + {gap}, 0x1000);\n")
+            format!(". = ALIGN(. + {gap}, 0x1000); KEEP(*({name})) . = ALIGN(. + {gap}, 0x1000);\n")
         };
         self.named(group.prefix()).map(place).collect()
     }

@@ -7,7 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 use super::accesses::{Access, Extent, Root, Slot, location_of};
-use super::arrays::{element_of, size_of};
+use super::arrays::element_of;
+use crate::cuda::ir::size_of;
 use crate::cuda::ir::{Metadata, pattern};
 
 pub(super) struct LocalArrays<'a> {

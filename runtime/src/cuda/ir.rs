@@ -180,3 +180,10 @@ impl<'a> Metadata<'a> {
         Some(format!("{}:{}", String::from_utf8_lossy(&name), self.field(node, "line")?))
     }
 }
+
+/// A type's size, as a constant for LLVM to work out.
+pub(crate) fn size_of(kind: &str) -> String {
+    format!(
+        "i32 ptrtoint ([1 x {kind}]* getelementptr ([1 x {kind}], [1 x {kind}]* null, i32 1) to i32)"
+    )
+}

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use goblin::elf::Elf;
 
-use super::ir::{self, Function, Metadata, Space, Variable, pattern};
+use super::ir::{self, Function, Metadata, Space, Variable, pattern, size_of};
 use crate::Error;
 
 const TABLE: &str = "__lw_kernel.";
@@ -26,13 +26,9 @@ enum Fact {
     Structure,
 }
 
-fn row(fact: Fact, amount: impl std::fmt::Display, alignment: &str) -> String {
-    format!("i32 {}, i32 {amount}, i32 {alignment}", fact as u32)
-}
-
-/// A type's size, as a constant for LLVM to work out.
-fn size_of(kind: &str) -> String {
-    format!("ptrtoint ({kind}* getelementptr ({kind}, {kind}* null, i32 1) to i32)")
+/// `amount` has its type before it.
+fn row(fact: Fact, amount: String, alignment: &str) -> String {
+    format!("i32 {}, {amount}, i32 {alignment}", fact as u32)
 }
 
 /// What a module says of its kernels. Clang 14 says it in metadata, and clang 22 on the functions themselves.
@@ -90,7 +86,7 @@ impl<'a> Kernels<'a> {
         }
         let limit =
             kernel.tail.split(' ').chain([kernel.name]).find_map(|key| self.thread_limits.get(key));
-        let mut rows = vec![row(Fact::ThreadLimit, limit.unwrap_or(&"-1"), "0")];
+        let mut rows = vec![row(Fact::ThreadLimit, format!("i32 {}", limit.unwrap_or(&"-1")), "0")];
         rows.extend(
             self.shared_of(kernel.name).map(|kind| row(Fact::StaticShared, size_of(kind), "0")),
         );
@@ -139,7 +135,7 @@ fn describe(parameter: &str) -> Result<String, &str> {
         "i64" => (integer, 8),
         other => return Err(other),
     };
-    Ok(row(fact, bytes, "0"))
+    Ok(row(fact, format!("i32 {bytes}"), "0"))
 }
 
 /// Refuses a linked code object that NVIDIA's compiler would refuse for its size.

@@ -10,15 +10,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use lanewise_runtime::{Options, build_cuda, compile_kernel};
-use lanewise_simulator::{Arg, Config, Device, Launch, SLICE, Status};
+use lanewise_simulator::{Arg, Checks, Config, Device, Launch, SLICE, Status};
 use workload::Workload;
 
 /// How often each contender runs each kernel. Beside Oclgrind, which is too slow for that, each runs once.
 const RUNS: u32 = 10;
 
 /// The best kernel time of some runs, in seconds.
-fn simulate(elf: &Path, workload: &Workload, config: Config, runs: u32) -> f64 {
+fn simulate(elf: &Path, workload: &Workload, (config, checks): (Config, Checks), runs: u32) -> f64 {
     let mut device = Device::new(config);
+    device.set_checks(checks);
     let module = device.load_module(elf).expect("the kernels load");
     let mut bytes = vec![0; 4 * workload.items];
     let inputs = workload.inputs();
@@ -94,36 +95,39 @@ fn ratio(label: &str, times: Times, to: Times) {
 fn main() {
     let scratch = tempfile::tempdir().expect("a scratch folder");
     let (scratch, one) = (scratch.path(), Config::default());
-    let (elf, races) = (&as_rv32("-O2", scratch), Config { check_races: true, ..one });
+    let (elf, mut race_checks) = (&as_rv32("-O2", scratch), Checks::default());
+    race_checks.races = true;
+    let (plain, races) = ((one, Checks::default()), (one, race_checks));
     let ours = |label: &str, elf: &Path, config| {
         row(label, |workload| simulate(elf, workload, config, RUNS))
     };
 
     let names = Workload::all().map(|workload| format!("{:>12}", workload.name)).concat();
     println!("{:<48}{names}{:>12}", format!("kernel seconds, the best of {RUNS} runs"), "geomean");
-    let plain = ours("Lanewise, -O2", elf, one);
-    let cuda = ours("Lanewise, -O2, a CUDA program", &as_cuda_program("-O2", scratch), one);
-    let two = ours("Lanewise, -O2, two threads", elf, Config { threads: 2, ..one });
-    ours("Lanewise, -O2, recording for a debugger", elf, Config { debug: true, ..one });
-    ours("Lanewise, -O0", &as_rv32("-O0", scratch), one);
-    ours("Lanewise, -G, a CUDA program", &as_cuda_program("-G", scratch), one);
-    ours("Lanewise, portable", elf, Config { portable: true, ..one });
+    let rv32 = ours("Lanewise, -O2", elf, plain);
+    let cuda = ours("Lanewise, -O2, a CUDA program", &as_cuda_program("-O2", scratch), plain);
+    let two = ours("Lanewise, -O2, two threads", elf, (Config { threads: 2, ..one }, plain.1));
+    ours("Lanewise, -O2, recording for a debugger", elf, (Config { debug: true, ..one }, plain.1));
+    ours("Lanewise, -O0", &as_rv32("-O0", scratch), plain);
+    ours("Lanewise, -G, a CUDA program", &as_cuda_program("-G", scratch), plain);
+    ours("Lanewise, portable", elf, (Config { portable: true, ..one }, plain.1));
     ours("Lanewise, --check races", elf, races);
+    ours("Lanewise, --check all", elf, (one, Checks::ALL));
     let qemu = row("qemu-riscv32", |workload| peers::qemu(workload, RUNS, scratch));
     let pocl = row("PoCL", |workload| peers::pocl(workload, RUNS, scratch));
     println!();
-    ratio("speed over PoCL's (goal 0.7, and 0.3 for each)", pocl, plain);
-    ratio("speed over QEMU's (goal 3)", qemu, plain);
-    ratio("a CUDA program's time over RV32's (goal 1.25)", cuda, plain);
-    ratio("speed of two threads over one's (goal 1.7)", plain, two);
+    ratio("speed over PoCL's (goal 0.7, and 0.3 for each)", pocl, rv32);
+    ratio("speed over QEMU's (goal 3)", qemu, rv32);
+    ratio("a CUDA program's time over RV32's (goal 1.25)", cuda, rv32);
+    ratio("speed of two threads over one's (goal 1.7)", rv32, two);
     let [small, large] =
-        [1 << 20, 1 << 24].map(|lanes| simulate(elf, &Workload::line("reduce", lanes), one, 3));
+        [1 << 20, 1 << 24].map(|lanes| simulate(elf, &Workload::line("reduce", lanes), plain, 3));
     println!("time to reduce 2^24 lanes over 2^20 (linear is 16): {:.1}", large / small);
 
     if !std::env::args().any(|arg| arg == "--quick") {
         println!("\nkernel seconds, of one run");
         for (label, config, flags) in
-            [("", one, &[][..]), (", checking races", races, &["--data-races"])]
+            [("", plain, &[][..]), (", checking races", races, &["--data-races"])]
         {
             let ours =
                 row(&format!("Lanewise{label}"), |workload| simulate(elf, workload, config, 1));

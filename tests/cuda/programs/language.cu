@@ -92,10 +92,10 @@ template <class T, int Size> __global__ void __launch_bounds__(Size) reverse_and
 
 // Every lane stores the same value first, so a compiler that took `flag` for a local variable would be wrong.
 static __global__ void one_tells_all() {
-    __shared__ int flag;
-    flag = 0;
+    __shared__ int flag, *place;
+    flag = 0, place = &flag;
     __syncthreads();
-    if (threadIdx.x == 37) flag = 5;
+    if (threadIdx.x == 37) *place = 5;
     __syncthreads();
     assert(flag == 5);
 }
