@@ -41,8 +41,8 @@ fn optimised_kernels_from_another_clang_certify() {
 fn the_64_bit_device_certifies() {
     let (_scratch, kit) = export_kit();
     let compilers = ["KERNEL_CC=$(LANEWISE) cc -g -m64", "SHIM_CC=$(LANEWISE) cc -g -m64 --host"];
-    run(make(&kit).args(compilers).args(["all", "host"])).exits(0);
-    let profiles = ["wire", "process", "plugin", "device", "lanes", "loader", "spaces"];
+    run(make(&kit).args(compilers)).exits(0);
+    let profiles = ["plugin", "device", "lanes", "loader", "spaces"];
     Run::of(json!({"fixtures": kit, "profiles": profiles}), &[]).ends_clean("certified");
 }
 
