@@ -35,6 +35,7 @@ mod timeline;
 
 pub use check::{Annotation, Checks};
 pub use debug::{Filter, Motion, Stop, StopReason, Watch, Watchpoint};
+pub use device::CoreStop;
 pub use device::{
     BlockInfo, Config, Device, KernelStats, LaneInfo, Register, SLICE, Status, WarpInfo,
 };

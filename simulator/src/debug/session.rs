@@ -63,6 +63,12 @@ impl Debugger {
         self.intent.last_stop = Some(lanes);
     }
 
+    /// Whether everything is to run forwards, and none of that is replay.
+    pub(crate) fn runs_on(&self, core: &Core) -> bool {
+        matches!(self.intent.plan, Plan::Continue | Plan::Asked(Motion::Continue))
+            && !self.history.is_past(core.counts.warp_instructions)
+    }
+
     /// Lets the lanes go past the breakpoint at `pc` once.
     pub(crate) fn pass(&mut self, lanes: Lanes, pc: u32) {
         self.passes.grant(lanes, pc);

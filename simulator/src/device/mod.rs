@@ -1,7 +1,9 @@
 //! The device, and what a host program asks of it.
 
+mod attach;
 mod checks;
 mod control;
+mod core_file;
 mod execution;
 mod inspect;
 mod peek;
@@ -11,6 +13,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::path::Path;
 
+pub use core_file::CoreStop;
 pub use execution::KernelStats;
 use execution::{Execution, find_module};
 pub use inspect::{BlockInfo, LaneInfo, Register, WarpInfo};

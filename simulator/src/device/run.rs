@@ -52,6 +52,7 @@ impl Device {
             Some(mut session) => session.run(budget),
             None => self.run_freely(budget).map(|()| None),
         };
+        let result = self.share_turns(result, budget);
         let execution = self.running.as_mut().expect("a kernel has started");
         execution.elapsed += started.elapsed();
         let stop = match result {

@@ -124,6 +124,15 @@ impl Module {
         self.image.symbols.iter().filter(|symbol| symbol.is_kernel)
     }
 
+    /// The symbol of the kernel that starts at `entry`.
+    pub(crate) fn kernel_at(&self, entry: u32) -> Option<&str> {
+        Some(&self.kernel_symbols().find(|symbol| symbol.range.start == entry)?.linkage_name)
+    }
+
+    pub(crate) fn set_path(&mut self, path: PathBuf) {
+        self.path = path;
+    }
+
     /// Finds a kernel by its full name or symbol, or without namespace and template arguments if that is unambiguous.
     pub(crate) fn kernel(&self, name: &str) -> Result<&Symbol> {
         // The CUDA runtime launches by symbol, thousands of times.

@@ -1,5 +1,6 @@
 //! The device through its Rust API.
 
+mod attaching;
 mod checkers;
 mod debugging;
 mod differential;
