@@ -14,6 +14,7 @@ use lanewise_simulator::{
 use nix::sys::signal::Signal;
 
 use crate::breakpoints::Breakpoints;
+use crate::core_file::save_core_on_fault;
 use crate::plan::Plan;
 use crate::stop::{DeviceStop, explained, reported};
 use crate::supervisor::{Supervisor, Unsupervised};
@@ -54,6 +55,8 @@ pub(crate) struct Control {
     hold: Option<String>,
     /// A fault that the debugger has seen. Unless it changes something, the next resume abandons the kernel.
     fault: Option<Report>,
+    /// A debugger has attached, and has yet to be told of the modules that were there.
+    owes_modules: bool,
 }
 
 impl Control {
@@ -66,6 +69,7 @@ impl Control {
             breakpoints,
             hold: None,
             fault: None,
+            owes_modules: false,
         }
     }
 
@@ -86,6 +90,7 @@ impl Control {
     ///
     /// | When | Then |
     /// |---|---|
+    /// | It is the first since an attach | Nothing runs, and the stop makes LLDB load the modules and resume again |
     /// | `gpu hold` has asked for it | Nothing runs, and the stop has the hold's text |
     /// | It steps lanes that their warp's step off a breakpoint carried along | Nothing runs, and they report a step |
     /// | It follows lanes of a kernel that has faulted | The kernel is abandoned, and the idle device says so |
@@ -95,6 +100,10 @@ impl Control {
     /// | Otherwise | Everything runs, except a kernel that has faulted |
     pub(crate) fn resume(&mut self, view: &mut View, resume: &Resume) -> Result<()> {
         let mut plan = Plan::new(view, resume)?;
+        if mem::take(&mut self.owes_modules) {
+            self.stop_with(DeviceStop::of_lane(view.stop.focus, StopReason::Libraries));
+            return Ok(());
+        }
         if self.report_hold(view) {
             return Ok(());
         }
@@ -132,6 +141,18 @@ impl Control {
             let lane = view.device.next_lanes().and_then(|lanes| lanes.iter().next());
             self.stop_with(DeviceStop::of_lane(lane, reason));
         }
+    }
+
+    /// Stops a detached device for a debugger, at a lane that has not finished. Says whether a kernel has been at fault.
+    pub(crate) fn attach(&mut self, view: &mut View) -> bool {
+        let failed = matches!(self.state, State::Detached { failed: true });
+        view.device.start_debugging();
+        let next = view.device.next_lanes().and_then(|lanes| lanes.iter().next());
+        let mut live = view.device.blocks().into_iter().flat_map(|it| view.live_lanes(it.index));
+        view.stop = DeviceStop::of_lane(next.or_else(|| live.next()), StopReason::Interrupted);
+        self.owes_modules = true;
+        self.enter(State::Stopped);
+        failed
     }
 
     pub(crate) fn detach(&mut self, view: &mut View) -> Result<()> {
@@ -174,7 +195,9 @@ impl Control {
                 self.enter(State::Exited(Exit::Status(1)));
                 return Ok(Progress::Exited(Exit::Status(1)));
             };
-            match (view.device.run(budget), &self.state) {
+            let status = view.device.run(budget);
+            save_core_on_fault(&view.device, &status);
+            match (status, &self.state) {
                 (Status::Finished(stats), State::Detached { .. }) => {
                     self.supervisor.finished(&mut view.device, &stats)
                 }

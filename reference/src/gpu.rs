@@ -15,7 +15,7 @@ use lanewise_simulator::{Checks, Config, Device, FlatAddress, Module};
 
 use crate::control::Control;
 use crate::host_calls::HostCalls;
-use crate::host_link::{Doorway, HostLink};
+use crate::host_link::{self, Doorway, HostLink};
 use crate::memory;
 use crate::registers::{self, Source, Width};
 use crate::service::Service;
@@ -27,7 +27,11 @@ use crate::workload::{LoneKernel, Workload};
 pub struct Gpu {
     pub(crate) view: View,
     pub(crate) control: Control,
+    pub(crate) before_kill: Option<BeforeKill>,
 }
+
+/// Lets whoever has only lent the device to a debugger take it back.
+type BeforeKill = Box<dyn FnOnce(&mut Gpu) + Send>;
 
 impl Gpu {
     /// A device for the host program at the other end of `stream`.
@@ -37,6 +41,14 @@ impl Gpu {
             Service::new(HostLink::over(stream)?, HostCalls::new(None)),
             Width::Bits32,
         )
+    }
+
+    /// Like [`hosted`](Self::hosted), for a debugger, which must be told the device's width at the start.
+    /// It waits for the program's greeting, which names that.
+    pub fn for_caller(stream: UnixStream, config: Config) -> Result<Self> {
+        let width = Width::new(host_link::asks_for_64_bits(&stream)?);
+        let service = Service::new(HostLink::over(stream)?, HostCalls::new(Some(width)));
+        Self::new(Device::new(config), service, width)
     }
 
     /// A device that runs the kernel which is queued on it, and then exits.
@@ -68,7 +80,8 @@ impl Gpu {
 
     fn new(mut device: Device, workload: impl Workload + 'static, width: Width) -> Result<Self> {
         device.set_config(Config { debug: true, ..device.config() });
-        Ok(Self { view: View::new(device, width)?, control: Control::new(Box::new(workload)) })
+        let (view, control) = (View::new(device, width)?, Control::new(Box::new(workload)));
+        Ok(Self { view, control, before_kill: None })
     }
 
     /// Turns on these checkers, and no others.
@@ -152,6 +165,9 @@ impl Process for Gpu {
     }
 
     fn kill(&mut self) -> Result<()> {
+        if let Some(before_kill) = self.before_kill.take() {
+            before_kill(self);
+        }
         self.control.kill();
         Ok(())
     }

@@ -5,9 +5,11 @@
 //! It is built on the public plugin API alone, as a vendor's plugin would be.
 
 mod abilities;
+mod attachable;
 mod breakpoints;
 mod control;
 mod coordinates;
+mod core_file;
 mod expression;
 mod folding;
 mod gpu;
@@ -18,6 +20,7 @@ mod monitor;
 mod numbering;
 mod plan;
 mod registers;
+mod saved_gpu;
 mod service;
 mod step_off;
 mod stop;
@@ -31,9 +34,12 @@ use lanewise_plugin::plugin::{Actions, Hit, Hook, Plugin, Response};
 use lanewise_plugin::process::{Error, Memory, Result};
 use lanewise_simulator::Config;
 
+pub use attachable::run_attachable;
+pub use core_file::save_core_on_fault;
 pub use gpu::Gpu;
 pub use host_link::Doorway;
 use registers::Width;
+pub use saved_gpu::SavedGpu;
 pub use supervisor::Supervisor;
 pub use workload::LoneKernel;
 

@@ -89,8 +89,12 @@ pub(super) fn blocks(view: &mut View, call: &Call) -> Result<String> {
     let row = |(lanes, blocks): (String, Vec<u64>)| {
         [mark(blocks.contains(&selected.block)), coordinates(grid, blocks), lanes]
     };
-    let rows = table(["", "blocks", "lanes"], groups.into_iter().map(row));
-    Ok(format!("{} of {} blocks are resident.\n{rows}", resident.len(), grid.count()))
+    let others = view.device.other_blocks();
+    let count = resident.len() + others.len();
+    let elsewhere =
+        (!others.is_empty()).then(|| ("on other host threads: `focus` shows them".into(), others));
+    let rows = table(["", "blocks", "lanes"], groups.into_iter().chain(elsewhere).map(row));
+    Ok(format!("{count} of {} blocks are resident.\n{rows}", grid.count()))
 }
 
 pub(super) fn warps(view: &mut View, call: &Call) -> Result<String> {

@@ -4,6 +4,7 @@ mod call;
 mod coordinates;
 mod listing;
 mod memory;
+mod saving;
 mod steering;
 
 use lanewise_plugin::process::{Error, Result, ThreadId};
@@ -110,6 +111,12 @@ const COMMANDS: &[Command] = &[
         arguments: "[COUNT | line]",
         purpose: "undo the lane's last instructions, or go back to its previous line",
         run: Steer(steering::back),
+    },
+    Command {
+        name: "save-core",
+        arguments: "[FILE]",
+        purpose: "write a core file, for `lanewise debug --core`",
+        run: Look(saving::save_core),
     },
     Command {
         name: "hold",

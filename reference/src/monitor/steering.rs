@@ -13,10 +13,17 @@ use crate::view::{View, lane_name};
 const MAX_BACK: u32 = 1000;
 
 pub(super) fn focus(view: &mut View, call: &Call) -> Result<String> {
+    let before = call.lane()?.block;
+    move_focus(view, call).inspect_err(|_| view.device.turn_to_block(before))
+}
+
+fn move_focus(view: &mut View, call: &Call) -> Result<String> {
     let (selected, kernel) = (call.lane()?, view.kernel()?.clone());
     let Named { block, thread } = block_and_thread(call.arguments).ok_or_else(|| call.usage())?;
     let block = block.map_or(Ok(selected.block), |text| point("block", text, kernel.grid))?;
+    view.device.turn_to_block(block);
     let mut resident: Vec<_> = view.device.blocks().iter().map(|block| block.index).collect();
+    resident.extend(view.device.other_blocks());
     if !resident.contains(&block) {
         resident.sort_unstable();
         let (block, resident) =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use lanewise_server::reference::Gpu;
+use lanewise_server::reference::{Gpu, save_core_on_fault};
 use lanewise_simulator::{Device, Dim3, KernelStats, SLICE, Status, Stop, StopReason};
 use miette::IntoDiagnostic;
 use signal_hook::consts::SIGINT;
@@ -163,6 +163,7 @@ impl Run {
         loop {
             let status = device.run(SLICE.min(max_steps - steps));
             console.print(&device.take_output());
+            save_core_on_fault(device, &status);
             match status {
                 Status::Finished(stats) => return Ending::Finished(stats),
                 Status::Stopped(Stop { reason: StopReason::Fault(report), .. }) => {
