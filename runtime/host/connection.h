@@ -65,12 +65,18 @@ __attribute__((used, noinline, visibility("default"))) void lw_debugger_hook(voi
     __asm__ volatile("" ::: "memory");
 }
 
+#ifdef LANEWISE_KEEPS_COMPLAINTS
+static void complain(const char *sentence);
+#else
+static void complain(const char *sentence) { fprintf(stderr, "lanewise: %s\n", sentence); }
+#endif
+
 __attribute__((format(printf, 2, 3))) static lw_status fail(lw_status status, const char *format, ...) {
     va_list values;
     va_start(values, format);
     vsnprintf(last_error, sizeof last_error, format, values);
     va_end(values);
-    fprintf(stderr, "lanewise: %s\n", last_error);
+    complain(last_error);
     return status;
 }
 

@@ -30,7 +30,10 @@ pub fn compile_host(
     library
         .arg(executable_macro(lanewise))
         .args(options.is_64_bit.then_some("-DLANEWISE_WIDTH=64"));
-    tools::run(library.args(["-c", "-pthread"]).args(&sources).current_dir(&runtime), source)?;
+    tools::run(
+        library.args(["-c", "-fPIC", "-pthread"]).args(&sources).current_dir(&runtime),
+        source,
+    )?;
 
     let mut program = Command::new(compiler);
     // Reports name the line of a launch, so there is always that much debug info.

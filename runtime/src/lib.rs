@@ -20,7 +20,7 @@ mod tools;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use cuda::{CUDA_HELP, build_cuda, describe_cuda, install_cuda};
+pub use cuda::{CUDA_HELP, build_cuda, build_shared_runtime, describe_cuda, install_cuda};
 pub use error::Error;
 pub use files::{FILES, unpack};
 pub use host::compile_host;

@@ -21,7 +21,7 @@ __attribute__((format(printf, 2, 3))) static cudaError_t refuse(cudaError_t erro
     va_start(values, format);
     vsnprintf(reason, sizeof reason, format, values);
     va_end(values);
-    fprintf(stderr, "lanewise: %s returns %s: %s\n", current_call, cudaGetErrorName(error), reason);
+    fail(LW_ERROR_REFUSED, "%s returns %s: %s", current_call, cudaGetErrorName(error), reason);
     return thread_error = error;
 }
 

@@ -181,7 +181,7 @@ impl<'a> Build<'a> {
     }
 
     /// Returns the file for the host's side to embed.
-    fn compile_for_device(
+    pub(super) fn compile_for_device(
         &self,
         source: &Path,
         both: &[&str],

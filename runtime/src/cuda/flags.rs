@@ -16,6 +16,8 @@ pub(super) enum Goal {
     /// One object that holds the linked device code of the inputs.
     DeviceLink,
     Archive,
+    /// One source's device code, as a host object would hold it.
+    DeviceCode,
     #[default]
     Link,
 }
@@ -210,6 +212,7 @@ impl Flags {
             "dw" | "device-w" => (self.goal, self.is_relocatable) = (Goal::Objects, false),
             "dlink" | "device-link" => (self.goal, self.is_relocatable) = (Goal::DeviceLink, true),
             "lib" => self.goal = Goal::Archive,
+            "device-code" => self.goal = Goal::DeviceCode,
             "link" => self.goal = Goal::Link,
             // Our headers are gone when the build ends, so a list of dependencies has no system header.
             "E" | "M" | "MM" => {

@@ -25,6 +25,8 @@ use embedded::Relocatable;
 use flags::{Flags, Goal, Input, Language};
 pub use toolkit::{describe_cuda, install_cuda};
 
+use crate::device::Toolchain;
+use crate::host::executable_macro;
 use crate::{Error, files, tools};
 
 /// What `lanewise cuda --help` says of the flags.
@@ -36,6 +38,7 @@ It takes nvcc's flags, and .cu, .cpp, .c, .o, .a and .so files:
   -O, -std, -x, -I, -D, -U, -include, -L, -l, -Xcompiler, -Xlinker, -fmad
   -arch, -gencode, -lineinfo, -lcudart, …   Accepted, and mean nothing here
   --install FOLDER                          Writes bin/nvcc, include and lib64 there, for a Makefile's CUDA_HOME
+  --shared-runtime FILE, --device-code      The runtime as a shared library; and kernels for it to load
 
 Examples:
   lanewise cuda -g -G app.cu -o app
@@ -66,6 +69,7 @@ pub fn build_cuda(arguments: &[OsString], lanewise: &Path) -> Result<String, Err
         }
         match flags.goal {
             Goal::Preprocess | Goal::Objects => compile_each(&build, &flags, &sources),
+            Goal::DeviceCode => device_code(&build, &flags, &sources),
             Goal::DeviceLink | Goal::Archive => link(&build, &flags, || Ok(None)),
             Goal::Link => {
                 let runtime = scope.spawn(|| build.runtime(lanewise, first));
@@ -97,6 +101,21 @@ fn compile_each(
         build.compile(source, language, output.as_deref())
     };
     sources.iter().map(compile).collect()
+}
+
+fn device_code(
+    build: &Build,
+    flags: &Flags,
+    sources: &[(&Path, Language)],
+) -> Result<String, Error> {
+    let (&[(source, Language::Cuda)], Some(output), 1, false) =
+        (sources, &flags.output, flags.files().count(), flags.is_relocatable)
+    else {
+        return Err(Error::Usage("--device-code takes one CUDA source and -o, and no -rdc".into()));
+    };
+    let defines = Vec::from_iter(flags.debugs_device.then_some("-D__CUDACC_DEBUG__"));
+    let code = build.compile_for_device(source, &defines, "").map_err(refusals::explain)?;
+    fs::copy(code, output).map(|_| String::new()).map_err(Error::io("write", output))
 }
 
 /// Compiles the sources, links their device code if it is relocatable, and makes the goal from it all.
@@ -176,4 +195,14 @@ fn link(
         .args(["-pthread", "-ldl", "-lrt", "-o"])
         .arg(output);
     Ok(warnings + &tools::run(&mut linker, output)?)
+}
+
+/// Builds the CUDA runtime as a shared library, which can also load what `--device-code` writes.
+pub fn build_shared_runtime(output: &Path, lanewise: &Path) -> Result<String, Error> {
+    let toolchain = Toolchain::new(None, true)?;
+    let mut link = Command::new(&toolchain.clang);
+    // Its own calls must not go to another CUDA runtime in the process, and its thread outlives a `dlclose`.
+    link.args(["-shared", "-fPIC", "-pthread", "-fuse-ld=lld", "-Wl,-Bsymbolic,-z,nodelete"]);
+    link.arg(executable_macro(lanewise)).arg("-I").arg(toolchain.path("device/include"));
+    tools::run(link.arg(toolchain.path("host/cudart/library.c")).arg("-o").arg(output), output)
 }

@@ -4,7 +4,9 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use lanewise_runtime::{CUDA_HELP, Error, build_cuda, describe_cuda, install_cuda};
+use lanewise_runtime::{
+    CUDA_HELP, Error, build_cuda, build_shared_runtime, describe_cuda, install_cuda,
+};
 use miette::IntoDiagnostic;
 
 use super::cc::report;
@@ -27,6 +29,9 @@ impl Cuda {
         match &self.arguments[..] {
             [flag, folder] if flag == "--install" => {
                 install_cuda(folder.as_ref(), &lanewise).into_diagnostic()?
+            }
+            [flag, file] if flag == "--shared-runtime" => {
+                report(build_shared_runtime(file.as_ref(), &lanewise))?
             }
             // CMake looks for the quoted words, and Makefiles for "release N.N".
             [flag] if flag == "--version" || flag == "-V" => say(format_args!(
