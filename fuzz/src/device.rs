@@ -23,7 +23,9 @@ pub(crate) fn session(script: &[u8]) {
         scope.spawn(|| serve_device(gpu(), Dialect::Upstream, Connection::socket(theirs)?));
         let mut client = Client::new(ours);
         client.ask(b"QEnableErrorStrings");
-        for line in script.split(|&byte| byte == b'\n').take(64) {
+        // That command would write files wherever the input says.
+        let saves = |line: &[u8]| String::from_utf8_lossy(line).contains("save-core");
+        for line in script.split(|&byte| byte == b'\n').filter(|line| !saves(line)).take(64) {
             let reply = client.ask(&match line.strip_prefix(b"monitor ") {
                 Some(command) => format!("qRcmd,{}", hex::encode(command)).into(),
                 None => {

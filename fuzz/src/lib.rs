@@ -2,6 +2,7 @@
 //!
 //! `cases/TARGET/` holds a target's hand-made seeds and every input that once broke it. The tests replay those.
 
+mod core_file;
 mod device;
 
 use std::io::Write;
@@ -20,10 +21,11 @@ use lanewise_simulator::{Config, Device, Dim3, Launch};
 pub type Target = fn(&[u8]);
 
 /// Each target, by name.
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 7] = [
     ("wire", wire),
     ("device", device::session),
     ("code_object", code_object),
+    ("core_file", core_file::open),
     ("transcript", transcript),
     ("packet_log", packet_log),
     ("yaml", yaml),
