@@ -26,15 +26,17 @@ use crate::workload::LoneKernel;
 
 /// Like [`Gpu::hosted`] and [`Gpu::run_to_end`], but the program's user may attach a debugger meanwhile.
 ///
-/// `debug` serves the stopped device on that debugger's connection, and kills it at the end, as servers do.
-/// The device belongs to its program, so that only sets it running again.
+/// `equip` prepares the device. `debug` serves it, stopped, on a debugger's connection, and kills it at the end,
+/// as servers do. The device belongs to its program, so that only sets it running again.
 pub fn run_attachable(
     host: UnixStream,
     config: Config,
+    equip: impl FnOnce(&mut Gpu),
     mut debug: impl FnMut(Gpu, UnixStream) -> Result<()>,
 ) -> Result<Exit> {
     let program = getsockopt(&host, PeerCredentials)?.pid();
     let mut gpu = Gpu::for_caller(host, config)?;
+    equip(&mut gpu);
     let listener = listen(program, 8 * gpu.description().pointer_size)?;
     let mut failed = false;
     gpu.detach()?;

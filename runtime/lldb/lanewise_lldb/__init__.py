@@ -4,7 +4,7 @@ from typing import Any
 
 import lldb
 
-from . import gpu, overrides
+from . import gpu, overrides, start
 from .gpu import GpuCommand
 from .session import Session
 
@@ -25,3 +25,4 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _globals: dict[str, Any]) -> N
     gpu.install(session)
     for alias, command in ALIASES.items():
         debugger.HandleCommand(f"command alias {alias} {command}")
+    start.apply(session)

@@ -1,5 +1,6 @@
 """The `gpu` command. The device does the work; this adds what only the debugger can do."""
 
+import os
 import re
 from typing import Any, ClassVar
 
@@ -25,6 +26,7 @@ gpu watch SPACE ADDRESS [BYTES]           stop when a lane changes these bytes
 gpu break launch [KERNEL]                 stop before a kernel's first instruction
 gpu break in [block RANGES] [thread RANGES]   let only these lanes hit breakpoints, as in: block 7 thread 0-3,0
 gpu break clear                           undo both
+gpu save-core [FILE]                      write a core file, for lanewise debug --core
 gpu check CHECKER | all | off             stop at the findings of races, uninit, sync or pools
 gpu back [COUNT | line]                   undo instructions or a line of the lane; see also reverse-continue
 """
@@ -70,11 +72,18 @@ class GpuCommand:
             return output
         if device is None:
             raise CommandError("there is no device yet: set a breakpoint in a kernel, or `gpu break launch`, and run")
+        if verb == "save-core":
+            # The device of a program that was attached to may have another folder and environment.
+            named = os.path.expanduser(rest.strip()) or os.environ.get("LANEWISE_CORE") or "lanewise.core"
+            return commands.monitor(device, f"save-core {os.path.abspath(named)}")
         actions = {"focus": _focus, "print": _print, "write": _write, "watch": _watch, "back": _back}
         return actions[verb](device, rest.strip()) if verb in actions else commands.monitor(device, line)
 
     def _device(self) -> lldb.SBTarget | None:
-        return next((device for device in self.session.devices if is_live(device) and is_simulator(device)), None)
+        """Where the program has several, the selected one, or else the latest."""
+        devices = [device for device in self.session.devices if is_live(device) and is_simulator(device)]
+        selected = self.session.debugger.GetSelectedTarget()
+        return selected if selected in devices else next(reversed(devices), None)
 
 
 def _select(device: lldb.SBTarget, name: str) -> str:

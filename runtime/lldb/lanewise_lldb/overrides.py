@@ -6,7 +6,7 @@ from functools import partial
 
 import lldb
 
-from . import commands, report, stepping, together
+from . import attaching, commands, report, stepping, together
 from .commands import CommandError
 from .session import Session, is_live, is_simulator
 
@@ -19,6 +19,7 @@ _callbacks: list[Callable[..., bool]] = []
 def install(session: Session) -> None:
     handlers: dict[str, Handler] = {
         "process launch": _launch,
+        "process attach": _attach,
         "process continue": _continue,
         "process kill": _end,
         "process detach": _end,
@@ -56,6 +57,14 @@ def _launch(session: Session, words: list[str]) -> bool:
         report.show(session, [lead])
     else:
         _resume(session, lead, together.go_on(lead), alone=False)
+    return True
+
+
+def _attach(session: Session, words: list[str]) -> bool:
+    """One that waits or continues is left to LLDB, since nothing could interrupt it here."""
+    if {"-w", "--waitfor", "-c", "--continue"} & set(words):
+        return False
+    attaching.attach(session, words[2:])
     return True
 
 

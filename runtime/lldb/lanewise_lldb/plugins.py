@@ -2,7 +2,8 @@
 
 LLDB 22 has none, and LLDB 23's prints a stop for each device that it connects. So the script drives the plugins in both.
 A hook is a raw `Z0` packet where it can be, so that the user's breakpoints keep their numbers.
-One whose module has yet to load is a hidden breakpoint of LLDB's, which does take a number.
+One whose module has yet to load is a hidden breakpoint of LLDB's, which does take a number. So is the simulator's,
+in a program that may bring in a runtime later. That one stays after a hit, since each runtime has a device of its own.
 """
 
 import json
@@ -18,6 +19,19 @@ from .commands import CommandError, run, say, send
 
 Json = dict[str, Any]
 SIMULATOR = "lanewise"
+LOADERS = (
+    "dlopen",
+    "dlmopen",
+    "execl",
+    "execle",
+    "execlp",
+    "execv",
+    "execve",
+    "execveat",
+    "execvp",
+    "execvpe",
+    "fexecve",
+)
 
 
 class HookStop(Enum):
@@ -36,8 +50,15 @@ class Hook:
     address: int | None = None
     breakpoint: lldb.SBBreakpoint | None = None
 
-    def is_at(self, pc: int) -> bool:
-        return bool(self.breakpoint.FindLocationByAddress(pc) if self.breakpoint is not None else pc == self.address)
+    def has_stopped(self, thread: lldb.SBThread) -> bool:
+        pc = thread.GetFrameAtIndex(0).GetPC()
+        if self.breakpoint is None:
+            return bool(pc == self.address)
+        # A thread that was halted before it could leave is still there, but has not hit it again.
+        return bool(thread.GetStopReason() == lldb.eStopReasonBreakpoint and self.breakpoint.FindLocationByAddress(pc))
+
+    def lasts(self) -> bool:
+        return self.plugin == SIMULATOR and self.breakpoint is not None
 
 
 def connect(debugger: lldb.SBDebugger, url: str, triple: str, program: str = "") -> lldb.SBTarget:
@@ -72,15 +93,14 @@ class Plugins:
     def handle_stop(self) -> HookStop:
         """Reports a hit to its plugins, if the host is at a hook."""
         for thread in self._host.GetProcess():
-            pc = thread.GetFrameAtIndex(0).GetPC()
-            if hooks := [hook for hook in self._hooks if hook.is_at(pc)]:
-                return self._report_hit(thread, pc, hooks)
+            if hooks := [hook for hook in self._hooks if hook.has_stopped(thread)]:
+                return self._report_hit(thread, thread.GetFrameAtIndex(0).GetPC(), hooks)
         return HookStop.NONE
 
     def _report_hit(self, thread: lldb.SBThread, pc: int, hooks: list[Hook]) -> HookStop:
-        replies = [self._ask_plugin(hook) for hook in hooks]
+        replies = [self._ask_plugin(hook, thread.GetFrameAtIndex(0).GetModule()) for hook in hooks]
         for hook, reply in zip(hooks, replies, strict=True):
-            if reply["disable_bp"]:
+            if reply["disable_bp"] and not hook.lasts():
                 self._remove(hook)
         if any(hook.address is not None for hook in hooks):
             send(self._host, f"z0,{pc:x},1")
@@ -97,8 +117,12 @@ class Plugins:
                 stop = HookStop.SHOWN
         return stop
 
-    def _ask_plugin(self, hook: Hook) -> Json:
-        values = [{"name": name, "value": self._address_of(name)} for name in hook.request["symbol_names"]]
+    def _ask_plugin(self, hook: Hook, module: lldb.SBModule) -> Json:
+        """Where several modules have a symbol, the plugin gets that of the one with the hook."""
+        values = [
+            {"name": name, "value": self._first_address(module.FindSymbols(name)) or self._address_of(name)}
+            for name in hook.request["symbol_names"]
+        ]
         request = {"plugin_name": hook.plugin, "breakpoint": hook.request, "symbol_values": values}
         # The server itself tells the user why a plugin has failed.
         failed = {"disable_bp": True, "auto_resume_native": True}
@@ -115,15 +139,19 @@ class Plugins:
         by_name = hook.request.get("by_name", {})
         name, library = by_name.get("function_name"), by_name.get("shlib")
         hook.address = self._address_of(name, library) if name else hook.request["by_address"]["load_address"]
+        if hook.plugin == SIMULATOR and self._may_load_more():
+            hook.address = None
         if hook.address is not None:
             if send(self._host, f"Z0,{hook.address:x},1") != "OK":
                 say(self._host.GetDebugger(), f"warning: cannot set the hook of {hook.plugin} at {hook.address:#x}\n")
                 return
-        elif hook.plugin == SIMULATOR and not self._host.FindSymbols(name).GetSize():
-            return  # The program does not use the simulator, and should lose no number to it.
         else:
             hook.breakpoint = self._hidden_breakpoint(name, library)
         self._hooks.append(hook)
+
+    def _may_load_more(self) -> bool:
+        program = self._host.GetModuleAtIndex(0)
+        return any(program.FindSymbols(name).GetSize() for name in LOADERS)
 
     def _hidden_breakpoint(self, function: str, library: str | None) -> lldb.SBBreakpoint:
         name = lldb.SBBreakpointName(self._host, HIDDEN)
@@ -139,8 +167,11 @@ class Plugins:
             self._host.BreakpointDelete(hook.breakpoint.GetID())
 
     def _address_of(self, name: str, library: str | None = None) -> int | None:
+        return self._first_address(self._host.FindSymbols(name), library)
+
+    def _first_address(self, matches: lldb.SBSymbolContextList, library: str | None = None) -> int | None:
         """Where a symbol is loaded. A stub that only calls it in another module does not count."""
-        for match in self._host.FindSymbols(name):
+        for match in matches:
             symbol, module = match.GetSymbol(), match.GetModule().GetFileSpec().GetFilename()
             address = int(symbol.GetStartAddress().GetLoadAddress(self._host))
             is_definition = symbol.GetType() != lldb.eSymbolTypeTrampoline

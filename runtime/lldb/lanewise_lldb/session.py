@@ -42,6 +42,11 @@ class Session:
         self._stub_command = [bytes(word) for word in json.loads(os.environ.pop("LANEWISE_STUB", "[]"))]
         self._stub: subprocess.Popen[bytes] | None = None
         self._plugins: Plugins | None = None
+        # The executable that the user opened.
+        self._program: str | None = None
+        self.is_core_file = False
+        # For a script, what its interpreter takes before the user's arguments.
+        self.interpreter_arguments: list[str] = []
 
     def owns(self, target: lldb.SBTarget) -> bool:
         return bool(target == self.host) or target in self.devices
@@ -50,9 +55,8 @@ class Session:
         return [target for target in [self.host, *self.devices] if is_live(target)]
 
     def wants_device(self, target: lldb.SBTarget) -> bool:
-        """Whether launching this target can start a device. Any other is left to LLDB."""
-        has_runtime = target.FindSymbols("lw_debugger_hook").GetSize() > 0
-        return self.owns(target) or has_runtime or bool(self._stub_command) or "LANEWISE_PLUGINS" in os.environ
+        """Whether launching this target can start a device, as any program on this machine can by a dlopen or an exec."""
+        return self.owns(target) or bool(self._stub_command) or bool(target.GetPlatform().GetName() == "host")
 
     @contextmanager
     def in_charge(self) -> Iterator[None]:
@@ -68,21 +72,63 @@ class Session:
 
     def launch(self, options: list[str]) -> None:
         """Starts the program afresh, and leaves it stopped before its first instruction."""
+        if self.is_core_file:
+            raise commands.CommandError("a core file has no program to run")
         selected = self.debugger.GetSelectedTarget()
         if not self.owns(selected):
-            self.host = selected
+            self.host, self._program = selected, None
         if self._plugins:
             self._plugins.close()
+        self._undo_exec()
         self.share_breakpoints()
         self.debugger.SetSelectedTarget(self.host)
         if self._stub_command:
             self.drop_devices()
             self._start_stub(self._stub_command)
             return
+        if "--" in options[:-1]:
+            after = options.index("--") + 1
+            options = [*options[:after], *self.interpreter_arguments, *options[after:]]
+        self._start_host(["process", "launch", *options])
+
+    def attach(self, options: list[str]) -> None:
+        """Stops a running program. Its devices have yet to `join`."""
+        if not self.owns(selected := self.debugger.GetSelectedTarget()) or not self.host:
+            self.host, self._program = selected or self.debugger.CreateTarget(""), None
+        if self._plugins:
+            self._plugins.close()
+        self._start_host(["process", "attach", *options])
+
+    def join(self, url: str, triple: str) -> lldb.SBTarget:
+        """Makes the stopped device at `url` a part of the program."""
+        device = connect(self.debugger, url, triple)
+        self._adopt(device)
+        return device
+
+    def _undo_exec(self) -> None:
+        """After an exec, LLDB would start the new program with the old one's arguments.
+
+        Only a new target can have another executable, so one takes over the breakpoints and the launch's settings.
+        """
+        old = self.host
+        self._program = self._program or old.GetExecutable().fullpath
+        if self._program == old.GetExecutable().fullpath:
+            return
+        if not (new := self.debugger.CreateTarget(self._program)):
+            raise commands.CommandError(f"cannot open {self._program} again")
+        launch = old.GetLaunchInfo()
+        launch.SetExecutableFile(new.GetExecutable(), False)
+        new.SetLaunchInfo(launch)
+        # The old host ends as a device does.
+        self.host, self.devices = new, [old, *self.devices]
+        self.share_breakpoints()
+        self.drop_devices()
+
+    def _start_host(self, command: list[str]) -> None:
         # This server stops the program at its entry unasked. One that LLDB starts for another program must not.
         os.environ.update(LANEWISE_SCRIPTED_PLUGINS="true", LANEWISE_DIALECT="upstream")
         try:
-            output = commands.run(self.host, ["process", "launch", *options])
+            output = commands.run(self.host, command)
         finally:
             del os.environ["LANEWISE_SCRIPTED_PLUGINS"]
         commands.say(self.debugger, "".join(line for line in output.splitlines(True) if " launched: " in line))
@@ -115,7 +161,7 @@ class Session:
         ours, theirs = socket.socketpair()
         with theirs:
             self._stub = subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True)
-        self._adopt(connect(self.debugger, f"fd://{ours.detach()}", ""))
+        self.join(f"fd://{ours.detach()}", "")
 
     def _adopt(self, device: lldb.SBTarget) -> None:
         self.devices.append(device)

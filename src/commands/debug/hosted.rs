@@ -10,14 +10,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use lanewise_server::process::{self, Exit};
-use lanewise_server::reference::{Doorway, Gpu};
-use lanewise_server::{Dialect, serve_device};
+use lanewise_server::reference::{Doorway, Gpu, run_attachable};
+use lanewise_server::{Connection, Dialect, serve_device};
 use lanewise_simulator::Config;
 use miette::{IntoDiagnostic, WrapErr};
 use nix::unistd::{AccessFlags, access};
 
-use super::child;
 use super::stub::{Client, Debugger};
+use super::{child, unfollowed};
 use crate::commands::Outcome;
 use crate::commands::device::options::DeviceArgs;
 
@@ -51,7 +51,9 @@ impl Device {
             (None, Some(_)) => miette::bail!("--gdb and --lldb need --host-socket"),
             (_, None) => {
                 let socket = io::stdin().as_fd().try_clone_to_owned().into_diagnostic()?;
-                return serve(socket.into(), DeviceArgs::default().config(), &|_| {})
+                let socket = UnixStream::from(socket);
+                unfollowed::warn(&socket);
+                return serve(socket, DeviceArgs::default().config(), &|_| {})
                     .map(Outcome::from)
                     .into_diagnostic();
             }
@@ -64,9 +66,9 @@ impl Device {
 type Equip<'a> = &'a (dyn Fn(&mut Gpu) + Sync);
 
 fn serve(host: UnixStream, config: Config, equip: Equip) -> process::Result<Exit> {
-    let mut gpu = Gpu::hosted(host, config)?;
-    equip(&mut gpu);
-    gpu.run_to_end()
+    run_attachable(host, config, equip, |gpu, debugger| {
+        serve_device(Box::new(gpu), Dialect::Upstream, Connection::socket(debugger)?)
+    })
 }
 
 /// Whether a file can be executed, and is not a code object.

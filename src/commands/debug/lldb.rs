@@ -3,16 +3,16 @@
 use std::ffi::OsString;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, io};
 
 use clap::ValueEnum;
 use lanewise_runtime::{Options, compile_kernel};
 use lanewise_server::Connection;
-use miette::{IntoDiagnostic, WrapErr};
+use miette::IntoDiagnostic;
 
+use super::existing::Existing;
 use super::stub::{Client, lone_kernel};
-use super::{child, hosted, installed};
+use super::{hosted, program, script};
 use crate::commands::Outcome;
 use crate::commands::device::options::{DeviceArgs, KernelArgs};
 use crate::commands::device::{cc, cuda};
@@ -23,17 +23,25 @@ use crate::commands::device::{cc, cuda};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lanewise debug app.cu
+  lanewise debug python3 script.py
+  lanewise debug --attach 1234
   lanewise debug ./app -- -b -o 'b saxpy.cu:8' -o run -o 'gpu print i'
   lanewise debug fill.cu --kernel fill --grid 4 --block 64 --arg out:values.bin:1024")]
 pub(crate) struct Debug {
     /// A CUDA source, which is built first; a program; or with --kernel, a kernel's source or its code object
+    #[arg(required_unless_present = "Existing", default_value = ".", hide_default_value = true)]
     program: PathBuf,
+    /// The program's arguments. Give those that start with a dash to LLDB's `run`
+    #[arg(conflicts_with = "kernel")]
+    arguments: Vec<OsString>,
     /// Arguments for LLDB
     #[arg(last = true, value_name = "LLDB ARGS")]
     lldb_arguments: Vec<OsString>,
     /// Be the device for the LLDB on standard input, with this code object. The script starts this at each `run`
     #[arg(long, hide = true)]
     serve: Option<PathBuf>,
+    #[command(flatten)]
+    existing: Existing,
     #[command(flatten)]
     launch: KernelArgs,
     #[command(flatten)]
@@ -42,32 +50,32 @@ pub(crate) struct Debug {
 
 impl Debug {
     pub(super) fn run(mut self) -> miette::Result<Outcome> {
+        if let Some(outcome) = self.existing.debug(&self.lldb_arguments) {
+            return outcome;
+        }
         if let Some(code_object) = &self.serve {
             return self.serve(code_object);
         }
         let lanewise = env::current_exe().into_diagnostic()?;
         let files = lanewise_runtime::unpack().into_diagnostic()?;
-        let script = files.path().join("lldb/lanewise_lldb");
         if self.launch.kernel.is_none() && cuda::is_source(&self.program) {
             self.program = cuda::build_program(&self.program, &["-g", "-G"], files.path())?;
         }
+        self.program = program::find(&self.program);
         let has_host = self.launch.kernel.is_none() && hosted::is_host_program(&self.program);
         let code_object = (!has_host).then(|| self.code_object(files.path())).transpose()?;
-        let mut lldb = Command::new(installed::lldb()?);
-        lldb.env("LLDB_DEBUGSERVER_PATH", &lanewise);
-        lldb.arg("--one-line-before-file")
-            .arg(format!("command script import '{}'", script.display()));
+        let interpreter = has_host.then(|| program::interpreter(&self.program)).flatten();
+        let (executable, first) = interpreter.unwrap_or((self.program.clone(), Vec::new()));
+        let words = Vec::from_iter(first.iter().map(|word| word.to_string_lossy()));
+        let mut lldb = script::lldb(files.path(), serde_json::json!({"interpreter": words}))?;
         for check in self.device.check.iter().filter_map(ValueEnum::to_possible_value) {
             lldb.arg("--one-line-before-file").arg(format!("gpu check {}", check.get_name()));
         }
         if let Some(code_object) = &code_object {
             lldb.env("LANEWISE_STUB", stub_command(lanewise, code_object));
         }
-        lldb.arg("--file").arg(code_object.as_ref().unwrap_or(&self.program));
-        child::run(lldb.args(&self.lldb_arguments))
-            .map(Outcome::Status)
-            .into_diagnostic()
-            .wrap_err("cannot run LLDB")
+        lldb.arg("--file").arg(code_object.as_ref().unwrap_or(&executable));
+        script::run(lldb, &self.lldb_arguments, &[first, self.arguments].concat())
     }
 
     /// The program itself, or what its source compiles to. A bad launch is reported now, and not from inside LLDB.

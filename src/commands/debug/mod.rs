@@ -1,10 +1,14 @@
 //! Debugging sessions, and host programs with their device.
 
 mod child;
+mod existing;
 pub(super) mod hosted;
 pub(crate) mod installed;
 mod lldb;
+mod program;
+mod script;
 pub(super) mod stub;
+mod unfollowed;
 
 use super::Outcome;
 
