@@ -1,12 +1,13 @@
 //! Follows each lesson in `docs/lessons` as a reader would: runs its `console` blocks and applies its `diff` blocks.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
-use crate::support::{LANEWISE, Project, assert_shows, repository, typed};
+use crate::support::{Project, assert_shows, repository, typed};
+use crate::terminal::Terminal;
 
 #[rstest]
 fn a_lesson_shows_what_happens(#[files("docs/lessons/[0-9]-*.md")] lesson: PathBuf) {
@@ -16,13 +17,15 @@ fn a_lesson_shows_what_happens(#[files("docs/lessons/[0-9]-*.md")] lesson: PathB
     let blocks: Vec<_> =
         text.split("```").skip(1).step_by(2).map(|it| it.split_once('\n').unwrap()).collect();
     assert!(blocks.iter().any(|(kind, _)| *kind == "diff"), "there is nothing to mend");
+    let mut job = None;
     // A block that does not start with a shell's prompt goes on with the session before it.
     for step in blocks.chunk_by(|_, (kind, body)| *kind == "console" && !body.starts_with("$ ")) {
         let body: String = step.iter().map(|(_, body)| *body).collect();
         match step[0].0 {
-            "console" => {
-                format!("\n{body}").split("\n$ ").skip(1).for_each(|it| check(&project, it))
-            }
+            "console" => format!("\n{body}")
+                .split("\n$ ")
+                .skip(1)
+                .for_each(|it| check(&project, it, &mut job)),
             "diff" => apply(&project, &body),
             other => panic!("a `{other}` block would go unchecked"),
         }
@@ -30,19 +33,29 @@ fn a_lesson_shows_what_happens(#[files("docs/lessons/[0-9]-*.md")] lesson: PathB
 }
 
 /// Runs a shell command, and expects the lines after it. Those at LLDB's prompt are typed too.
-fn check(project: &Project, entry: &str) {
+/// One that ends in `&` becomes the `job`, which `$!` and `wait` refer to.
+fn check(project: &Project, entry: &str, job: &mut Option<Terminal>) {
     let (line, shown) = entry.split_once('\n').unwrap_or((entry, ""));
+    if let Some(program) = line.strip_suffix(" &") {
+        job.insert(Terminal::start(&project.command(program))).shows(shown.trim());
+        return;
+    } else if line == "wait" {
+        job.as_mut().unwrap().shows(shown.trim());
+        return job.take().unwrap().exits(0);
+    }
+    let line = job
+        .iter()
+        .fold(line.to_owned(), |line, job| line.replace("$!", &job.process_id().to_string()));
     let commands: Vec<_> = typed(shown, "(lldb) ").flat_map(|command| ["-o", command]).collect();
     let mut shell = project.command("sh");
     shell.arg("-c").arg(format!("{line} \"$@\" 2>&1")).arg("sh");
     if !commands.is_empty() {
         shell.args(["--", "--no-lldbinit", "--batch"]).args(commands);
     }
-    let ours = Path::new(LANEWISE).parent().unwrap().display();
-    shell.env("PATH", format!("{ours}:{}", env::var("PATH").unwrap()));
     let finished = run(shell.env("LANEWISE_LLDB", Lldb::V22.client()));
     assert_shows(&finished.stdout, shown);
-    assert_eq!(finished.code == Some(0), !shown.contains("lanewise: "), "{line}: {finished:?}");
+    let fails = shown.contains("lanewise: ") || shown.contains("Traceback");
+    assert_eq!(finished.code == Some(0), !fails, "{line}: {finished:?}");
 }
 
 /// The first line names a file. The lines that the rest removes must be there exactly once.
@@ -62,12 +75,12 @@ fn apply(project: &Project, diff: &str) {
 }
 
 #[test]
-fn the_index_lists_six_lessons() {
+fn the_index_lists_every_lesson() {
     let index = fs::read_to_string(repository("docs/lessons/README.md")).unwrap();
     let links = index.split("](").skip(1).filter_map(|rest| rest.split_once(')'));
     let lessons = links.filter(|(link, _)| link.starts_with(|it: char| it.is_ascii_digit()));
     assert_eq!(
         lessons.filter(|(link, _)| repository("docs/lessons").join(link).exists()).count(),
-        6
+        fs::read_dir(repository("docs/lessons")).unwrap().count() - 1
     );
 }

@@ -1,12 +1,16 @@
 //! Whole debugging sessions on the simulated GPU, with real debuggers.
 
+mod attaching;
 mod ci;
+mod core_files;
 mod gdb;
 mod interactive;
 mod lanes;
 mod lessons;
+mod loading;
 mod plugins;
 mod program;
+mod python;
 mod runtime;
 mod starting;
 mod support;

@@ -1,10 +1,10 @@
 //! The few verbs that session tests share.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
-use lanewise_testkit::{Finished, Lldb, run};
+use lanewise_testkit::{Finished, Lldb, python_tool, run};
 use regex::Regex;
 use tempfile::TempDir;
 
@@ -14,6 +14,14 @@ pub(crate) const SPACES: &str =
 
 pub(crate) fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The release for a session that the tests try in one, or all of them under `scripts/check-sessions`.
+pub(crate) fn releases(usual: Lldb) -> Vec<Lldb> {
+    match env::var_os("LANEWISE_TEST_EVERY_LLDB") {
+        Some(_) => vec![Lldb::V22, Lldb::V23, Lldb::V24],
+        None => vec![usual],
+    }
 }
 
 /// A scratch copy of a folder of sources.
@@ -51,10 +59,15 @@ impl Project {
         self.0.path().join(name)
     }
 
-    /// A command that runs here, and makes its temporary files here.
+    /// A command that runs here, and makes its temporary files here. It finds our `lanewise` and the Python package.
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("TMPDIR", self.path("tmp"));
+        let folders = [LANEWISE.into(), python_tool("python3")].map(|it| it.with_file_name(""));
+        let rest = env::var_os("PATH").unwrap();
+        let path = env::join_paths(folders.into_iter().chain(env::split_paths(&rest)));
+        command.env("PATH", path.unwrap()).env("XDG_CACHE_HOME", self.path("cache"));
+        command.env("PYTHONPATH", repository("python"));
         command
     }
 

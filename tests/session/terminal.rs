@@ -46,6 +46,10 @@ impl Terminal {
         Self { child, keyboard: keyboard.into(), printed, screen: String::new(), seen: 0 }
     }
 
+    pub(crate) fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn press(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
