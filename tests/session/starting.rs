@@ -35,7 +35,7 @@ fn a_missing_clang_gets_the_line_to_install_it() {
 
 #[rstest]
 #[case::no_file("debug absent", "absent")]
-#[case::no_kernel("debug big.cu", "choose a kernel with --kernel: big")]
+#[case::no_kernel("debug big.cu", "has no `main`: add one, or choose a kernel with --kernel")]
 #[case::no_argument("debug big.cu --kernel big", "it takes 1 (sums), but was given 0")]
 fn a_bad_program_is_refused_before_lldb_starts(#[case] arguments: &str, #[case] cause: &str) {
     let finished = Project::programs(&[]).lanewise(arguments).exits(2);

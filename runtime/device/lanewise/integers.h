@@ -1,6 +1,13 @@
 // Integer intrinsics.
 #pragma once
 
+// Chooses between two integers with no branch, which would part the lanes, and which a checker would take for the program's decision.
+template <class T> static __LW_BOTH T __lw_choose(bool is_first, T first, T second) {
+    int mask = -is_first;
+    if (!__builtin_constant_p(mask)) { __LW_ASM("" : "+r"(mask)); }
+    return second ^ ((first ^ second) & mask);
+}
+
 __LW_FUNCTION int __popc(unsigned x) { return __builtin_popcount(x); }
 __LW_FUNCTION int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 __LW_FUNCTION int __clz(int x) { return x ? __builtin_clz(x) : 32; }
@@ -60,12 +67,12 @@ __LW_FUNCTION int __hadd(int a, int b) { return (int)(((long long)a + b) >> 1); 
 __LW_FUNCTION int __rhadd(int a, int b) { return (int)(((long long)a + b + 1) >> 1); }
 __LW_FUNCTION unsigned __uhadd(unsigned a, unsigned b) { return (unsigned)((0ull + a + b) >> 1); }
 __LW_FUNCTION unsigned __urhadd(unsigned a, unsigned b) { return (unsigned)((1ull + a + b) >> 1); }
-__LW_FUNCTION long labs(long x) { return x < 0 ? 0ul - x : x; }
-__LW_FUNCTION long long llabs(long long x) { return x < 0 ? 0ull - x : x; }
+__LW_FUNCTION long labs(long x) { return __lw_choose<long>(x < 0, 0ul - x, x); }
+__LW_FUNCTION long long llabs(long long x) { return __lw_choose<long long>(x < 0, 0ull - x, x); }
 
 #define __LW_EXTREMES(prefix, T) \
-    template <int = 0> static __LW_BOTH T prefix##min(T a, T b) { return a < b ? a : b; } \
-    template <int = 0> static __LW_BOTH T prefix##max(T a, T b) { return a > b ? a : b; }
+    template <int = 0> static __LW_BOTH T prefix##min(T a, T b) { return __lw_choose(a < b, a, b); } \
+    template <int = 0> static __LW_BOTH T prefix##max(T a, T b) { return __lw_choose(a > b, a, b); }
 __LW_EXTREMES(u, unsigned)
 __LW_EXTREMES(ll, long long)
 __LW_EXTREMES(ull, unsigned long long)

@@ -82,19 +82,19 @@ __LW_CLASSIFY(signbit, __builtin_signbit(x))
 // Templates, so that mixed types need no cast, and a kernel's own `min`, `max` or `abs` is preferred.
 template <class T, class... None> __LW_INLINE auto abs(T x, None...) {
     if constexpr (__is_floating_point(T)) return fabs(x);
-    else return x < 0 ? -x : +x;
+    else return __lw_choose(x < 0, -x, +x);
 }
 
 template <class A, class B, class... None> __LW_INLINE auto min(A a, B b, None...) {
     using Common = decltype(a + b);
     if constexpr (__is_floating_point(Common)) return fmin((Common)a, (Common)b);
-    else return +(a < b ? a : b);
+    else return __lw_choose<Common>(a < b, a, b);
 }
 
 template <class A, class B, class... None> __LW_INLINE auto max(A a, B b, None...) {
     using Common = decltype(a + b);
     if constexpr (__is_floating_point(Common)) return fmax((Common)a, (Common)b);
-    else return +(a > b ? a : b);
+    else return __lw_choose<Common>(a > b, a, b);
 }
 
 namespace std {

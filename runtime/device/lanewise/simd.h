@@ -61,8 +61,8 @@ __LW_PACKED(4, signed char, unsigned char)
         } \
         return all; \
     }
-template <class T> __LW_INLINE T __lw_max(T a, T b) { return a > b ? a : b; }
-template <class T> __LW_INLINE T __lw_min(T a, T b) { return a < b ? a : b; }
+template <class T> __LW_INLINE T __lw_max(T a, T b) { return __lw_choose(a > b, a, b); }
+template <class T> __LW_INLINE T __lw_min(T a, T b) { return __lw_choose(a < b, a, b); }
 #define __LW_OF_THREE(which, suffix, Whole, Part, floor) \
     __LW_PARTS(__vi##which##3_##suffix, Whole, Part, (Whole a, Whole b, Whole c), __lw_max(floor, __lw_##which(__lw_##which(+part(a), +part(b)), +part(c)))) \
     __LW_PARTS(__viadd##which##_##suffix, Whole, Part, (Whole a, Whole b, Whole c), __lw_max(floor, __lw_##which(+(Part)(0u + part(a) + part(b)), +part(c))))

@@ -20,7 +20,7 @@ __LW_INLINE void *memset(void *to, int byte, size_t bytes) { return __builtin_me
 __LW_INLINE void __assert_fail(const char *condition, const char *, unsigned, const char *) { __lw_assert(false, condition); }
 
 // The standard library has these overloads too, but not as constexpr.
-__LW_INLINE int abs(int x) { return x < 0 ? 0u - x : x; }
+__LW_INLINE int abs(int x) { return __lw_choose<int>(x < 0, 0u - x, x); }
 __LW_INLINE long abs(long x) { return labs(x); }
 __LW_INLINE long long abs(long long x) { return llabs(x); }
 __LW_INLINE float frexp(float x, int *exponent) { return frexpf(x, exponent); }
@@ -56,7 +56,7 @@ __LW_CLASSIFY(__signbit, __builtin_signbit(x))
         Result a = first, b = second; \
         return value; \
     }
-#define __LW_INTEGERS(Result, A, B) __LW_EXTREME(min, Result, A, B, a < b ? a : b) __LW_EXTREME(max, Result, A, B, a > b ? a : b)
+#define __LW_INTEGERS(Result, A, B) __LW_EXTREME(min, Result, A, B, __lw_choose(a < b, a, b)) __LW_EXTREME(max, Result, A, B, __lw_choose(a > b, a, b))
 #define __LW_SIGNS(T) \
     __LW_INTEGERS(T, T, T) \
     __LW_INTEGERS(unsigned T, unsigned T, unsigned T) \

@@ -6,14 +6,25 @@ use super::ir::pattern;
 pub(super) const DECLARATIONS: &str = "\
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptoui.sat.i32.f32(float)
+declare i64 @llvm.fptoui.sat.i64.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
 declare i32 @llvm.fptoui.sat.i32.f64(double)
 ";
 
 /// The lines that take an instruction's place, if it is one of those.
 pub(super) fn as_on_a_gpu(line: &str) -> Option<String> {
+    // A NaN becomes zero, as below. Clang 14 would forget to zero-extend the result of the conversion to 32 bits.
+    if let Some(found) = pattern!(r"^  %([-$.\w]+) = fptoui float (\S+) to i32(.*)$").captures(line) {
+        let (_, [result, value, tail]) = found.extract();
+        return Some(format!(
+            "  %wide.{result} = call i64 @llvm.fptoui.sat.i64.f32(float {value}){tail}\n  \
+             %fits.{result} = icmp ult i64 %wide.{result}, 4294967296{tail}\n  \
+             %low.{result} = trunc i64 %wide.{result} to i32{tail}\n  \
+             %{result} = select i1 %fits.{result}, i32 %low.{result}, i32 -1{tail}"
+        ));
+    }
     // A NaN becomes zero, and not the largest integer.
-    if let Some(found) = pattern!(r"^  (%\S+) = (fpto[su]i) float (\S+) to i32(.*)$").captures(line)
+    if let Some(found) = pattern!(r"^  (%\S+) = (fptosi) float (\S+) to i32(.*)$").captures(line)
     {
         let (_, [result, conversion, value, tail]) = found.extract();
         return Some(format!(

@@ -152,6 +152,8 @@ __global__ void slips(int *out, float large, double larger) {
     unsigned char byte = large;
     short half = larger;
     out[1] = byte, out[2] = half;
+    volatile unsigned long long widened = (unsigned)(large * 1e7f);
+    assert(widened == 3000000000 && (unsigned)(large * 1e9f) == ~0u && __float2uint_rn(large * 1e7f) + 0ull == widened);
     assert(__vimax3_s32(-3, -1, -2) == -1 && __vimin3_u32(3, ~0u, 2) == 2 && __viaddmax_s32_relu(-5, 2, -1) == 0);
     assert(__viaddmin_s16x2(0x7fff0001, 0x00010002, 0x00050005) == 0x80000003 && __vimax_s16x2_relu(0xffff0001, 0xfffe0002) == 2);
 }
