@@ -9,13 +9,17 @@
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef LANEWISE_EXECUTABLE
@@ -145,6 +149,32 @@ static lw_status join_device(const char *path) {
     return LW_SUCCESS;
 }
 
+typedef struct {
+    const posix_spawn_file_actions_t *files;
+    const posix_spawnattr_t *attributes;
+    char **arguments;
+} command;
+
+static int spawn_and_exit(void *argument) {
+    const command *it = (const command *)argument;
+    /* The device must not hold the program's pipes open. 4 is CLOSE_RANGE_CLOEXEC. */
+    syscall(SYS_close_range, 3, ~0U, 4);
+    _exit(posix_spawnp(NULL, it->arguments[0], it->files, it->attributes, it->arguments, environ));
+}
+
+/* Starts a process that is no child of the program, which may wait for all of its own. Returns 0 or an errno.
+ * The process in between sends no SIGCHLD, and `wait` does not see it. */
+static int spawn_detached(command it) {
+    static _Alignas(16) char stack[1 << 16];
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = 0, between = clone(spawn_and_exit, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &it);
+    int error = between < 0 || waitpid(between, &status, __WCLONE) < 0 ? errno : WEXITSTATUS(status);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
 /* Starts a device of this program's own, which ends when its socket closes. */
 static lw_status start_device(void) {
     const char *program = getenv("LANEWISE");
@@ -160,9 +190,12 @@ static lw_status start_device(void) {
     /* In a group of its own, the device survives a Ctrl-C that a debugger means for the host. */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     char *arguments[] = {(char *)program, (char *)"device", NULL};
-    int error = posix_spawnp(NULL, program, &files, &attributes, arguments, environ);
+    int error = spawn_detached((command){&files, &attributes, arguments});
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     close(ends[1]);
