@@ -48,7 +48,8 @@ pub fn compile_kernel(source: &Path, output: &Path, options: &Options) -> Result
     for folder in ["device", "device/include"] {
         kernel.arg("-isystem").arg(toolchain.path(folder));
     }
-    kernel.arg("-include").arg(toolchain.path("device/lanewise_device.h"));
+    // Clang would put a whole path between quotes, without escaping it.
+    kernel.args(["-include", "lanewise_device.h"]);
     if let Cow::Owned(rewritten) = rewrite_dynamic_shared(&text) {
         let stand_in = toolchain.write("device/rewritten.cu", &rewritten)?;
         let pair = OsString::from_iter([source.as_os_str(), ";".as_ref(), stand_in.as_os_str()]);

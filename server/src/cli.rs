@@ -1,9 +1,10 @@
 //! The command line of `lldb-server gdbserver`, for `lanewise` and for a vendor's own server binary.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -83,7 +84,7 @@ pub fn main(plugins: Vec<Box<dyn Plugin>>) -> ExitCode {
     let Command::Gdbserver(options) = Command::parse();
     options.serve(plugins).map_or_else(
         |error| {
-            eprintln!("error: {error}");
+            let _ = writeln!(io::stderr(), "error: {error}");
             ExitCode::from(2)
         },
         |()| ExitCode::SUCCESS,
@@ -96,6 +97,7 @@ impl Options {
         // Inherited descriptors are claimed before anything else can be opened under their numbers.
         let socket = self.fd.map(inherit).transpose()?;
         let pipe = self.pipe.map(inherit).transpose()?;
+        self.protect_inputs()?;
         self.start_logging()?;
         if self.setsid {
             // A group's leader cannot, and is out of its parent's way already.
@@ -163,6 +165,18 @@ impl Options {
         let _ = writeln!(io::stderr(), "Listening at {}", listener.url()?);
         let [dialled, _] = wait_for([Some(listener.as_fd()), Some(termination)], true)?;
         Ok(dialled.then(|| listener.accept()).transpose()?)
+    }
+
+    /// Refuses a log that would be written over the program or a plugin file.
+    fn protect_inputs(&self) -> Result<()> {
+        let identity = |path: &OsStr| {
+            fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|it| (it.dev(), it.ino()))
+        };
+        let log = self.log_file.as_ref().and_then(|it| identity(it.as_os_str()));
+        let mut inputs = self.endpoint.iter().chain(&self.command).chain(&self.plugin_files);
+        inputs.find(|it| log.is_some() && identity(it) == log).map_or(Ok(()), |input| {
+            Err(Error::other(format!("the log would overwrite the input, {}", input.display())))
+        })
     }
 
     fn start_logging(&self) -> Result<()> {

@@ -159,6 +159,9 @@ pub(super) fn hold_before_exec(command: &mut Command, gate: OwnedFd, disable_asl
             // A container may forbid this, which is no reason not to debug.
             let _ = personality::get().map(|it| personality::set(it | Persona::ADDR_NO_RANDOMIZE));
         }
+        // The program gets descriptors 0 to 2, and none that the server inherited.
+        // SAFETY: it takes three numbers, and only sets a flag on each descriptor.
+        unsafe { libc::syscall(libc::SYS_close_range, 3, c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC) };
         unistd::write(&gate, &unistd::getpid().as_raw().to_ne_bytes())?;
         // The child holds both ends of the gate, so it would not notice the server's death otherwise.
         nix::sys::prctl::set_pdeathsig(nix::sys::signal::SIGKILL)?;
