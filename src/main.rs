@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use miette::MietteHandlerOpts;
 
-use commands::{Outcome, certify, debug, device, gdbserver, say, transcripts};
+use commands::{Outcome, certify, cleanup, debug, device, gdbserver, output, say, transcripts};
 
 /// Test GPU debugger plugins without a GPU.
 #[derive(Parser)]
@@ -50,6 +50,7 @@ Example:
 }
 
 fn main() -> ExitCode {
+    cleanup::start();
     // Wrapping would split a path or a phrase that the reader wants to copy or search for.
     _ = miette::set_hook(Box::new(|_| {
         Box::new(MietteHandlerOpts::new().wrap_lines(false).build())
@@ -58,23 +59,35 @@ fn main() -> ExitCode {
     if arguments.first().is_some_and(|program| Path::new(program).ends_with("nvcc")) {
         arguments.splice(..1, ["lanewise".into(), "cuda".into()]);
     }
-    let result = match Cli::parse_from(arguments).command {
+    let result = Cli::try_parse_from(arguments).map_or_else(|error| Ok(usage(&error)), run);
+    cleanup::finish();
+    match result.and_then(|outcome| output::check().map(|()| outcome)) {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::AtFault) => ExitCode::from(1),
+        Ok(Outcome::Status(status)) => ExitCode::from(status),
+        Err(error) => {
+            output::fail(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(cli: Cli) -> miette::Result<Outcome> {
+    match cli.command {
         Command::Certify(command) => command.run(),
         Command::Gdbserver(command) => command.run(),
         Command::Debug(command) => command.run(),
         Command::Device(command) => command.run(),
         Command::Transcripts(command) => command.run(),
         Command::Completions { shell } => Ok(completions(shell)),
-    };
-    match result {
-        Ok(Outcome::Success) => ExitCode::SUCCESS,
-        Ok(Outcome::AtFault) => ExitCode::from(1),
-        Ok(Outcome::Status(status)) => ExitCode::from(status),
-        Err(error) => {
-            eprintln!("{error:?}");
-            ExitCode::from(2)
-        }
     }
+}
+
+/// Prints the help or the version that was asked for, or what is wrong with the arguments.
+fn usage(message: &clap::Error) -> Outcome {
+    let stream = if message.use_stderr() { "standard error" } else { "standard output" };
+    _ = output::note(stream, message.print());
+    Outcome::Status(message.exit_code() as u8)
 }
 
 fn completions(shell: clap_complete::Shell) -> Outcome {

@@ -8,6 +8,7 @@ compile_error!(
 pub mod contract;
 mod dialect;
 mod engine;
+mod folder;
 pub mod head;
 mod image;
 pub mod launch;
@@ -23,6 +24,7 @@ pub mod runner;
 pub mod scenario;
 mod shape;
 mod stop;
+pub mod text;
 pub mod traffic;
 pub mod transcript;
 pub mod wire;

@@ -1,5 +1,7 @@
 //! Whoever watches a device that runs with no debugger.
 
+use std::io::{self, Write};
+
 use lanewise_simulator::{Device, KernelStats, Report, SLICE};
 
 /// Hears what a device with no debugger does, and can end its work. Each default is what happens without one.
@@ -19,7 +21,7 @@ pub trait Supervisor: Send {
 
     /// A checker has found something. Says whether that fails the run.
     fn found(&mut self, report: &Report) -> bool {
-        eprintln!("lanewise: {report:#}");
+        let _ = writeln!(io::stderr(), "lanewise: {report:#}");
         true
     }
 

@@ -1,13 +1,17 @@
 //! One module for each family of subcommands.
 
 pub(crate) mod certify;
+pub(crate) mod cleanup;
 pub(crate) mod debug;
 pub(crate) mod device;
 pub(crate) mod gdbserver;
+mod inputs;
+pub(crate) mod output;
 pub(crate) mod transcripts;
 
-use std::io::{self, Write};
 use std::time::Duration;
+
+pub(crate) use output::{say, warn};
 
 /// How a command that could run ended. One that could not returns an error, and exits with 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,11 +22,6 @@ pub(crate) enum Outcome {
     AtFault,
     /// The exit status of a program that ran in the foreground.
     Status(u8),
-}
-
-/// Prints a result. A reader that has gone away changes nothing.
-pub(crate) fn say(line: impl std::fmt::Display) {
-    _ = writeln!(io::stdout(), "{line}");
 }
 
 /// `1 packet`, `2 packets`.

@@ -6,6 +6,7 @@ mod kit;
 mod leader;
 mod link;
 mod live;
+pub(crate) mod machine;
 mod port;
 mod processes;
 mod server;
@@ -13,11 +14,12 @@ mod server;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use nix::sys::prctl;
+use nix::unistd::{AccessFlags, access};
 use tempfile::TempDir;
 
 use crate::head::{Fixture, NamedFile, digest_of_file, named_files};
@@ -49,6 +51,9 @@ pub enum LaunchError {
     #[error("cannot use port {0}: {1}")]
     #[diagnostic(help("a server from an earlier run may still hold it"))]
     Port(u16, io::Error),
+    /// This machine lacks something that the run needs, so the results say nothing of the server.
+    #[error("this machine cannot run the cases: {0}")]
+    Machine(String),
 }
 
 /// Starts the server of one manifest, any number of times.
@@ -62,6 +67,8 @@ pub struct Launcher {
     janitor: Arc<Janitor>,
     timeout: Duration,
     cancelled: Arc<AtomicBool>,
+    /// What the machine first ran out of.
+    shortage: OnceLock<String>,
 }
 
 impl Launcher {
@@ -84,10 +91,21 @@ impl Launcher {
             TcpListener::bind((Ipv4Addr::LOCALHOST, port))
                 .map_err(|error| LaunchError::Port(port, error))?;
         }
-        let scratch = TempDir::with_prefix("lanewise-")?;
+        if machine::most_jobs().is_none() {
+            return Err(LaunchError::Machine(
+                "too few files may be open: raise `ulimit -n`".into(),
+            ));
+        }
+        let scratch = machine::private_folder()?;
         let janitor = Arc::new(Janitor::start(scratch.path())?);
         prctl::set_child_subreaper(true).map_err(io::Error::from)?;
+        let unpacked = kit.first().map(|(name, _)| scratch.path().join(name));
         let kit = Kit::unpack(kit, manifest.fixtures.as_deref(), scratch.path())?;
+        if unpacked.is_some_and(|it| access(&it, AccessFlags::X_OK).is_err()) {
+            let folder = scratch.path().display();
+            let why = format!("no program may run in {folder}: name another folder in TMPDIR");
+            return Err(LaunchError::Machine(why));
+        }
         let kit = kit.with_program_name(manifest.program_name.as_deref())?;
         let cancelled = Arc::default();
         Ok(Self {
@@ -99,7 +117,20 @@ impl Launcher {
             janitor,
             timeout,
             cancelled,
+            shortage: OnceLock::new(),
         })
+    }
+
+    /// Fails if a case has met a shortage of this machine's, for which its server would be blamed.
+    pub fn check_machine(&self) -> Result<(), LaunchError> {
+        self.shortage.get().map_or(Ok(()), |why| Err(LaunchError::Machine(why.clone())))
+    }
+
+    /// Hears of a failure on our side of the wire, and remembers it if it is a shortage.
+    pub(crate) fn note(&self, error: &io::Error) {
+        if machine::is_shortage(error) {
+            self.shortage.get_or_init(|| error.to_string());
+        }
     }
 
     /// The manifest.
@@ -173,7 +204,7 @@ impl Launcher {
     }
 
     pub(crate) fn bystander(&self) -> io::Result<Bystander> {
-        Bystander::new(self.new_folder()?)
+        self.new_folder().and_then(Bystander::new).inspect_err(|error| self.note(error))
     }
 }
 

@@ -25,7 +25,9 @@ impl Port {
         (0..COUNT)
             .map(|_| FIRST + (start + NEXT.fetch_add(1, Ordering::Relaxed)) % COUNT)
             .find_map(|number| Self::claim(number as u16).ok())
-            .ok_or_else(|| io::Error::other("no TCP port is free"))
+            .ok_or_else(|| {
+                io::Error::new(io::ErrorKind::AddrNotAvailable, "no TCP port can be had")
+            })
     }
 
     fn claim(number: u16) -> io::Result<Self> {

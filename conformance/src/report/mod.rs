@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::outcome::{CaseResult, Facts, Run};
 use crate::scenario::{OwnFile, Suite};
+use crate::text::visible;
 use crate::transcript::{self, FileError, Transcript};
 use parts::{TRANSCRIPTS, baseline_path, milliseconds, numbered_path, transcript_path};
 pub use verify::{OwnFiles, Report, ReportError};
@@ -69,7 +70,13 @@ fn json(value: &impl Serialize) -> String {
 
 /// The files that show a run, and add nothing to it.
 fn views(run: &Run, suite: &Suite, lanewise: &str) -> [(&'static str, String); 2] {
-    [(PAGE, page::render(run, suite, lanewise)), (JUNIT, junit::render(run))]
+    let page = visible(&page::render(run, suite, lanewise)).into_owned();
+    [(PAGE, page), (JUNIT, junit::render(run, visible))]
+}
+
+/// The same as release 0.1 drew them, which spelled out no character.
+fn released_views(run: &Run, suite: &Suite, lanewise: &str) -> [String; 2] {
+    [page::render(run, suite, lanewise), junit::render(run, |text| text.into())]
 }
 
 /// Writes a run's report into a folder, in place of any earlier one. Other files there stay.

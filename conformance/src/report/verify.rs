@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::parts::{baseline_path, transcript_path};
 use super::stored_wire::StoredWire;
-use super::{EVIDENCE, Evidence, RESULTS, SUITE, digest, is_in, views};
+use super::{EVIDENCE, Evidence, RESULTS, SUITE, digest, is_in, released_views, views};
 use crate::engine::FactSource;
 use crate::lldb;
 use crate::outcome::{CaseResult, Facts, Finding, Place, Run, Status, announced_dialect};
@@ -140,9 +140,12 @@ impl Report {
         }
         // The views are drawn from the transcripts too, so they can only be redrawn from sound ones.
         if problems.is_empty() {
-            for (name, due) in views(&run, suite, &self.evidence.lanewise) {
-                let differs =
-                    |text| (text != due).then(|| format!("{name} does not show these results"));
+            let lanewise = &self.evidence.lanewise;
+            for (index, (name, due)) in views(&run, suite, lanewise).into_iter().enumerate() {
+                let differs = |text| {
+                    (text != due && text != released_views(&run, suite, lanewise)[index])
+                        .then(|| format!("{name} does not show these results"))
+                };
                 problems.extend(self.file(name).map_or_else(Some, differs));
             }
         }

@@ -15,7 +15,7 @@ use std::time::Instant;
 
 use crate::engine::{FactSource, Files};
 use crate::head::{Head, NamedFile};
-use crate::launch::Launcher;
+use crate::launch::{Launcher, machine};
 use crate::lldb::{self, Lldb};
 use crate::manifest::without_program;
 use crate::outcome::{CaseResult, Run, Status, Verdict, announced_dialect};
@@ -32,7 +32,7 @@ pub struct Plan<'a> {
     chosen: Vec<Job<'a>>,
     /// Why the manifest's baseline is of no use, once it has been tried.
     unfit_baseline: OnceLock<Option<String>>,
-    /// How many cases run at once.
+    /// How many cases run at once, if `ulimit -n` allows as many.
     pub jobs: NonZero<usize>,
     /// Whether the first failure ends the run.
     pub fail_fast: bool,
@@ -76,6 +76,8 @@ impl<'a> Plan<'a> {
     }
 
     /// Plays the cases, and calls `finished` as each one ends. Returns `None` if the launcher was cancelled.
+    ///
+    /// The run ends early, and means nothing, if [`Launcher::check_machine`] then fails.
     pub fn run(&self, finished: impl Fn(&CaseResult) + Sync) -> Option<Run> {
         let (files, results) = (Files::new(self.launcher), Mutex::new(Vec::new()));
         let (next, give_up) = (AtomicUsize::new(0), AtomicBool::new(false));
@@ -88,7 +90,10 @@ impl<'a> Plan<'a> {
             basics.iter().position(|it| it.case == id).unwrap_or(usize::MAX)
         });
         let work = || {
-            while !give_up.load(Ordering::Relaxed) && !cancelled() {
+            while !give_up.load(Ordering::Relaxed)
+                && !cancelled()
+                && self.launcher.check_machine().is_ok()
+            {
                 let Some(&(index, job)) = order.get(next.fetch_add(1, Ordering::Relaxed)) else {
                     break;
                 };
@@ -100,7 +105,12 @@ impl<'a> Plan<'a> {
             }
         };
         let named_files = thread::scope(|scope| {
-            (0..self.jobs.get().min(self.chosen.len())).for_each(|_| drop(scope.spawn(work)));
+            let jobs = self.jobs.min(machine::most_jobs().unwrap_or(NonZero::<usize>::MIN));
+            for _ in 0..jobs.get().min(self.chosen.len()) {
+                _ = thread::Builder::new()
+                    .spawn_scoped(scope, work)
+                    .inspect_err(|it| self.launcher.note(it));
+            }
             self.launcher.named_files()
         });
         let mut results = results.into_inner().expect("no job panics");

@@ -1,7 +1,6 @@
 //! Scenario files, loaded and turned into cases.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use super::case::Origin;
 use super::names::Names;
 use super::{Case, ScenarioFile, Scope, Verbs};
 use crate::contract::{Clause, Contract};
+use crate::folder::files_in;
 use crate::transcript::{FileError, Golden};
 use crate::yaml::{LoadError, Source};
 use crate::{lldb, released};
@@ -81,16 +81,11 @@ impl Suite {
         &self.own_files
     }
 
-    /// Reads the `.yaml` and `.yml` files of a folder, in order of name.
+    /// Reads the `.yaml` and `.yml` files of a folder, in order of name. Hidden files are passed over.
     pub fn read_folder(folder: &Path) -> Result<Vec<Source>, LoadError> {
         let unreadable = |cause| LoadError::Unreadable { path: folder.to_owned(), cause };
-        let entries =
-            fs::read_dir(folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-        let paths: BTreeSet<_> = entries.map_err(unreadable)?;
-        let is_yaml = |path: &&std::path::PathBuf| {
-            path.extension().is_some_and(|it| it == "yaml" || it == "yml")
-        };
-        paths.iter().filter(is_yaml).map(|path| Source::read(path)).collect()
+        let paths = files_in(folder, &["yaml", "yml"]).map_err(unreadable)?;
+        paths.iter().map(|path| Source::read(path)).collect()
     }
 
     /// The cases, by profile.

@@ -1,14 +1,13 @@
 //! A transcript as a case of the suite.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use super::file::read_text;
 use super::play::Player;
 use super::{Difference, FileError, SyntaxError, Transcript};
 use crate::contract::{self, Clause, Contract, Profile};
+use crate::folder::files_in;
 use crate::outcome::{CaseResult, Finding, Place, Status};
 use crate::rules::Watcher;
 use crate::wire::Wire;
@@ -23,12 +22,10 @@ pub struct Golden {
 }
 
 impl Golden {
-    /// The path and text of each `.transcript` file of a folder, in order of name.
+    /// The path and text of each `.transcript` file of a folder, in order of name. Hidden files are passed over.
     pub fn read_folder(folder: &Path) -> Result<Vec<(String, String)>, FileError> {
-        let paths = fs::read_dir(folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: BTreeSet<PathBuf> =
-            paths.map_err(|it| FileError::Read(folder.into(), it))?;
-        paths.retain(|path| path.extension().is_some_and(|it| it == "transcript"));
+        let paths = files_in(folder, &["transcript"]);
+        let paths = paths.map_err(|it| FileError::Read(folder.into(), it))?;
         paths.iter().map(|path| Ok((path.display().to_string(), read_text(path)?))).collect()
     }
 

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use super::connect_url;
 use super::payload::wire_bytes;
-use crate::launch::dial;
+use crate::launch::{dial, machine};
 use crate::traffic::{Act, Channel, Event, Side};
 
 /// The longest payload that is passed on.
@@ -58,8 +58,7 @@ impl Relay {
     /// A relay with no connection yet.
     pub fn new() -> io::Result<Self> {
         let (sender, inbox) = mpsc::sync_channel(BACKLOG);
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("lanewise-").permissions(private).tempdir()?;
+        let folder = machine::private_folder()?;
         Ok(Self {
             inbox,
             sender,

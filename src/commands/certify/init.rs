@@ -10,7 +10,7 @@ use miette::{Context, IntoDiagnostic};
 
 use super::{Outcome, suite};
 use crate::commands::gdbserver::starter::Language;
-use crate::commands::say;
+use crate::commands::{cleanup, say};
 
 const STARTER: &str = include_str!("starter.yaml");
 
@@ -50,11 +50,8 @@ impl Args {
         if let Some((path, _)) = files.iter().find(|(path, _)| path.exists()) {
             miette::bail!("{} already exists, so nothing was written", path.display());
         }
-        for (path, content) in files {
-            let written = create(&path, content).into_diagnostic();
-            written.wrap_err_with(|| format!("cannot write {}", path.display()))?;
-            say(format!("wrote {}", path.display()));
-        }
+        create_all(&files)?;
+        files.iter().for_each(|(path, _)| say(format!("wrote {}", path.display())));
         if let Some(language) = self.plugin {
             say(format!("Next, in that folder: {}", language.next_steps()));
             say("docs/plugins.md shows how to stop at a line of its device in LLDB.");
@@ -63,9 +60,27 @@ impl Args {
     }
 }
 
-fn create(path: &Path, content: &[u8]) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::create_new(path)?.write_all(content)
+/// Writes all of the files or none.
+fn create_all(files: &[(PathBuf, &[u8])]) -> miette::Result<()> {
+    // Whatever is still listed there when the command ends is removed.
+    let mut made = cleanup::hold_signals();
+    for (path, content) in files {
+        let written = create(path, content, &mut made).into_diagnostic();
+        written.wrap_err_with(|| format!("cannot write {}", path.display()))?;
+    }
+    made.clear();
+    Ok(())
+}
+
+fn create(path: &Path, content: &[u8], made: &mut Vec<PathBuf>) -> std::io::Result<()> {
+    let folders = Vec::from_iter(path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()));
+    for folder in folders.into_iter().rev().filter(|it| !it.exists()) {
+        fs::create_dir(folder)?;
+        made.push(folder.to_owned());
+    }
+    let mut file = File::create_new(path)?;
+    made.push(path.to_owned());
+    file.write_all(content)
 }
 
 /// Print the JSON Schema of a file format, for an editor

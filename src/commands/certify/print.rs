@@ -2,6 +2,7 @@
 
 use lanewise_conformance::outcome::{CaseResult, Cause, Finding, Run, Status, Verdict, tally};
 use lanewise_conformance::scenario::Suite;
+use lanewise_conformance::text::one_line;
 
 use crate::commands::count;
 
@@ -12,7 +13,7 @@ const CASES_LISTED: usize = 5;
 
 /// A case's id, clauses and title, on one line.
 pub(super) fn heading(case: &CaseResult) -> String {
-    format!("{}  [{}]  {}", case.id, case.clauses.join(" "), case.title)
+    one_line(&format!("{}  [{}]  {}", case.id, case.clauses.join(" "), case.title)).into_owned()
 }
 
 /// The causes of failure, then the other cases that did not pass, a table by profile, and the verdict.
@@ -57,7 +58,7 @@ pub(super) fn run(run: &Run, suite: &Suite, verbose: bool) -> String {
     lines.push(String::new());
     lines.extend(run.shortfalls().into_iter().chain(run.caveats()));
     lines.push(verdict(run));
-    lines.join("\n")
+    Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n")
 }
 
 fn label(case: &CaseResult) -> String {

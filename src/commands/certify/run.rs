@@ -1,6 +1,5 @@
 //! `lanewise certify`.
 
-use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -13,12 +12,13 @@ use lanewise_conformance::lldb::Lldb;
 use lanewise_conformance::outcome::{Run, Status, Verdict};
 use lanewise_conformance::report;
 use lanewise_conformance::runner::{Plan, Selection, Shard};
+use lanewise_conformance::text::one_line;
 use miette::{Context, IntoDiagnostic};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{Outcome, print, suite};
 use crate::commands::debug::installed;
-use crate::commands::{say, seconds};
+use crate::commands::{say, seconds, warn};
 
 /// How often a run says how far it is, when standard error is no terminal.
 const PROGRESS_LINES: Duration = Duration::from_secs(10);
@@ -88,7 +88,7 @@ impl Args {
             manifest.profiles.push(Profile::Client);
         }
         if self.manifest.is_none() && std::path::Path::new("lanewise.yaml").exists() {
-            eprintln!("This tests the reference plugin. For yours: lanewise certify lanewise.yaml");
+            warn("This tests the reference plugin. For yours: lanewise certify lanewise.yaml");
         }
         manifest.startup_timeout =
             self.startup_timeout.map(|it| it.as_secs_f64()).or(manifest.startup_timeout);
@@ -121,6 +121,7 @@ impl Args {
         }
 
         let run = with_progress(&plan).ok_or_else(|| miette::miette!("interrupted"))?;
+        launcher.check_machine()?;
         if let Some(why) = run.cases.iter().find_map(|it| it.could_not_run.as_ref()) {
             miette::bail!("{why}");
         }
@@ -151,18 +152,15 @@ fn with_progress(plan: &Plan) -> Option<Run> {
                 && is_done.recv_timeout(PROGRESS_LINES) == Err(RecvTimeoutError::Timeout)
             {
                 let (finished, total) = (bar.position(), bar.length().unwrap_or(0));
-                _ = writeln!(
-                    io::stderr(),
-                    "{finished} of {total} cases have run, in {} s",
-                    bar.elapsed().as_secs()
-                );
+                let seconds = bar.elapsed().as_secs();
+                warn(format_args!("{finished} of {total} cases have run, in {seconds} s"));
             }
         });
         let run = plan.run(|case| {
             if case.status == Status::Failed {
-                bar.println(format!("failed: {}", case.id));
+                bar.println(format!("failed: {}", one_line(&case.id)));
             }
-            bar.set_message(case.id.clone());
+            bar.set_message(one_line(&case.id).into_owned());
             bar.inc(1);
         });
         drop(done);

@@ -1,19 +1,25 @@
 //! Running a program in the foreground, as a shell would, while this process keeps its scratch files alive.
 
 use std::io;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 use std::thread;
 
+use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
-/// Returns the program's exit status, or 128 plus the signal that ended it.
+use crate::commands::cleanup;
+
+/// Returns the program's exit status, or 128 plus the signal that ended it. It ends too if this process is killed.
 pub(super) fn run(command: &mut Command) -> io::Result<u8> {
     let mut signals = SignalsInfo::<WithOrigin>::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP])?;
+    cleanup::leave_to_command(&[SIGINT, SIGTERM, SIGHUP]);
+    // SAFETY: `prctl` is safe to call between fork and exec.
+    unsafe { command.pre_exec(|| Ok(set_pdeathsig(Signal::SIGKILL)?)) };
     let mut child = command.spawn()?;
     let pid = Pid::from_raw(child.id().cast_signed());
     let listening = signals.handle();

@@ -18,8 +18,8 @@ use nix::unistd::{AccessFlags, access};
 
 use super::child;
 use super::stub::{Client, Debugger};
-use crate::commands::Outcome;
 use crate::commands::device::options::DeviceArgs;
+use crate::commands::{Outcome, cleanup};
 
 /// Be the device of the host program on standard input. Its runtime starts this when nothing else offers one.
 ///
@@ -83,6 +83,7 @@ pub(in crate::commands) fn run(
     equip: Equip,
     debugger: &Debugger,
 ) -> miette::Result<Outcome> {
+    cleanup::gather_temporary_folders();
     let listener =
         Doorway::open().into_diagnostic().wrap_err("cannot make a socket for the device")?;
     let socket = listener.path();

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::fd::AsFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
@@ -13,9 +14,9 @@ use miette::{IntoDiagnostic, WrapErr};
 
 use super::stub::{Client, lone_kernel};
 use super::{child, hosted, installed};
-use crate::commands::Outcome;
 use crate::commands::device::options::{DeviceArgs, KernelArgs};
 use crate::commands::device::{cc, cuda};
+use crate::commands::{Outcome, cleanup};
 
 /// Debug a host program and its kernels, or one kernel by itself, in LLDB.
 ///
@@ -46,6 +47,7 @@ impl Debug {
             return self.serve(code_object);
         }
         let lanewise = env::current_exe().into_diagnostic()?;
+        cleanup::gather_temporary_folders();
         let files = lanewise_runtime::unpack().into_diagnostic()?;
         let script = files.path().join("lldb/lanewise_lldb");
         if self.launch.kernel.is_none() && cuda::is_source(&self.program) {
@@ -55,8 +57,7 @@ impl Debug {
         let code_object = (!has_host).then(|| self.code_object(files.path())).transpose()?;
         let mut lldb = Command::new(installed::lldb()?);
         lldb.env("LLDB_DEBUGSERVER_PATH", &lanewise);
-        lldb.arg("--one-line-before-file")
-            .arg(format!("command script import '{}'", script.display()));
+        lldb.arg("--one-line-before-file").arg(import_command(&script));
         for check in self.device.check.iter().filter_map(ValueEnum::to_possible_value) {
             lldb.arg("--one-line-before-file").arg(format!("gpu check {}", check.get_name()));
         }
@@ -74,6 +75,7 @@ impl Debug {
     fn code_object(&self, scratch: &Path) -> miette::Result<PathBuf> {
         let mut path = self.program.clone();
         if let Some(name) = path.file_name().filter(|_| cuda::is_source(&path)) {
+            self.launch.protect(&self.program)?;
             path = scratch.join(name).with_extension("elf");
             cc::report(compile_kernel(&self.program, &path, &Options::with_flags(["-O0", "-g"])))?;
         }
@@ -93,6 +95,13 @@ impl Debug {
             .into_diagnostic()?;
         Ok(Outcome::Success)
     }
+}
+
+/// The command that loads the script. LLDB's quotes are a shell's.
+fn import_command(script: &Path) -> OsString {
+    let pieces = script.as_os_str().as_bytes().split(|&byte| byte == b'\'');
+    let quoted = Vec::from_iter(pieces).join(&br#"'"'"'"#[..]);
+    OsString::from_vec([b"command script import '", &quoted[..], b"'"].concat())
 }
 
 /// This command line with `--serve` added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.

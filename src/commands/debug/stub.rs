@@ -9,6 +9,7 @@ use lanewise_simulator::Device;
 use miette::{IntoDiagnostic, WrapErr};
 
 use crate::commands::device::files::Outputs;
+use crate::commands::{cleanup, warn};
 
 /// The flags of `lanewise run` that make it wait for a debugger.
 #[derive(clap::Args)]
@@ -41,8 +42,12 @@ impl Debugger {
     /// Waits for the debugger, if the flags name one.
     pub(crate) fn wait(&self) -> miette::Result<Option<Client>> {
         let accept = |endpoint: &Endpoint| {
-            let connection =
-                endpoint.accept(|address| eprintln!("Waiting for a debugger at {address}"));
+            let socket = if let Endpoint::Unix(path) = endpoint { Some(path) } else { None };
+            let connection = endpoint.accept(|address| {
+                cleanup::hold_signals().extend(socket.cloned());
+                warn(format_args!("Waiting for a debugger at {address}"));
+            });
+            socket.inspect(|socket| cleanup::hold_signals().retain(|it| it != *socket));
             connection.into_diagnostic().wrap_err_with(|| format!("cannot listen at {endpoint}"))
         };
         match (&self.gdb, &self.lldb) {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use lanewise_runtime::{Error, Options, compile_host, compile_kernel};
 use miette::IntoDiagnostic;
 
-use crate::commands::Outcome;
+use crate::commands::{Outcome, cleanup, output};
 
 /// Compile a kernel, or a host program that launches kernels.
 ///
@@ -47,6 +47,7 @@ pub(crate) struct Cc {
 
 impl Cc {
     pub(super) fn run(self) -> miette::Result<Outcome> {
+        cleanup::gather_temporary_folders();
         let mut flags = vec![OsString::from(format!("-O{}", self.optimise))];
         flags.extend(self.debug.then(|| "-g".into()));
         flags.extend(self.defines.into_iter().flat_map(|define| ["-D".into(), define]));
@@ -70,7 +71,7 @@ pub(crate) fn report(build: Result<String, Error>) -> miette::Result<()> {
     if let Ok(diagnostics)
     | Err(Error::Refused { diagnostics, .. } | Error::Unsupported { diagnostics, .. }) = &build
     {
-        eprint!("{diagnostics}");
+        output::write_stderr(diagnostics.as_bytes());
     }
     build.map(drop).into_diagnostic()
 }

@@ -1,11 +1,13 @@
 //! What the user sees while a kernel runs: its output, its errors, and below them a progress bar.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use lanewise_simulator::KernelStats;
+
+use crate::commands::output::{warn, write_stdout};
 
 /// A kernel that ends sooner than this shows no progress bar.
 const QUICK: Duration = Duration::from_millis(500);
@@ -16,17 +18,12 @@ pub(super) struct Console {
 }
 
 impl Console {
-    pub(super) fn print(&self, output: &[u8]) {
-        if !output.is_empty() {
-            // A reader that has gone away is no reason to stop the kernel.
-            self.above_bar(|| {
-                _ = io::stdout().write_all(output).and_then(|()| io::stdout().flush())
-            });
-        }
+    pub(super) fn print(&self, output: &[u8]) -> io::Result<()> {
+        if output.is_empty() { Ok(()) } else { self.above_bar(|| write_stdout(output)) }
     }
 
     pub(super) fn error(&self, message: impl Display) {
-        self.above_bar(|| eprintln!("error: {message}"));
+        self.above_bar(|| warn(format_args!("error: {message}")));
     }
 
     /// It draws only on a terminal.
@@ -53,7 +50,7 @@ impl Console {
         self.bar.inspect(ProgressBar::finish_and_clear);
     }
 
-    fn above_bar(&self, print: impl FnOnce()) {
+    fn above_bar<T>(&self, print: impl FnOnce() -> T) -> T {
         match &self.bar {
             Some(bar) => bar.suspend(print),
             None => print(),

@@ -8,7 +8,7 @@ use lanewise_runtime::{CUDA_HELP, Error, build_cuda, describe_cuda, install_cuda
 use miette::IntoDiagnostic;
 
 use super::cc::report;
-use crate::commands::{Outcome, say};
+use crate::commands::{Outcome, cleanup, say};
 
 /// Build a CUDA program, as nvcc does. A link to lanewise that is named nvcc does the same.
 ///
@@ -23,6 +23,7 @@ pub(crate) struct Cuda {
 
 impl Cuda {
     pub(super) fn run(self) -> miette::Result<Outcome> {
+        cleanup::gather_temporary_folders();
         let lanewise = env::current_exe().into_diagnostic()?;
         match &self.arguments[..] {
             [flag, folder] if flag == "--install" => {

@@ -9,6 +9,8 @@ use lanewise_simulator::{Device, FlatAddress, Report};
 use miette::{Context, IntoDiagnostic, bail};
 use tempfile::NamedTempFile;
 
+use crate::commands::{cleanup, inputs};
+
 /// Bytes that move between a file and the device at once.
 pub(super) const PIECE: usize = 1 << 20;
 
@@ -42,6 +44,23 @@ impl Destination {
         Ok(destination)
     }
 
+    /// Refuses a file that another argument writes too. A device or a pipe may take several.
+    pub(super) fn differs_from<'a>(
+        &self,
+        mut others: impl Iterator<Item = &'a Self>,
+    ) -> miette::Result<()> {
+        let is_device = self.0.exists() && !self.0.is_file();
+        if !is_device && others.any(|other| other == self) {
+            bail!("two arguments would both write {}", self.0.display());
+        }
+        Ok(())
+    }
+
+    /// Refuses to be written over any of these files.
+    pub(super) fn spare(&self, files: impl Iterator<Item: AsRef<Path>>) -> miette::Result<()> {
+        inputs::protect(files, &self.0)
+    }
+
     fn explain<T>(&self, result: io::Result<T>) -> miette::Result<T> {
         result.into_diagnostic().wrap_err_with(|| format!("cannot write {}", self.0.display()))
     }
@@ -53,7 +72,10 @@ impl Destination {
             Err(_) => Permissions::from_mode(0o666),
         };
         let folder = self.0.parent().ok_or(io::ErrorKind::NotFound)?;
-        tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map(Some)
+        let mut temporary = cleanup::hold_signals();
+        let scratch = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        temporary.push(scratch.path().to_owned());
+        Ok(Some(scratch))
     }
 
     fn draft(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> miette::Result<Draft<'_>> {
@@ -90,10 +112,7 @@ impl Outputs {
         bytes: u64,
     ) -> miette::Result<()> {
         let destination = Destination::new(path)?;
-        let is_device = path.exists() && !path.is_file();
-        if !is_device && self.0.iter().any(|(other, ..)| *other == destination) {
-            bail!("two arguments would both write {}", path.display());
-        }
+        destination.differs_from(self.0.iter().map(|(other, ..)| other))?;
         self.0.push((destination, address, bytes));
         Ok(())
     }
@@ -114,6 +133,8 @@ impl Outputs {
                 })
             })
         });
-        drafts.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Draft::publish)
+        let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
+        let _all_or_none = cleanup::hold_signals();
+        drafts.into_iter().try_for_each(Draft::publish)
     }
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::files::Destination;
 use super::options::DeviceArgs;
 use super::suppressions::{Suppressions, checker_of};
+use crate::commands::warn;
 
 /// The flags that say what to do with findings.
 #[derive(clap::Args)]
@@ -18,13 +19,13 @@ use super::suppressions::{Suppressions, checker_of};
 pub(super) struct FindingArgs {
     /// Write the faults and findings as JSON
     #[arg(long, value_name = "FILE", conflicts_with = "Debugger")]
-    json: Option<PathBuf>,
+    pub(super) json: Option<PathBuf>,
     /// Write them as JUnit XML
     #[arg(long, value_name = "FILE", conflicts_with = "Debugger")]
-    junit: Option<PathBuf>,
+    pub(super) junit: Option<PathBuf>,
     /// Let the findings pass that this file lists, one a line, as in `races:histogram.cu:12` or `leaks:main`
     #[arg(long, value_name = "FILE", conflicts_with = "Debugger")]
-    suppressions: Option<PathBuf>,
+    pub(super) suppressions: Option<PathBuf>,
 }
 
 struct Entry {
@@ -104,7 +105,7 @@ impl Findings {
     /// Writes the files, and warns of suppressions that were not needed. `status` is a host program's own.
     pub(super) fn finish(&self, status: Option<u8>) -> miette::Result<()> {
         for (_, text) in self.suppressions.unused().filter(|&(check, _)| self.device.has(check)) {
-            eprintln!("warning: the suppression `{}` matches no finding", text.escape_debug());
+            warn(format_args!("warning: the suppression `{}` matches no finding", text.escape_debug()));
         }
         self.json
             .iter()

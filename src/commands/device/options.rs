@@ -9,7 +9,8 @@ use std::str::FromStr;
 use lanewise_simulator::{Arg, Checks, Config, Device, Dim3, FlatAddress, Launch, limits};
 use miette::{Context, IntoDiagnostic, miette};
 
-use super::files::Outputs;
+use super::files::{Destination, Outputs};
+use crate::commands::inputs;
 
 /// Which kernel to launch, and how.
 #[derive(clap::Args, Clone, Debug)]
@@ -36,6 +37,7 @@ pub(crate) struct KernelArgs {
 impl KernelArgs {
     /// Loads the code object and the input files, and queues the launch.
     pub(crate) fn prepare(&self, elf: &Path, config: Config) -> miette::Result<(Device, Outputs)> {
+        self.protect(elf)?;
         let mut device = Device::new(config);
         let module = device.load_module(elf).into_diagnostic()?;
         let kernel = self.kernel.as_ref().ok_or_else(|| {
@@ -49,6 +51,43 @@ impl KernelArgs {
         launch.dynamic_shared = self.shared;
         device.launch(launch).into_diagnostic()?;
         Ok((device, outputs))
+    }
+
+    /// Refuses a buffer that would be written over the kernel's file, or over a buffer that is only to be read.
+    pub(crate) fn protect(&self, kernel: &Path) -> miette::Result<()> {
+        self.args.iter().try_for_each(|argument| match argument {
+            Argument::Out(path, _) => inputs::protect(self.inputs(kernel), path),
+            Argument::InOut(path) => inputs::protect([kernel], path),
+            Argument::Value(_) | Argument::In(_) => Ok(()),
+        })
+    }
+
+    /// Refuses a report on the launch that would be written over an input, a buffer or another report.
+    pub(super) fn check_reports(
+        &self,
+        kernel: &Path,
+        reports: &[&PathBuf],
+    ) -> miette::Result<()> {
+        let buffers = self.args.iter().filter_map(|argument| match argument {
+            Argument::Out(path, _) | Argument::InOut(path) => Destination::new(path).ok(),
+            _ => None,
+        });
+        let mut earlier = if reports.is_empty() { Vec::new() } else { buffers.collect() };
+        for path in reports {
+            inputs::protect(self.inputs(kernel), path)?;
+            let destination = Destination::new(path)?;
+            destination.differs_from(earlier.iter())?;
+            earlier.push(destination);
+        }
+        Ok(())
+    }
+
+    fn inputs<'a>(&'a self, kernel: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let buffers = self.args.iter().filter_map(|argument| match argument {
+            Argument::In(path) => Some(path.as_path()),
+            _ => None,
+        });
+        buffers.chain([kernel])
     }
 }
 

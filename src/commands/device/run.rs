@@ -19,9 +19,9 @@ use super::options::{DeviceArgs, KernelArgs};
 use super::progress::{kernel_json, whereabouts};
 use super::supervision::{Settings, Supervision, TraceRequest};
 use super::trace::{Trace, position};
-use crate::commands::Outcome;
 use crate::commands::debug::hosted;
 use crate::commands::debug::stub::{Debugger, lone_kernel};
+use crate::commands::{Outcome, cleanup, inputs, warn};
 
 /// Run a program that launches kernels, or one kernel by itself, on the simulated GPU.
 ///
@@ -70,14 +70,21 @@ enum Ending {
     Finished(KernelStats),
     Failed,
     Interrupted,
+    /// What the kernel prints cannot be written.
+    OutputFailed(io::Error),
 }
 
 impl Run {
     pub(super) fn run(self) -> miette::Result<Outcome> {
+        let reports = [&self.stats, &self.trace, &self.findings.json, &self.findings.junit];
+        let reports = Vec::from_iter(reports.into_iter().flatten());
+        reports.iter().try_for_each(|it| inputs::protect(&self.findings.suppressions, it))?;
+        self.launch.check_reports(&self.file, &reports)?;
         let mut findings =
             Findings::new(&self.findings, self.file.display().to_string(), &self.device)?;
         let stats_file = self.stats.as_deref().map(Destination::new).transpose()?;
         if self.launch.kernel.is_none() && cuda::is_source(&self.file) {
+            cleanup::gather_temporary_folders();
             let scratch = tempfile::TempDir::with_prefix("lanewise-").into_diagnostic()?;
             let flags: &[_] = if self.debugger.is_wanted() { &["-g", "-G"] } else { &[] };
             let program = cuda::build_program(&self.file, flags, scratch.path())?;
@@ -100,6 +107,7 @@ impl Run {
             .transpose()?;
         let interrupted = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(SIGINT, interrupted.clone()).into_diagnostic()?;
+        cleanup::leave_to_command(&[SIGINT]);
 
         let mut console = Console::default();
         let ending = self.drive(&mut device, &mut console, &mut findings, &interrupted);
@@ -111,6 +119,9 @@ impl Run {
         if let Ending::Interrupted = ending {
             findings.cut_short(format!("interrupted: {}", whereabouts(&device)));
         }
+        if let Ending::OutputFailed(error) = &ending {
+            findings.cut_short(format!("cannot write to standard output: {error}"));
+        }
         findings.finish(None)?;
         trace.map(|trace| trace.write(&device, &errors)).transpose()?;
         match ending {
@@ -121,8 +132,11 @@ impl Run {
                 }
             }
             Ending::Failed => {}
+            Ending::OutputFailed(error) => {
+                miette::bail!("cannot write to standard output: {error}; no buffer was written")
+            }
             Ending::Interrupted => {
-                eprintln!("interrupted: {}; no buffer was written", whereabouts(&device));
+                warn(format_args!("interrupted: {}; no buffer was written", whereabouts(&device)));
                 signal_hook::low_level::emulate_default_handler(SIGINT).into_diagnostic()?;
             }
         }
@@ -162,7 +176,14 @@ impl Run {
         let mut steps = 0;
         loop {
             let status = device.run(SLICE.min(max_steps - steps));
-            console.print(&device.take_output());
+            let printed = console.print(&device.take_output());
+            // A reader that has gone away, as `head` does, only ends a kernel that has more to do.
+            let is_over = matches!(status, Status::Finished(_));
+            if let Some(error) =
+                printed.err().filter(|it| !is_over || it.kind() != io::ErrorKind::BrokenPipe)
+            {
+                return Ending::OutputFailed(error);
+            }
             match status {
                 Status::Finished(stats) => return Ending::Finished(stats),
                 Status::Stopped(Stop { reason: StopReason::Fault(report), .. }) => {

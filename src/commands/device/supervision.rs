@@ -12,7 +12,7 @@ use super::files::Destination;
 use super::findings::Findings;
 use super::progress::{ProgramStats, whereabouts};
 use super::trace::Trace;
-use crate::commands::Outcome;
+use crate::commands::{Outcome, warn};
 
 /// What `--trace` asks for.
 pub(super) struct TraceRequest {
@@ -69,7 +69,7 @@ impl Supervision {
         let status = if let Outcome::Status(status) = outcome { status } else { 0 };
         let is_interrupted = i32::from(status) == 128 + SIGINT;
         for place in state.unfinished.iter().filter(|_| is_interrupted) {
-            eprintln!("interrupted: {place}");
+            warn(format_args!("interrupted: {place}"));
             state.findings.cut_short(format!("interrupted: {place}"));
         }
         state.findings.finish((!state.is_budget_spent).then_some(status))?;
@@ -117,7 +117,7 @@ impl Supervisor for Supervision {
             return Some(left.min(SLICE));
         }
         let reason = format!("the step budget is spent: {}", whereabouts(device));
-        eprintln!("lanewise: {reason}");
+        warn(format_args!("lanewise: {reason}"));
         state.findings.cut_short(reason);
         state.is_budget_spent = true;
         drop(state);
@@ -136,7 +136,7 @@ impl Supervisor for Supervision {
         let keeps_going = state.settings.keeps_going;
         // Otherwise the program's runtime prints it.
         if state.findings.add(report) && keeps_going {
-            eprintln!("lanewise: {report:#}");
+            warn(format_args!("lanewise: {report:#}"));
         }
         drop(state);
         self.close_kernel(device, device.progress().as_ref());
@@ -146,7 +146,7 @@ impl Supervisor for Supervision {
     /// [`finish`](Self::finish) decides whether the run has failed.
     fn found(&mut self, report: &Report) -> bool {
         if lock(&self.shared).findings.add(report) {
-            eprintln!("lanewise: {report:#}");
+            warn(format_args!("lanewise: {report:#}"));
         }
         false
     }

@@ -6,7 +6,7 @@ mod replay;
 mod target;
 mod verify;
 
-use super::{Outcome, count, say, seconds};
+use super::{Outcome, count, inputs, say, seconds, warn};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

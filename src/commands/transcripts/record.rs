@@ -21,7 +21,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::target::Target;
-use super::{Outcome, count, say};
+use super::{Outcome, count, inputs, say, warn};
 
 /// How long a server may take to listen.
 const STARTUP: Duration = Duration::from_secs(60);
@@ -66,6 +66,8 @@ impl Args {
         self.clause.as_deref().map(contract::clause).transpose()?;
         let (launcher, fixture) = self.target.launcher("plugin", STARTUP)?;
         let (mut server, program) = (launcher.wire(fixture), launcher.fixture(fixture));
+        let clients_files = self.client.iter().map(PathBuf::from);
+        inputs::protect(self.target.files(&launcher).into_iter().chain(clients_files), &self.file)?;
         let socket = server
             .connect(Endpoint::Server)
             .map_err(|why| miette!("{why}\n{}", server.server_output().unwrap_or_default()))?;
@@ -116,7 +118,7 @@ impl Args {
             let mut child = child.wrap_err_with(|| format!("cannot start {}", self.client[0]))?;
             thread::spawn(move || child.wait().map(|_| end()));
         } else {
-            eprintln!("Waiting for a client at {address}");
+            warn(format_args!("Waiting for a client at {address}"));
         }
         Ok(ended)
     }
@@ -143,7 +145,7 @@ impl Args {
         transcript.header.program = self.target.fixture().map(str::to_owned);
         transcript.save(&self.file)?;
         if recording.is_full() {
-            eprintln!("The session outgrew a transcript's size limit: only its start was kept.");
+            warn("The session outgrew a transcript's size limit: only its start was kept.");
         }
         say(format!("{}: recorded {}", self.file.display(), count(recording.packets(), "packet")));
         Ok(())

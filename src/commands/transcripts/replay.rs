@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use lanewise_conformance::transcript::{Played, Transcript};
 use miette::{Context, IntoDiagnostic};
+use nix::sys::signal::{SigSet, SigmaskHow};
 
 use super::target::Target;
 use super::{Outcome, count, say, seconds};
@@ -40,6 +41,7 @@ impl Args {
             let (launcher, fixture) = self.target.launcher(transcript.fixture(), self.timeout)?;
             let program = launcher.fixture(fixture);
             let played = transcript.play(&mut launcher.wire(fixture), self.timeout, &program);
+            launcher.check_machine()?;
             let played = played
                 .into_diagnostic()
                 .wrap_err_with(|| format!("cannot play {}", file.display()))?;
@@ -60,7 +62,11 @@ impl Args {
         let (agrees, summary) = match played.updated {
             _ if played.differences.is_empty() => (true, "the server matches".to_owned()),
             Some(updated) if self.update => {
-                updated.save(path)?;
+                // A signal waits, so that it leaves no draft behind.
+                let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK);
+                let saved = updated.save(path);
+                mask.and_then(|mask| mask.thread_set_mask()).into_diagnostic()?;
+                saved?;
                 (true, format!("{differences}, updated"))
             }
             None if self.update => {

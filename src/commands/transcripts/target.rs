@@ -27,6 +27,15 @@ impl Target {
         self.program.as_deref().filter(|name| !name.contains('/') && !Path::new(name).is_file())
     }
 
+    /// The files that the options and the manifest name.
+    pub(super) fn files(&self, launcher: &Launcher) -> Vec<PathBuf> {
+        let manifest = launcher.manifest();
+        let words = manifest.server.iter().chain(manifest.env.values());
+        let named = words.map(|word| manifest.folder.join(word));
+        let programs = manifest.program.as_deref().into_iter().chain(launcher.executable());
+        programs.chain(self.manifest.as_deref()).map(Path::to_owned).chain(named).collect()
+    }
+
     /// A launcher, and the fixture to ask it for. `usual` is the one to use if the options name no program.
     pub(super) fn launcher<'a>(
         &'a self,

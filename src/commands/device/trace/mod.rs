@@ -50,6 +50,7 @@ impl Trace {
         let pcs = BTreeSet::from_iter(issues().map(|issue| issue.pc));
         let place_at = BTreeMap::from_iter(pcs.into_iter().map(|pc| (pc, place(device, pc))));
         let places = Vec::from_iter(BTreeSet::from_iter(place_at.values()));
+        self.file.spare(places.iter().map(|(source, _)| source))?;
         let number = |issue: &Issue| places.partition_point(|&other| *other < place_at[&issue.pc]);
 
         let mut usages = vec![Usage::default(); places.len()];
