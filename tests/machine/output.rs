@@ -46,7 +46,7 @@ fn a_reader_that_has_gone_is_no_fault_of_a_command_that_is_done() {
 fn an_output_that_names_an_input_is_refused() {
     let folder = Folder::with_programs();
     folder.write("x.bin", "four");
-    folder.write("m.yaml", "name: m\nserver: ['{lanewise}', gdbserver, '-']\n");
+    folder.write("m.yaml", "name: m\nprofiles: [wire]\nserver: [cat]\n");
     folder.shell("ln -s k.elf link && $LW cc k.cu").exits(0);
     let digests = || folder.shell("find . -type f | sort | xargs sha256sum").stdout;
     let before = digests();
