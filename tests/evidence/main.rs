@@ -1,5 +1,6 @@
 //! Rules, transcripts, packet logs and reports.
 
+mod clients;
 mod format;
 mod lint;
 mod peers;

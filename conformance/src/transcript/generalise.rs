@@ -17,6 +17,8 @@ const MAPPING_AREA: u64 = 0x7f00_0000_0000;
 enum Volatile {
     /// Process and thread ids, with separators between them.
     Ids(Spelling),
+    /// Anything, when the connection's thread ids come from the system.
+    HiddenIds,
     /// A text that must stay the same through a session. The name is the placeholder's.
     Named(&'static str),
     /// Anything.
@@ -29,7 +31,7 @@ enum Volatile {
     Address(Spelling),
 }
 use Spelling::{Decimal, Hex};
-use Volatile::{Address, HostBuild, Ids, Named, NativeNoise, Noise};
+use Volatile::{Address, HiddenIds, HostBuild, Ids, Named, NativeNoise, Noise};
 
 /// The side, the start of the request, the spans (group 1), and what they hold. Earlier rows win.
 const SPANS: &[(Side, &str, &str, Volatile)] = {
@@ -48,9 +50,11 @@ const SPANS: &[(Side, &str, &str, Volatile)] = {
         (Server, STOPS, r"(?:^T\w\w|;)(?:threads?|process|v?fork):([p0-9a-f.,]+)", Ids(Hex)),
         (Server, STOPS, r"(?:^T\w\w|;)((?:[0-9a-f]{2}:[^;]*;)+)", NativeNoise),
         (Server, STOPS, r"(?:jstopinfo|core|-actions):(\w+)", NativeNoise),
+        (Server, STOPS, r"jstopinfo:(\w+)", HiddenIds),
         (Server, "qC$|q[fs]ThreadInfo", r"^(?:QC|m)(.+)", Ids(Hex)),
         (Server, "qProcessInfo", r"(?:^|;)pid:(\w+)", Ids(Hex)),
         (Server, "qProcessInfo", r"-[pug]id:(\w+)", Noise),
+        (Server, "qMemoryRegionInfo", r"name:(\w+)", Noise),
         (Server, "qHostInfo", r"(?:os_\w+|hostname|distribution_id):([^;]+)", Noise),
         (Server, "jThreadsInfo", r#""tid":(\d+)"#, Ids(Decimal)),
         (Server, "jThreadsInfo", r#""registers":\{([^}]+)"#, NativeNoise),
@@ -81,6 +85,8 @@ pub(super) struct Generaliser {
     /// The host program's symbols by address, for a transcript that is to outlive its build.
     portable: Option<BTreeMap<u64, String>>,
     native: bool,
+    /// For each device that has shown a thread, whether its ids come from the system, as an emulator's do.
+    has_system_ids: BTreeMap<Channel, bool>,
     requests: BTreeMap<Channel, Vec<u8>>,
     names: BTreeMap<(Channel, Value), String>,
     /// How many names there are of each stem.
@@ -141,6 +147,9 @@ impl Generaliser {
             NativeNoise if on_host && self.native => {
                 Some(self.slot(ANY, Spelling::Text, Some(bytes)))
             }
+            HiddenIds if self.has_system_ids.get(&channel) == Some(&true) => {
+                Some(self.slot(ANY, Spelling::Text, Some(bytes)))
+            }
             HostBuild if on_host && self.portable.is_some() => {
                 Some(self.slot(ANY, Spelling::Text, None))
             }
@@ -160,11 +169,9 @@ impl Generaliser {
         let mut slots = Slots::new();
         let mut start = span.start;
         for digits in data[span].split(|byte| !byte.is_ascii_hexdigit()) {
-            // A device numbers its own threads, but its process id may come from the system.
-            let before = &data[..start];
-            let system_pid =
-                (before.ends_with(b"p") || before.ends_with(b"pid:")) && digits.len() > 2;
-            let volatile = side == Side::Server && (channel == Channel::HOST || system_pid);
+            let is_pid = data[..start].ends_with(b"p") || data[..start].ends_with(b"pid:");
+            let volatile =
+                side == Side::Server && self.is_from_system(channel, spelling.read(digits), is_pid);
             let is_id =
                 |(on, value): &(_, Value)| *on == channel && matches!(value, Value::Number(_));
             let stem = if self.names.keys().any(is_id) { "tid" } else { "pid" };
@@ -173,6 +180,17 @@ impl Generaliser {
             start += digits.len() + 1;
         }
         slots
+    }
+
+    /// A device that numbers its own threads starts low. One that is a process of this machine started after the host.
+    fn is_from_system(&mut self, channel: Channel, id: Option<Value>, is_pid: bool) -> bool {
+        const HIGH: u64 = 0xff;
+        let Some(Value::Number(id @ 1..)) = id.filter(|_| channel != Channel::HOST) else {
+            return channel == Channel::HOST;
+        };
+        let is_high =
+            id > HIGH || matches!(self.value_of("pid"), Some(Value::Number(host)) if id > *host);
+        if is_pid { is_high } else { *self.has_system_ids.entry(channel).or_insert(is_high) }
     }
 
     /// The slot for a value that has a name already, or that `may_name` now.

@@ -1,11 +1,12 @@
 //! Picks the part of a recording that can be played again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+use serde_json::Value;
 
 use super::generalise::Generaliser;
 use super::payload::{data, is_output, plain_data};
@@ -82,11 +83,7 @@ fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<Event> {
             r"|QEnableErrorStrings|qProcessInfo|\?|j(Accelerator|GPU)Plugin)",
         ))
     });
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:(?:^|")[Zz]0,|^M)(\w+)"#));
-    let is_named = |hex: &[u8]| {
-        let address = u64::from_str_radix(&String::from_utf8_lossy(hex), 16);
-        address.is_ok_and(|address| symbols.contains_key(&address))
-    };
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[Zz]0,|M)(\w+)"));
     // Once the host is killed or let go, the device ends at a moment that no packet settles.
     let lets_go = |it: &Event| {
         let is_last =
@@ -95,40 +92,104 @@ fn distil(events: &[Event], symbols: &BTreeMap<u64, String>) -> Vec<Event> {
     };
     let events = &events[..events.iter().position(lets_go).unwrap_or(events.len())];
     let mut unnamed = Vec::new();
-    let mut events = filter_exchanges(events, |channel, request| {
+    let mut events = filter_exchanges(&unbundle(events), |channel, request| {
         if channel != Channel::HOST || is_resume(request) || ESSENTIAL.is_match(request) {
             return true;
         }
-        let addresses: Vec<_> = ADDRESS.captures_iter(request).map(|it| it[1].to_vec()).collect();
-        let named = !addresses.is_empty() && addresses.iter().all(|it| is_named(it));
-        unnamed.extend(addresses.into_iter().filter(|_| !named));
-        named
+        let address = ADDRESS.captures(request);
+        let address =
+            address.and_then(|it| u64::from_str_radix(str::from_utf8(&it[1]).ok()?, 16).ok());
+        let is_named = address.is_some_and(|it| symbols.contains_key(&it));
+        unnamed.extend(address.filter(|_| !is_named && !request.starts_with(b"M")));
+        is_named
     });
     skip_stops_at(&unnamed, &mut events);
     settle_order(&mut events);
     events
 }
 
-/// Drops each stop at a dropped breakpoint, such as the dynamic linker's, through the next continue.
-fn skip_stops_at(addresses: &[Vec<u8>], events: &mut Vec<Event>) {
-    static CONTINUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(c|vCont;c)"));
-    let mut skipping = false;
-    events.retain(|event| {
-        let Some(data) = data(event).filter(|_| event.channel == Channel::HOST) else {
-            return true;
-        };
-        let was_skipping = skipping;
-        skipping = match event.side {
-            Side::Server => {
-                let stop = StopReply::parse(&data).filter(|it| it.code == 5);
-                let pcs = stop.as_ref().and_then(|it| it.key("thread-pcs"));
-                let pc = pcs.and_then(|it| it.trim_start_matches('0').split(',').next());
-                skipping || pc.is_some_and(|pc| addresses.iter().any(|it| it == pc.as_bytes()))
+/// Replaces each `jMultiBreakpoint` of the host's by the packets that it holds, so that each can be kept or dropped.
+///
+/// LLDB 24 sets a plugin's hook and the dynamic linker's breakpoint in one packet.
+fn unbundle(events: &[Event]) -> Vec<Event> {
+    let strings = |json: &[u8], key: &str| -> Option<Vec<String>> {
+        serde_json::from_value(serde_json::from_slice::<Value>(json).ok()?.get(key)?.clone()).ok()
+    };
+    let (mut single, mut bundle) = (Vec::new(), None);
+    for event in events {
+        let data = data(event).filter(|_| event.channel == Channel::HOST);
+        match (data, event.side) {
+            (Some(data), Side::Client) => {
+                let requests = data.strip_prefix(b"jMultiBreakpoint:");
+                bundle = requests
+                    .and_then(|it| strings(it, "breakpoint_requests"))
+                    .map(|it| (single.len(), it));
             }
-            Side::Client => skipping && !CONTINUE.is_match(&data),
-        };
-        !(was_skipping || skipping)
-    });
+            (Some(data), Side::Server) => {
+                if let Some(((at, requests), results)) =
+                    bundle.take().zip(strings(&data, "results"))
+                {
+                    single.remove(at);
+                    for (request, result) in requests.iter().zip(&results) {
+                        single.push(Event::packet(Channel::HOST, Side::Client, request.as_bytes()));
+                        single.push(Event::packet(Channel::HOST, Side::Server, result.as_bytes()));
+                    }
+                    continue;
+                }
+            }
+            (None, _) => {}
+        }
+        single.push(event.clone());
+    }
+    single
+}
+
+/// Drops each stop at a dropped breakpoint, such as the dynamic linker's, with one of the two continues around it.
+///
+/// Usually the later one goes, and the host runs through. But a user may have stopped the host to keep it alive while
+/// they debug a device. The earlier one goes then, so that the host waits at the stop before.
+fn skip_stops_at(addresses: &[u64], events: &mut Vec<Event>) {
+    static CONTINUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(c|vCont;c)"));
+    let on_host = |it: &Event| it.channel == Channel::HOST && it.payload().is_some();
+    let continues = |it: &Event| {
+        on_host(it)
+            && it.side == Side::Client
+            && it.payload().is_some_and(|it| CONTINUE.is_match(it))
+    };
+    let mut is_kept = vec![true; events.len()];
+    let (mut running, mut resume, mut has_device_run) = (BTreeSet::new(), None, false);
+    for (index, event) in events.iter().enumerate() {
+        let Some(data) = data(event).filter(|_| is_kept[index]) else { continue };
+        if event.channel != Channel::HOST {
+            let runs = event.side == Side::Client && is_resume(&data);
+            _ = if runs { running.insert(event.channel) } else { running.remove(&event.channel) };
+            has_device_run |= runs;
+        } else if event.side == Side::Client {
+            (resume, has_device_run) = (is_resume(&data).then_some(index), !running.is_empty());
+        } else if StopReply::parse(&data).is_some_and(|it| is_dropped_trap(&it, addresses)) {
+            let end =
+                events[index..].iter().position(continues).map_or(events.len(), |it| index + it);
+            (index..end).filter(|&at| on_host(&events[at])).for_each(|at| is_kept[at] = false);
+            let uses_device = events[index..end].iter().any(|it| it.channel != Channel::HOST);
+            let earlier = resume.filter(|_| uses_device && !has_device_run);
+            is_kept.get_mut(earlier.unwrap_or(end)).into_iter().for_each(|it| *it = false);
+        }
+    }
+    let mut is_kept = is_kept.into_iter();
+    events.retain(|_| is_kept.next() == Some(true));
+}
+
+/// Whether a stop is at one of these breakpoints, or at a watchpoint, since those are never kept.
+fn is_dropped_trap(stop: &StopReply, addresses: &[u64]) -> bool {
+    let number = |hex: &str| u64::from_str_radix(hex, 16).ok();
+    let pc = stop.key("thread-pcs").and_then(|it| number(it.split(',').next()?));
+    // GDB asks for no `thread-pcs`. The pc is then among the stop's registers, each in the host's byte order.
+    let registers = stop.keys.iter().filter(|it| pc.is_none() && number(&it.name).is_some());
+    let registers = registers.filter_map(|it| number(&it.value)).map(u64::swap_bytes);
+    let is_watch = stop.keys.iter().any(|it| it.name.ends_with("watch"))
+        || stop.key("reason") == Some("watchpoint");
+    stop.code == 5
+        && (is_watch || pc.into_iter().chain(registers).any(|it| addresses.contains(&it)))
 }
 
 /// Moves each of the host's replies up past the device's replies and queries, which cannot have caused

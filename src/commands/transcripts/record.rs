@@ -11,6 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use lanewise_conformance::contract::{self, Profile};
+use lanewise_conformance::launch::Launcher;
 use lanewise_conformance::transcript::{Recording, Relay, Transcript};
 use lanewise_conformance::wire::Endpoint;
 use miette::{Context, IntoDiagnostic, ensure, miette};
@@ -25,6 +26,8 @@ use super::{Outcome, count, inputs, say, warn};
 
 /// How long a server may take to listen.
 const STARTUP: Duration = Duration::from_secs(60);
+/// How long a reply may take while a portable transcript is checked.
+const REPLY: Duration = Duration::from_secs(30);
 
 /// Record a session between any client and any server, on both connections
 #[derive(clap::Args)]
@@ -83,11 +86,34 @@ impl Args {
             relay.run(client.into(), socket, |event| recording.pass(event)).into_diagnostic()?;
         }
         ensure!(recording.packets() > 0, "no client sent a packet, so nothing was written");
-        self.save(&recording, &program)?;
+        let transcript = self.save(&recording, &program)?;
         if !self.client.is_empty() {
             _ = ended.recv();
         }
+        drop(server);
+        if self.portable {
+            self.check(&transcript, &launcher, fixture)?;
+        }
         Ok(Outcome::Success)
+    }
+
+    /// What a portable transcript leaves out may have steered the program, and only playing it shows that.
+    fn check(
+        &self,
+        transcript: &Transcript,
+        launcher: &Launcher,
+        fixture: &str,
+    ) -> miette::Result<()> {
+        let played =
+            transcript.play(&mut launcher.wire(fixture), REPLY, &launcher.fixture(fixture));
+        launcher.check_machine()?;
+        played.into_diagnostic()?.differences.first().map_or(Ok(()), |difference| {
+            Err(miette!(
+                help = "it leaves out the host's registers, signals and unnamed memory: leave those alone, or record without --portable",
+                "{} was written, but does not replay:\n{difference}",
+                self.file.display()
+            ))
+        })
     }
 
     /// Starts the client, if there is one. The result tells when it has exited, or a signal has come.
@@ -133,7 +159,7 @@ impl Args {
         Some(command)
     }
 
-    fn save(&self, recording: &Recording, program: &Path) -> miette::Result<()> {
+    fn save(&self, recording: &Recording, program: &Path) -> miette::Result<Transcript> {
         let mut transcript = match (self.exact, self.portable) {
             (true, _) => Transcript::exact(recording.events()),
             (_, true) => Transcript::portable(recording.events(), program)?,
@@ -148,7 +174,7 @@ impl Args {
             warn("The session outgrew a transcript's size limit: only its start was kept.");
         }
         say(format!("{}: recorded {}", self.file.display(), count(recording.packets(), "packet")));
-        Ok(())
+        Ok(transcript)
     }
 }
 
