@@ -1,6 +1,14 @@
-//! People's text, made safe for a terminal, a page and XML.
+//! People's text: how it is read, and how it is made safe for a terminal, a page and XML.
 
 use std::borrow::Cow;
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Reads UTF-16 as UTF-8 if it has a byte order mark, as PowerShell writes it. Other bytes pass as they are, less the mark.
+pub(crate) fn decoding(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
 
 /// Spells out the characters that a terminal acts on or that XML forbids, as `\u001b`. Lines and tabs stay.
 ///

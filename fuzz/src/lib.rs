@@ -70,16 +70,23 @@ fn transcript(text: &[u8]) {
     let Ok(parsed) = Transcript::parse(&String::from_utf8_lossy(text)) else { return };
     let events = parsed.events();
     judge(&events);
-    for transcript in [parsed, Transcript::exact(&events), Transcript::generalised(&events)] {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/../scenarios/fixtures/extra.elf");
+    let portable = Transcript::portable(&events, program.as_ref()).expect("it is an ELF file");
+    for transcript in
+        [parsed, Transcript::exact(&events), Transcript::generalised(&events), portable]
+    {
         let printed = transcript.to_string();
         let again = Transcript::parse(&printed).expect("what is printed can be read");
         assert_eq!(again.to_string(), printed);
     }
 }
 
-/// LLDB's packet logs, and the rules that judge the replies in them.
+/// Packet logs in each form, and the rules that judge the replies in them. What is said of a log names one of its lines.
 fn packet_log(log: &[u8]) {
-    let _ = lint(log);
+    let Ok(lint) = lint(log) else { return };
+    let lines = 1..=log.iter().filter(|byte| b"\r\n".contains(byte)).count() + 1;
+    let mut named = lint.findings.iter().map(|it| it.line).chain(lint.notes.iter().map(|it| it.0));
+    assert!(named.all(|line| lines.contains(&line)) && lint.unjudged <= lint.packets);
 }
 
 /// Manifests, and scenarios with their expressions and patterns.

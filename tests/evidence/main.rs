@@ -3,6 +3,7 @@
 mod clients;
 mod format;
 mod lint;
+mod pastes;
 mod peers;
 mod replay;
 mod report;

@@ -11,6 +11,7 @@ mod fault;
 mod habits;
 mod hostile;
 mod legal;
+mod logs;
 mod more;
 mod proxy;
 mod tap;
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         [command, folder, judges @ ..] if command == "calibrate" => {
             return calibration::calibrate(folder.as_ref(), judges);
         }
+        [command, only @ ..] if command == "lint-logs" => return logs::compare_all(only),
         _ => {}
     }
 
@@ -60,6 +62,9 @@ fn main() -> ExitCode {
     tests.extend(habits::HABITS.iter().map(|it| test(&it.server.name, || it.is_accepted())));
     tests.extend(HOSTILE.iter().map(|it| test(&it.fault.name, || it.costs_one_case())));
     tests.extend(FAULTS.iter().map(|it| test(&it.name, || is_caught(it))));
+    tests.extend(logs::SAMPLE.map(|(name, client)| {
+        test(&format!("logs::{name}"), move || logs::shows_the_clause(fault_named(name), client))
+    }));
     tests.push(test("legal::each_case_is_exercised", legal::each_case_is_exercised));
 
     let mut arguments = Arguments::from_args();

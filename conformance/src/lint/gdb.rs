@@ -1,70 +1,178 @@
-//! Reads the packets out of GDB's two kinds of log.
+//! Reads GDB's two kinds of log.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use lanewise_protocol::frame::{Decoder, Frame};
 use regex::bytes::{Captures, Regex};
 
-use super::logged::Logged;
-use crate::traffic::{Act, Channel, Event, Side, pattern};
-
-/// The events of a log. One that holds both kinds of line counts as `set debug remote` output.
-pub(super) fn events(log: &[u8]) -> Vec<Logged> {
-    let lines = || (1..).zip(log.split(|&byte| byte == b'\n'));
-    let mut shown: Vec<_> = lines().filter_map(|(line, text)| Some((line, debug(text)?))).collect();
-    if shown.is_empty() {
-        shown = serial(lines());
-    }
-    let mut logged = Vec::new();
-    for (line, event) in shown {
-        // GDB starts each connection with this packet, and never sends it again.
-        if event.side == Side::Client
-            && event.payload().is_some_and(|it| it.starts_with(b"qSupported"))
-        {
-            logged.push(Logged { line, certain: true, event: Event { act: Act::Opened, ..event } });
-        }
-        logged.push(Logged { line, certain: true, event });
-    }
-    logged
-}
-
-fn sent(side: Side, frame: Frame) -> Event {
-    Event { channel: Channel::HOST, side, act: Act::Sent(frame) }
-}
+use super::logged::Entry;
+use super::paste::{Section, is_altered};
+use crate::rules::Rule;
+use crate::traffic::{Side, excerpt, pattern};
 
 /// `set remotelogfile` keeps every byte: `w` starts those that GDB wrote, and `r` those that it read.
-fn serial<'a>(lines: impl Iterator<Item = (usize, &'a [u8])>) -> Vec<(usize, Event)> {
+pub(super) fn serial(section: Section) -> Vec<(usize, Entry)> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[ \t>]*([wr]) (.*)"));
     static REMARK: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"<(Timeout: -?\d+ seconds|Eof|Error: [^>]*|Break)>"));
-    let (mut written, mut read) = (Decoder::new(usize::MAX), Decoder::new(usize::MAX));
-    let mut events = Vec::new();
-    for (line, text) in lines {
-        let (side, decoder, bytes) = match text {
-            [b'w', b' ', bytes @ ..] => (Side::Client, &mut written, bytes),
-            [b'r', b' ', bytes @ ..] => (Side::Server, &mut read, bytes),
-            _ => continue,
-        };
-        let frames = decoder.feed(&unescape(&REMARK.replace_all(bytes.trim_ascii_end(), b"")));
-        events.extend(frames.into_iter().map(|frame| (line, sent(side, frame))));
+        LazyLock::new(|| pattern(r"<(?:Timeout: (-?\d+) seconds|Eof|Error: [^>]*|Break)>"));
+    let mut decoders = [Decoder::new(usize::MAX), Decoder::new(usize::MAX)];
+    let (mut entries, mut lines) = (Vec::new(), section.lines().peekable());
+    while let Some((line, text)) = lines.next() {
+        let Some(parts) = LINE.captures(text.trim_ascii_end()) else { continue };
+        let (side, bytes) =
+            (if &parts[1] == b"w" { Side::Client } else { Side::Server }, &parts[2]);
+        let (decoder, mut at) = (&mut decoders[side as usize], 0);
+        let sent = |frame| (line, Entry::Sent(side, frame));
+        for remark in REMARK.captures_iter(bytes) {
+            let before = &bytes[at..remark.get_match().start()];
+            entries.extend(decoder.feed(&unescape(before)).into_iter().map(sent));
+            at = remark.get_match().end();
+            // With 0 seconds, GDB only looked.
+            let has_waited = remark.get(1).is_some_and(|it| it.as_bytes() != b"0");
+            entries.extend(has_waited.then_some((line, Entry::Timeout)));
+        }
+        let rest = unescape(&bytes[at..]);
+        for frame in decoder.feed(&rest) {
+            entries.push(match frame {
+                Frame::Packet(it) if !it.is_intact() && is_altered(&it.payload) => {
+                    (line, shortened(side, it.payload))
+                }
+                // The file ends before what would have made sense of these bytes.
+                Frame::Junk(_) if lines.peek().is_none() => continue,
+                frame => sent(frame),
+            });
+        }
+        // GDB starts a line only when the direction changes. So a packet that is left open has been cut or wrapped,
+        // unless GDB has broken off to refuse it.
+        let open = memchr::memrchr(b'$', &rest).map(|start| &rest[start + 1..]);
+        let is_refused = lines.peek().is_some_and(|it| it.1.starts_with(b"w -"));
+        if let Some(open) = open
+            .filter(|_| !is_refused)
+            .filter(|it| !it[..it.len().saturating_sub(2)].contains(&b'#'))
+        {
+            *decoder = Decoder::new(usize::MAX);
+            entries.push((line, shortened(side, open.to_vec())));
+        }
     }
-    events
+    entries
 }
 
+/// Of a request, the start is all that counts.
+fn shortened(side: Side, mut shown: Vec<u8>) -> Entry {
+    shown.truncate(memchr::memchr(b'#', &shown).unwrap_or(shown.len()));
+    if side == Side::Client { Entry::packet(side, shown) } else { Entry::Cut(shown) }
+}
+
+const OMITTED: &str = r" ?\[\d+ (?:of \d+ )?bytes omitted\]";
+
+/// What `set debug remote` prints. Before GDB 11, several of these share a line.
+static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let messages = [
+        &format!(r"Sending packet: \$(?<request>[^#]*?)(?:#..|{OMITTED}|(?<open>#?.?$))"),
+        &format!(r"Packet received: ?(?<reply>.*?)(?<cut>{OMITTED}.*)?$"),
+        r"(?:Received |^|\.\.\.)(?<ack>Ack|Nak)\b",
+        r"(?<timeout>Timed out\.|Timeout in (?:mid-packet|checksum))",
+        r"(?<gave_up>Ignoring packet error)",
+        r"(?<discarded>Packet instead of Ack)",
+        r"Bad checksum, sentsum=0x(?<sent>\w+), csum=0x(?<due>\w+).*",
+        r"(?<dollar>Saw new packet start in middle of old one)",
+        r"(?<run>Invalid run length encoding).*",
+        r"(?<rejected>Invalid remote reply).*",
+        r"Notification received: (?<notification>.*)",
+    ];
+    pattern(&messages.join("|"))
+});
+
 /// `set debug remote` shows replies with their runs expanded and no checksum, and cuts long packets short.
-fn debug(line: &[u8]) -> Option<Event> {
-    static PACKET: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?:Sending packet: \$(?<request>[^#]*?)(?:#.*)?|Packet received: ?(?<reply>.*?))",
-            r"(?<cut> ?\[\d+ bytes omitted\].*)?$",
-        ))
-    });
-    let packet = |side, text: &[u8]| Event::packet(Channel::HOST, side, &unescape(text));
-    let found = PACKET.captures(line)?;
-    Some(match (found.name("request"), found.name("cut")) {
-        (Some(request), _) => packet(Side::Client, request.as_bytes()),
-        (None, Some(_)) => sent(Side::Server, Frame::Oversized),
-        (None, None) => packet(Side::Server, &found["reply"]),
-    })
+pub(super) fn debug(section: Section) -> Vec<(usize, Entry)> {
+    static OPEN_ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\[0-7]{0,2}$"));
+    let lines = console_lines(section);
+    // A request that lacks its checksum shows where a terminal has wrapped or cut the lines.
+    let mut width = usize::MAX;
+    let mut entries = Vec::new();
+    for (index, (line, text)) in lines.iter().enumerate() {
+        let is_last = index + 1 == lines.len();
+        for message in MESSAGE.captures_iter(text.trim_ascii_end()) {
+            if message.name("open").is_some() {
+                width = width.min(text.len());
+            }
+            let entry = match message.name("reply").map(|it| it.as_bytes()) {
+                Some(shown) => {
+                    let payload = unescape(shown);
+                    if message.name("cut").is_some()
+                        || is_altered(shown)
+                        || text.len() == width
+                        || (is_last && OPEN_ESCAPE.is_match(shown))
+                    {
+                        Entry::Cut(payload)
+                    } else if is_last {
+                        Entry::Last(payload)
+                    } else {
+                        Entry::packet(Side::Server, payload)
+                    }
+                }
+                None => other_message(&message),
+            };
+            entries.push((*line, entry));
+        }
+    }
+    entries
+}
+
+fn other_message(message: &Captures) -> Entry {
+    let has = |name| message.name(name).is_some();
+    let unreadable = |rule, why: &str| Entry::Unreadable(rule, why.to_owned());
+    match () {
+        () if has("request") => Entry::packet(Side::Client, unescape(&message["request"])),
+        () if has("ack") && &message["ack"] == b"Ack" => Entry::Sent(Side::Server, Frame::Ack),
+        () if has("ack") => Entry::Sent(Side::Server, Frame::Nack),
+        () if has("timeout") => Entry::Timeout,
+        () if has("gave_up") => Entry::GaveUp,
+        () if has("discarded") => Entry::Discarded,
+        () if has("rejected") => Entry::Rejected,
+        () if has("dollar") => unreadable(Rule::Escaping, "a packet is cut short by a bare `$`"),
+        () if has("run") => unreadable(Rule::RunLength, "GDB found a `*` that is no valid run"),
+        () if has("sent") => {
+            let (sent, due) = (excerpt(&message["sent"]), excerpt(&message["due"]));
+            let why = format!("the checksum is `{sent:0>2}`, but the payload sums to `{due:0>2}`");
+            unreadable(Rule::Checksum, &why)
+        }
+        () => match Entry::packet(Side::Server, unescape(&message["notification"])) {
+            Entry::Sent(side, Frame::Packet(it)) => Entry::Sent(side, Frame::Notification(it)),
+            other => other,
+        },
+    }
+}
+
+/// The lines as a console shows them. For an editor, GDB quotes its output in records such as `&"text\n"`.
+fn console_lines(section: Section<'_>) -> Vec<(usize, Cow<'_, [u8]>)> {
+    static RECORD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^[^"$]*?[&~]"(?<text>(?:[^"\\]|\\.)*)(?<end>")?"#));
+    let mut lines: Vec<(usize, Cow<[u8]>)> = Vec::new();
+    let mut goes_on = false;
+    for (line, text) in section.lines() {
+        let record = RECORD.captures(text).filter(|it| {
+            let before = &text[..it.name("text").map_or(0, |it| it.start())];
+            !MESSAGE.is_match(before)
+        });
+        let Some(record) = record else {
+            lines.push((line, text.into()));
+            goes_on = false;
+            continue;
+        };
+        let mut text = unescape(&record["text"]);
+        // A record that does not close has been cut, as GDB marks it elsewhere.
+        text.extend(if record.name("end").is_none() { &b"[0 bytes omitted]\n"[..] } else { b"" });
+        for piece in text.split_inclusive(|&byte| byte == b'\n') {
+            match lines.last_mut().filter(|_| goes_on) {
+                Some((_, start)) => start.to_mut().extend(piece),
+                None => lines.push((line, piece.to_vec().into())),
+            }
+            goes_on = !piece.ends_with(b"\n");
+        }
+    }
+    lines
 }
 
 /// Undoes C's escapes. One log spells other bytes in hex, and the other in octal.

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use lanewise_protocol::frame::{self, Decoder, Frame, Packet};
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
+use super::paste::Section;
 use crate::traffic::{Side, pattern};
 
 /// One frame of a log. The log does not say which connection it crossed.
@@ -30,26 +31,46 @@ static RECORD: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:\[\w+/(?<thread>\w+)\][^\n]*?)?",
         r"(?:history\[\d+\] tid=(?<history>\w+) )?",
         r"(?:(?<name>[\w.>-]{1,16}) +)?",
-        r"< *(?<size>\d{1,9})(?<inflated>: *\d+)?> (?<verb>send|read) packet: ",
+        r"(?:(?:< *(?<size>\d{1,9})(?<inflated>: *\d+)?> )?(?<verb>send|read) packet: ",
+        r"|GDBRemoteCommunication::CheckForPacket tossing \d+ junk bytes: '(?<junk>[^\n']+))",
     ))
 });
 
-pub(super) fn entries(log: &[u8]) -> Vec<Entry> {
-    static OPENING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(send|read) packet: \$qSupported"));
-    // A server's own log has the same form, with the verbs the other way round.
-    let opening = OPENING.captures(log);
-    let clients_verb = opening.as_ref().map_or(&b"send"[..], |it| &it[1]);
-    let (mut live, mut history) = (Vec::new(), Vec::new());
-    let (mut at, mut counted, mut line) = (0, 0, 1);
+static OUTPUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\$O[0-9a-f]{4}"));
+
+/// A server's own log has the same form, with the verbs the other way round. The packets show which this is.
+pub(super) fn clients_verb(log: &[u8]) -> &'static [u8] {
+    static TELLING: LazyLock<Regex> = LazyLock::new(|| {
+        let request = r"[qQjv_][A-Z][a-zA-Z]{2}|[mxMX][0-9a-f]+,[0-9a-f]+[#:;]|[Zz]\d,|H[cg]|[pP]\w+[;=]|[?cgks]#";
+        let reply = r"OK#|#|E\d\d|T\w\wthread:|vCont;c;C|qXfer:\w+:read\+|qSymbol:[^:]*#";
+        pattern(&format!(r"(?<verb>send|read) packet: \$(?:(?<reply>{reply})|{request})"))
+    });
+    let vote =
+        |it: Captures| if (&it["verb"] == b"send") == it.name("reply").is_none() { 1 } else { -1 };
+    if TELLING.captures_iter(log).take(1000).map(vote).sum::<i32>() < 0 { b"read" } else { b"send" }
+}
+
+pub(super) fn entries(section: Section, clients_verb: &[u8]) -> Vec<Entry> {
+    let (log, mut live, mut history) = (section.text, Vec::new(), Vec::new());
+    let (mut at, mut counted, mut line) = (0, 0, section.first_line);
     while let Some(record) = RECORD.captures_at(log, at) {
         let start = record.get_match().end();
         line += memchr::memchr_iter(b'\n', &log[counted..start]).count();
         counted = start;
-        let size = String::from_utf8_lossy(&record["size"]).parse().unwrap_or(0);
-        let side = if &record["verb"] == clients_verb { Side::Client } else { Side::Server };
-        let (frame, used) = read_frame(&log[start..], size, side);
+        let size =
+            record.name("size").and_then(|it| str::from_utf8(it.as_bytes()).ok()?.parse().ok());
+        let verb = record.name("verb").map_or(&b"read"[..], |it| it.as_bytes());
+        let side = if verb == clients_verb { Side::Client } else { Side::Server };
+        let text = &log[start..];
+        let (frame, used) = match record.name("junk") {
+            Some(junk) => (Frame::Junk(junk.as_bytes().to_vec()), 0),
+            None => read_frame(text, size.unwrap_or_else(|| size_if_intact(text)), side),
+        };
         at = start + used;
+        // The rules would take output that is cut short for the reply. Nothing but a packet can be cut short.
+        if frame == Frame::Oversized && (!text.starts_with(b"$") || OUTPUT.is_match(text)) {
+            continue;
+        }
         let frame = if record.name("inflated").is_some() { Frame::Oversized } else { frame };
         let id = record.name("history").or(record.name("thread")).map(|it| it.as_bytes().to_vec());
         let name = record.name("name").map_or(Vec::new(), |it| it.as_bytes().to_vec());
@@ -71,6 +92,16 @@ fn merge(mut history: Vec<Entry>, mut live: Vec<Entry>) -> Vec<Entry> {
     history
 }
 
+/// Where a paste has lost a frame's size, the line is the frame unless its checksum is wrong.
+fn size_if_intact(text: &[u8]) -> usize {
+    let line = text[..memchr::memchr(b'\n', text).unwrap_or(text.len())].trim_ascii_end();
+    match only_frame(line) {
+        Some(Frame::Packet(packet)) if !packet.is_intact() => 0,
+        Some(_) => line.len(),
+        None => 0,
+    }
+}
+
 /// Reads the frame that `text` starts with, which had `size` bytes on the wire, and says how much it took.
 fn read_frame(text: &[u8], size: usize, side: Side) -> (Frame, usize) {
     let whole = text.get(..size).filter(|_| matches!(text.get(size), None | Some(b'\n')));
@@ -80,7 +111,9 @@ fn read_frame(text: &[u8], size: usize, side: Side) -> (Frame, usize) {
     let line = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
     let shown = line.trim_ascii_end();
     let frame = match (only_frame(shown), side) {
-        _ if shown == br"\x03" || (size == 1 && shown.is_empty()) => Frame::Interrupt,
+        _ if shown == br"\x03" || (size == 1 && shown.is_empty() && side == Side::Client) => {
+            Frame::Interrupt
+        }
         (Some(frame), _) if shown.len() == size => frame,
         (Some(Frame::Packet(packet)), Side::Server) => from_hex(&packet, size),
         // Binary data is cut at its first zero, or spelt out. The packet's name is what counts.

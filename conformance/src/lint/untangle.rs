@@ -10,12 +10,17 @@ use lanewise_protocol::frame::Frame;
 use regex::bytes::Regex;
 
 use super::lldb::{Entry, Thread};
-use super::logged::Logged;
-use crate::rules::{Request, fits};
+use super::logged::{Logged, Role};
+use super::{Finding, Session};
+use crate::rules::{Request, Rule, fits};
 use crate::traffic::{Act, Channel, Event, Side, pattern};
 
 /// More connections than this are never open at once.
 const MAX_CONNECTIONS: usize = 16;
+/// The host and a device may both be running when a log begins.
+const MAX_UNSEEN_STOPS: usize = 2;
+/// LLDB has one of each of these threads for each connection. The first is the one that connects a device.
+const THREADS_OF_A_CONNECTION: [&[u8]; 2] = [b"intern-state", b"b-remote.async>"];
 
 #[derive(Default)]
 struct Connection {
@@ -23,9 +28,13 @@ struct Connection {
     /// The log holds its start.
     whole: bool,
     ended: bool,
+    /// The server has agreed to `QStartNoAckMode`.
+    has_no_acks: bool,
     waiting: Option<Waiting>,
     /// The ids of its process and threads.
     ids: BTreeSet<Vec<u8>>,
+    /// The ids in the reply to its latest resume.
+    stopped: BTreeSet<Vec<u8>>,
     /// The line of its latest packet.
     active: usize,
 }
@@ -41,12 +50,20 @@ struct Waiting {
 struct Untangler {
     connections: Vec<Connection>,
     logged: Vec<Logged>,
+    findings: Vec<Finding>,
+    /// The log holds the start of the host's connection, and so of every other.
+    has_start: bool,
+    /// How many stops have come from connections that were running when the log began.
+    unseen_stops: usize,
 }
 
-pub(super) fn untangle(entries: Vec<Entry>) -> Vec<Logged> {
+pub(super) fn untangle(entries: Vec<Entry>) -> Session {
     let mut untangler = Untangler::default();
     entries.into_iter().for_each(|entry| untangler.place(entry));
-    untangler.logged
+    // With one connection, the rules see its acknowledgements for themselves.
+    let is_tangled = untangler.logged.iter().any(|it| it.event.channel != Channel::HOST);
+    untangler.findings.retain(|_| is_tangled);
+    Session { findings: untangler.findings, ..untangler.logged.into() }
 }
 
 /// The process and thread ids that a packet mentions.
@@ -65,6 +82,19 @@ impl Connection {
         ids_in(payload).any(|id| self.ids.contains(id))
     }
 
+    fn has_stopped_for(&self, payload: &[u8]) -> bool {
+        ids_in(payload).any(|id| self.stopped.contains(id))
+    }
+
+    /// Whether a new request cannot be for this connection. After a timeout, LLDB sends `qEcho` or `qC`.
+    fn is_busy(&self, request: &Request, thread: &Thread) -> bool {
+        self.waiting.as_ref().is_some_and(|it| {
+            let may_be_another = (&it.thread.id, &it.thread.name) != (&thread.id, &thread.name)
+                || (thread.id.is_none() && THREADS_OF_A_CONNECTION.contains(&&thread.name[..]));
+            it.request.is_resume() || (may_be_another && !matches!(&*request.name, "qEcho" | "qC"))
+        })
+    }
+
     fn is_running(&self) -> bool {
         self.waiting.as_ref().is_some_and(|it| it.request.is_resume())
     }
@@ -77,6 +107,22 @@ impl Connection {
 impl Untangler {
     fn place(&mut self, entry: Entry) {
         let Entry { line, thread, side, mut frame } = entry;
+        if self.is_for_unseen_request(&frame, side) {
+            let logged = Logged::new(line, side, Act::Sent(frame));
+            return self.logged.push(Logged { role: Role::Skipped, ..logged });
+        }
+        if (side, &frame) == (Side::Server, &Frame::Ack)
+            && self.has_start
+            && self.connections.iter().all(|it| it.has_no_acks && !it.ended)
+        {
+            let message = "a server sent `+` after each had agreed to `QStartNoAckMode`".to_owned();
+            self.findings.push(Finding {
+                clause: Rule::NoAck.clause(),
+                message,
+                line,
+                packets: Vec::new(),
+            });
+        }
         let (index, certain) = match (&frame, side) {
             (Frame::Packet(packet), Side::Client) => self.request(&packet.payload, thread, line),
             // A client's greeting comes before the packet that shows a connection to be new.
@@ -90,12 +136,39 @@ impl Untangler {
         let connection = &mut self.connections[index];
         connection.active = line;
         let (channel, whole) = (Channel(connection.number), connection.whole);
-        let certain = certain || (whole && self.connections.len() == 1);
+        let certain = certain || (whole && self.has_start && self.connections.len() == 1);
         self.logged.push(Logged {
             line,
             certain,
+            role: Role::Judged,
             event: Event { channel, side, act: Act::Sent(frame) },
         });
+    }
+
+    /// Whether the server answers a request from before the log's start.
+    fn is_for_unseen_request(&mut self, frame: &Frame, side: Side) -> bool {
+        static STOP: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^(?:T\w\wthread:|[WX]\w\w(?:;process:|$)|(O[0-9a-f]+$))"));
+        if self.connections.is_empty() {
+            return side == Side::Server;
+        }
+        let (Frame::Packet(packet), Side::Server, false) = (frame, side, self.has_start) else {
+            return false;
+        };
+        let Some(stop) = STOP.captures(&packet.payload) else { return false };
+        let is_output = stop.get(1).is_some();
+        let is_expected = self.connections.iter().filter_map(|it| it.waiting.as_ref()).any(|it| {
+            it.request.is_interim(&packet.payload)
+                || (!is_output && it.request.gets_stop_reply(&packet.payload))
+        });
+        // With one connection in sight, a stop of a thread that it has stopped for is its own, and is one too many.
+        let is_repeat =
+            matches!(&self.connections[..], [only] if only.has_stopped_for(&packet.payload));
+        if is_expected || is_repeat || self.unseen_stops == MAX_UNSEEN_STOPS {
+            return false;
+        }
+        self.unseen_stops += usize::from(!is_output);
+        true
     }
 
     /// The connection that scores highest, or else the one last heard.
@@ -114,7 +187,7 @@ impl Untangler {
         self.connections.push(Connection { number, whole, ..Connection::default() });
         if whole {
             let event = Event { channel: Channel(number), side: Side::Client, act: Act::Opened };
-            self.logged.push(Logged { line, certain: true, event });
+            self.logged.push(Logged { line, certain: true, role: Role::Judged, event });
         }
         number
     }
@@ -122,10 +195,12 @@ impl Untangler {
     fn request(&mut self, payload: &[u8], thread: Thread, line: usize) -> (usize, bool) {
         let request = Request::parse(payload);
         let for_host = request.name.ends_with("BreakpointHit");
-        let all_running = self.connections.iter().all(Connection::is_running);
+        let all_busy = self.connections.iter().all(|it| it.is_busy(&request, &thread));
         let index = if request.name == "QStartNoAckMode" {
+            let is_first = self.connections.first().is_none_or(|host| host.ended);
+            self.has_start |= is_first && thread.name != THREADS_OF_A_CONNECTION[0];
             self.open(line, true)
-        } else if all_running && self.connections.iter().all(|it| !it.whole) {
+        } else if all_busy && !self.has_start {
             // The log began after a second connection had opened.
             self.open(line, false)
         } else {
@@ -140,7 +215,7 @@ impl Untangler {
         let connection = &mut self.connections[index];
         connection.ended |= matches!(request.name.as_str(), "k" | "D" | "vKill");
         connection.waiting = Some(Waiting { request, thread, doubtful });
-        (index, for_host && index == 0 && connection.whole)
+        (index, for_host && index == 0 && self.has_start)
     }
 
     fn reply(&mut self, frame: &mut Frame, thread: &Thread, line: usize) -> usize {
@@ -177,6 +252,10 @@ impl Untangler {
         }
         if !matches!(waiting.request.name.as_str(), "m" | "x" | "MultiMemRead") {
             connection.ids.extend(ids_in(&payload).map(<[u8]>::to_vec));
+        }
+        connection.has_no_acks |= waiting.request.name == "QStartNoAckMode" && payload == b"OK";
+        if waiting.request.is_resume() {
+            connection.stopped = ids_in(&payload).map(<[u8]>::to_vec).collect();
         }
         connection.ended |= waiting.request.is_resume() && matches!(payload[..], [b'W' | b'X', ..]);
         index

@@ -45,6 +45,9 @@ pub(super) struct Framing {
     last: Option<Packet>,
     resend_due: bool,
     client_owes_ack: bool,
+    /// The latest request has had its `+`, in a record that does not show the mode.
+    seems_acknowledged: bool,
+    is_lock_step: bool,
     interrupted: bool,
     /// The client has asked for a mode in which replies take other forms.
     exotic: bool,
@@ -70,9 +73,10 @@ impl Framing {
                 format!("the client gave up waiting for the reply to {}", quote(&late.text))
             });
         }
+        self.is_lock_step = true;
         self.pending.clear();
         self.unacknowledged.clear();
-        self.client_owes_ack = false;
+        (self.client_owes_ack, self.seems_acknowledged) = (false, false);
         // LLDB sends `qEcho` to flush a reply that may yet come.
         self.adrift = self.exotic || late.is_some() || packet.payload.starts_with(b"qEcho");
     }
@@ -156,7 +160,10 @@ impl Framing {
     fn acknowledgement(&mut self, accepted: bool, found: &mut Findings) {
         let sign = if accepted { '+' } else { '-' };
         match (self.acks, self.unacknowledged.pop_front()) {
-            (Acks::Unknown, _) => self.adrift |= !accepted,
+            (Acks::Unknown, _) => {
+                self.adrift |= !accepted;
+                self.seems_acknowledged = accepted && self.is_lock_step;
+            }
             (Acks::Off, _) => found.require(Rule::NoAck, false, || {
                 format!("the server sent `{sign}` after it had agreed to `QStartNoAckMode`")
             }),
@@ -178,10 +185,14 @@ impl Framing {
     }
 
     fn packet(&mut self, packet: &Packet, peer: &Peer, found: &mut Findings) -> Option<Reply> {
-        found.require(found.checksum_rule(self.acks == Acks::On), packet.is_intact(), || {
-            let (sent, due) = (quote(packet.checksum), quote(frame::checksum(&packet.payload)));
-            format!("the checksum is {sent}, but the payload sums to {due}")
-        });
+        found.require(
+            found.checksum_rule(self.acks == Acks::On || self.seems_acknowledged),
+            packet.is_intact(),
+            || {
+                let (sent, due) = (quote(packet.checksum), quote(frame::checksum(&packet.payload)));
+                format!("the checksum is {sent}, but the payload sums to {due}")
+            },
+        );
         found.check(Rule::QuietLine, Ok(()));
         let expanded = frame::expand_runs(&packet.payload).map_err(|error| error.to_string());
         let escaped = found.check(Rule::RunLength, expanded)?;

@@ -19,6 +19,8 @@ mod text;
 
 use std::collections::BTreeMap;
 
+use lanewise_protocol::frame::Frame;
+
 use crate::contract::Contract;
 use crate::traffic::{Act, Channel, Event, Side};
 use findings::Findings;
@@ -26,7 +28,7 @@ pub use findings::{Breach, Rule};
 use link::Framing;
 use peer::Peer;
 use plugin::Plugins;
-pub(crate) use reply::fits;
+pub(crate) use reply::{could_start_reply, fits};
 use request::Kind;
 pub(crate) use request::Request;
 
@@ -77,6 +79,11 @@ impl Watcher {
             Act::Closed => {}
             Act::Sent(frame) => {
                 let (link, peer) = self.connections.entry(event.channel).or_default();
+                if self.lock_step && *frame == Frame::Oversized {
+                    // The log does not show this reply, which may have changed any of these.
+                    peer.threads.clear();
+                    self.plugins.values_mut().for_each(Plugins::forget_libraries);
+                }
                 if event.side == Side::Client {
                     if self.lock_step {
                         link.keep_step(frame, &mut self.findings);

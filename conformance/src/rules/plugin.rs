@@ -49,6 +49,10 @@ impl Plugins {
         dialects.map(|it| check(&self.traits(it))).reduce(|a, b| b.or(a)).unwrap_or(Ok(()))
     }
 
+    pub(super) fn forget_libraries(&mut self) {
+        self.libraries = Libraries::default();
+    }
+
     pub(super) fn note_running(&mut self) {
         self.has_run = true;
         self.libraries.may_have_changed();

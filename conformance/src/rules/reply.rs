@@ -59,6 +59,23 @@ pub(crate) fn fits(request: &Request, payload: &[u8]) -> bool {
     }
 }
 
+/// Whether a payload that is no fit reply could be the start of one. A paste may end in the middle of a line.
+pub(crate) fn could_start_reply(request: &Request, start: &[u8]) -> bool {
+    /// A longer packet has too many ways to go on to try them.
+    const SHORT: usize = 32;
+    const ENDINGS: &str = "0 00 K C1 ] + ; 0; 00; 1; :1; :00; 1.1; .1; ;c";
+    const WORDS: [&[u8]; 3] = [b"vCont", b"qSymbol:", b"TextSeg="];
+    let could_go_on = || {
+        start.len() > SHORT
+            || WORDS.iter().any(|word| word.starts_with(start))
+            || ENDINGS.split(' ').any(|it| fits(request, &[start, it.as_bytes()].concat()))
+    };
+    // A document is judged only once it is whole, which `fits` does not see.
+    start.is_empty()
+        || matches!(request.kind, Kind::Transfer { .. })
+        || (request.is_interim(start) || !fits(request, start)) && could_go_on()
+}
+
 pub(super) fn judge(reply: &Reply, peer: &mut Peer, found: &mut Findings) {
     let Reply { request, text, .. } = reply;
     if let Some(commitment) = peer.commitment(request) {

@@ -94,6 +94,19 @@ impl Request {
         matches!(self.kind, Kind::Resume { .. })
     }
 
+    /// Whether a client waits for its reply, and for no longer than its timeout.
+    pub(crate) fn needs_prompt_reply(&self) -> bool {
+        !self.is_resume() && !matches!(&*self.name, "" | "k" | "R" | "r" | "F" | "vCont")
+    }
+
+    /// Whether this stop reply can be its answer.
+    pub(crate) fn gets_stop_reply(&self, stop: &[u8]) -> bool {
+        match self.kind {
+            Kind::StopQuery { .. } => super::fits(self, stop),
+            _ => self.is_resume() || matches!(&*self.name, "k" | "vKill"),
+        }
+    }
+
     /// Whether `payload` is something that may come any number of times before the reply.
     pub(crate) fn is_interim(&self, payload: &[u8]) -> bool {
         let output = payload.starts_with(b"O") && payload != b"OK";

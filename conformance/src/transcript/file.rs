@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::{SyntaxError, Transcript};
+use crate::text::decoding;
 
 /// The largest transcript, packet log or report file, in bytes.
 pub const MAX_BYTES: u64 = 256 << 20;
@@ -46,7 +47,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
 }
 
 pub(super) fn read_text(path: &Path) -> Result<String, FileError> {
-    String::from_utf8(read(path)?).map_err(|it| FileError::Read(path.into(), io::Error::other(it)))
+    io::read_to_string(decoding(&read(path)?[..])).map_err(|it| FileError::Read(path.into(), it))
 }
 
 /// The folder in which a new version of `path` is prepared, so that a rename can put it in place.

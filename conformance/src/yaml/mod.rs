@@ -14,6 +14,7 @@ use miette::{NamedSource, SourceSpan};
 use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::text::decoding;
 pub use outline::{MAX_DEPTH, MAX_EXPANDED};
 pub(crate) use outline::{Node, Outline};
 
@@ -26,7 +27,7 @@ pub const FORMAT_VERSION: u32 = 1;
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[non_exhaustive]
 pub enum LoadError {
-    /// It cannot be read, or is not UTF-8.
+    /// It cannot be read, or is neither UTF-8 nor UTF-16 with a byte order mark.
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable {
         /// The file.
@@ -81,7 +82,8 @@ impl Source {
         let unreadable = |cause| LoadError::Unreadable { path: path.to_owned(), cause };
         let mut text = String::new();
         let file = File::open(path).map_err(unreadable)?;
-        let size = file.take(MAX_BYTES + 1).read_to_string(&mut text).map_err(unreadable)?;
+        let size =
+            decoding(file).take(MAX_BYTES + 1).read_to_string(&mut text).map_err(unreadable)?;
         let source = Self::new(path.display().to_string(), &text);
         if size as u64 > MAX_BYTES {
             return Err(source.over_limit(format!("{} MiB for a YAML file", MAX_BYTES >> 20)));

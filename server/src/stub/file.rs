@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -38,7 +39,7 @@ impl PluginFile {
     }
 
     fn read(path: &Path) -> Result<Self> {
-        let text = read_text(path, MAX_FILE_BYTES)?.trim_start_matches('\u{feff}').to_owned();
+        let text = read_text(path, MAX_FILE_BYTES)?;
         // The version comes first, since a newer file may have keys that are unknown here.
         let kind: Kind = serde_yaml::from_str(&text).unwrap_or_default();
         if let Some(version) = kind.version.filter(|&it| it != VERSION) {
@@ -92,10 +93,14 @@ pub(crate) fn require(key: &str, value: Option<&String>) -> Result<()> {
     }
 }
 
-/// Reads no further than the limit, however long the file is.
+/// Reads no further than the limit, however long the file is. A byte order mark may make it UTF-16.
 pub(super) fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
     let mut bytes = Vec::new();
-    if File::open(path)?.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? > max_bytes {
+    let file = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(File::open(path)?);
+    if file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? > max_bytes {
         return Err(Error::other(format!("the file is over the limit of {max_bytes} bytes")));
     }
     String::from_utf8(bytes).map_err(|_| Error::other("the file is not UTF-8 text"))

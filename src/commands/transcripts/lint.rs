@@ -12,8 +12,9 @@ use super::{Outcome, count, say};
 
 /// A server that breaks a clause usually breaks it at every stop.
 const SHOWN_PER_CLAUSE: usize = 3;
+const NOTES_SHOWN: usize = 10;
 
-/// Check a packet log of LLDB or GDB, or a transcript, against the clauses that always hold
+/// Check a packet log of LLDB, GDB or a stub, or a transcript, against the clauses that always hold
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -57,6 +58,13 @@ impl Args {
         }
         for (clause, times) in seen.iter().filter(|it| *it.1 > SHOWN_PER_CLAUSE && !self.all) {
             say(format!("{clause} is broken {times} times: --all shows each"));
+        }
+        let shown = if self.all { usize::MAX } else { NOTES_SHOWN };
+        for (line, note) in lint.notes.iter().take(shown) {
+            say(format!("{file}:{line}: note: {note}"));
+        }
+        if lint.notes.len() > shown {
+            say(format!("There are {}: --all shows each", count(lint.notes.len(), "note")));
         }
         for (line, event) in &lint.unanswered {
             say(format!("{file}:{line}: note: the file ends with no reply yet to `{}`", event.act));
