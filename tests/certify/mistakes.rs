@@ -31,6 +31,7 @@ fn an_unknown_key_shows_the_line_a_caret_and_the_nearest_key() {
 #[case("server: [a]\nname: again", "duplicate field `name`")]
 #[case("server: [a]\nenv:\n\tA: b", "has a tab")]
 #[case("server: [a]\nenv:\n  A:\u{a0}b", "has a no-break space")]
+#[case("server: [a]\n```", "Markdown's fence")]
 #[case("server: [a", "did not find expected")]
 fn a_bad_manifest_is_refused(#[case] keys: &str, #[case] cause: &str) {
     let message = refusal(&Project::new(keys, &[]));

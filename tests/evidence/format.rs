@@ -25,7 +25,9 @@ fn version_1_reads_and_prints_as_it_always_has() {
 #[test]
 fn a_file_as_people_save_it_means_the_same() {
     let saved = format!("\u{feff}{}", SAMPLE.trim_end().replace('\n', "\r\n\r\n  "));
-    assert_eq!(Transcript::parse(&saved).unwrap().to_string(), SAMPLE);
+    for saved in [saved, SAMPLE.replace('\n', "\r")] {
+        assert_eq!(Transcript::parse(&saved).unwrap().to_string(), SAMPLE);
+    }
 }
 
 #[rstest]

@@ -180,6 +180,8 @@ fn written(log: &str) -> String {
     "w {qC}|r <Timeout: 2 seconds>|w {qC}|r +{QC1}|w +{Hg1}|r {QC1}|w +|r +{OK}|w +{g}|r +{OK}|", &["ALWAYS-11"], "was resent"
 )]
 #[case::answered_twice("SEND {M4,1:00}|GOT OK|SEND {qC}|GOT OK|SEND {Hg1}|GOT QC1|SEND {g}|GOT OK|", &["ALWAYS-10"], "one behind")]
+#[case::gdb_reads_on("w {M4,1:00}|r {OK}|w {g}|r {OK}{00}|", &["ALWAYS-10"], "")]
+#[case::refused_in_mid_packet("w {?}|r $* |w -|r S05#02|w {g}|r {00}|", &["ALWAYS-07"], "")]
 #[case::noise("w {g}|r -|w {g}|r +{00}|w +|", &[], "answered `-`")]
 #[case::refused("SEND {g}...Nak|SEND {g}...Nak|SEND {g}...Nak|SEND {?}...Ack|", &["ALWAYS-02"], "")]
 #[case::no_ack("SEND {g}|Packet instead of Ack, ignoring it|SEND {g}|", &["ALWAYS-02"], "")]

@@ -63,3 +63,30 @@ fn control_characters_are_shown_escaped() {
         words.iter().for_each(|word| assert_has(&text, &shown(word)));
     }
 }
+
+/// As PowerShell's `>` saves it.
+#[test]
+fn each_kind_of_file_may_be_utf_16() {
+    let folder = Folder::empty();
+    let save = |name: &str, text: &str| {
+        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        folder.write(name, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    };
+    save(
+        "m.yaml",
+        &format!(
+            "name: Ácme\n{SERVER}\nscenarios: [own]\ngoldens: [own]\nenv: {{LANEWISE_PLUGINS: p.yaml}}"
+        ),
+    );
+    save("p.yaml", "name: p\nhook: start\ncommand: [cat]\ntriple: riscv32-unknown-unknown-elf\n");
+    save("own/a.yaml", &scenario("a", "Prüfung").replace("OK", "/QC.+/"));
+    save("own/b.transcript", include_str!("../../golden/contract/gdb-handshake.transcript"));
+    let said =
+        folder.shell("$LW certify m.yaml -v --only '*/own/a' --only '*/golden-b'").exits(0).stdout;
+    assert_has(&said, "PASSED wire/own/a: Prüfung");
+    assert_has(&said, "Ácme: partial, since the run was filtered: 2 passed");
+    assert_has(&folder.shell("$LW lint own/b.transcript").exits(0).stdout, "no breach");
+
+    save("k.cu", "__global__ void k() {}");
+    assert_has(&folder.shell("$LW cc k.cu").exits(2).stderr, "UTF-16");
+}

@@ -28,6 +28,8 @@ struct Exchange<'a> {
     reply: Option<&'a Logged>,
     /// The line of a further packet or a new connection, with which the client has caught up.
     caught_up: Option<usize>,
+    /// The client read on, and the further packet is a fit reply.
+    is_answered_later: bool,
 }
 
 impl Exchange<'_> {
@@ -51,6 +53,7 @@ fn exchanges(events: &[Logged]) -> Vec<Exchange<'_>> {
                 request: Request::parse(payload),
                 reply: None,
                 caught_up: None,
+                is_answered_later: false,
             });
         } else if let Some(last) = all.last_mut() {
             let is_reply = it.is_packet_of(Side::Server) && !last.request.is_interim(payload);
@@ -58,6 +61,7 @@ fn exchanges(events: &[Logged]) -> Vec<Exchange<'_>> {
                 last.reply = Some(it);
             } else if is_reply || it.event.act == Act::Opened {
                 last.caught_up = Some(it.line);
+                last.is_answered_later = is_reply && fits(&last.request, payload);
             }
         }
     }
@@ -138,6 +142,9 @@ pub(super) fn explain(session: &mut Session) {
         let is_symptom =
             |it: &Exchange| it.payload() != all[at].payload() && !it.answers(&it.request);
         let lags = Lags::ANY.through(&all, at..end);
+        if cause.is_none() && lags.0 != 0 && all[at].is_answered_later {
+            return finding.clause == Rule::Unasked.clause();
+        }
         if cause.is_none() && (lags.0 == 0 || !all[at + 1..end].iter().any(is_symptom)) {
             return true;
         }

@@ -19,7 +19,9 @@ pub(super) fn serial(section: Section) -> Vec<(usize, Entry)> {
     let mut decoders = [Decoder::new(usize::MAX), Decoder::new(usize::MAX)];
     let (mut entries, mut lines) = (Vec::new(), section.lines().peekable());
     while let Some((line, text)) = lines.next() {
-        let Some(parts) = LINE.captures(text.trim_ascii_end()) else { continue };
+        let is_refused = lines.peek().is_some_and(|it| it.1.starts_with(b"w -"));
+        let text = if is_refused { text } else { text.trim_ascii_end() };
+        let Some(parts) = LINE.captures(text) else { continue };
         let (side, bytes) =
             (if &parts[1] == b"w" { Side::Client } else { Side::Server }, &parts[2]);
         let (decoder, mut at) = (&mut decoders[side as usize], 0);
@@ -46,7 +48,6 @@ pub(super) fn serial(section: Section) -> Vec<(usize, Entry)> {
         // GDB starts a line only when the direction changes. So a packet that is left open has been cut or wrapped,
         // unless GDB has broken off to refuse it.
         let open = memchr::memrchr(b'$', &rest).map(|start| &rest[start + 1..]);
-        let is_refused = lines.peek().is_some_and(|it| it.1.starts_with(b"w -"));
         if let Some(open) = open
             .filter(|_| !is_refused)
             .filter(|it| !it[..it.len().saturating_sub(2)].contains(&b'#'))

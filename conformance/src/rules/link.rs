@@ -73,7 +73,7 @@ impl Framing {
                 format!("the client gave up waiting for the reply to {}", quote(&late.text))
             });
         }
-        self.is_lock_step = true;
+        (self.is_lock_step, self.resend_due) = (true, false);
         self.pending.clear();
         self.unacknowledged.clear();
         (self.client_owes_ack, self.seems_acknowledged) = (false, false);

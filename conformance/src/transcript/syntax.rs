@@ -40,7 +40,8 @@ pub struct SyntaxError {
 
 /// The lines that are not blank, numbered and trimmed.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(|it| it.trim_ascii());
+    let end = if text.contains('\n') { '\n' } else { '\r' };
+    let lines = text.trim_start_matches('\u{feff}').split(end).map(|it| it.trim_ascii());
     (1..).zip(lines).filter(|(_, line)| !line.is_empty())
 }
 

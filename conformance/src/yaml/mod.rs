@@ -98,7 +98,7 @@ impl Source {
             self.newer_version().unwrap_or_else(|| {
                 let message = error.to_string();
                 let at = error.location().map(|at| at.index());
-                let help = suggestion_for(&message).or_else(|| self.false_space_after(at?));
+                let help = suggestion_for(&message).or_else(|| self.pasted_mark_after(at?));
                 let message = message.split(" at line ").next().unwrap_or_default();
                 self.mistake_at(at, message, help)
             })
@@ -126,9 +126,12 @@ impl Source {
         LoadError::Invalid(Box::new(Mistake { message: why.to_string(), text, span, help }))
     }
 
-    /// A character in the rest of the line that looks like a space, and is none to YAML.
-    fn false_space_after(&self, at: usize) -> Option<String> {
+    /// What a paste has left in the rest of the line: a Markdown fence, or a character that only looks like a space.
+    fn pasted_mark_after(&self, at: usize) -> Option<String> {
         let line = self.text.get(at..)?.lines().next()?;
+        if line.starts_with("```") {
+            return Some("this line is Markdown's fence, and no part of the YAML".to_owned());
+        }
         let name = if line.starts_with('\t') {
             "a tab"
         } else {

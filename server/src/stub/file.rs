@@ -59,6 +59,8 @@ impl PluginFile {
             let problem = error.to_string();
             let hint = if problem.contains("invalid type: map") {
                 ". A word that starts with `{` needs quotes"
+            } else if self.text.lines().any(|line| line.starts_with("```")) {
+                ". A line of ``` is Markdown's fence, and no part of the YAML"
             } else if !self.names_program() && problem.contains(" field `") {
                 ". A file has either `hook` and `command`, or `plugin`"
             } else {
