@@ -18,7 +18,7 @@ use crate::{FAULTS, LANEWISE};
 pub(crate) const SAMPLE: [(&str, Client); 3] = [
     ("always::checksum-is-zero", Client::Gdb(Gdb::V18)),
     ("always::write-is-confirmed-twice", Client::Lldb(Lldb::V23)),
-    ("always::signal-has-one-digit", Client::Gdb(Gdb::V13)),
+    ("always::ok-is-in-lower-case", Client::Gdb(Gdb::V13)),
 ];
 
 /// GDB closes its `remotelogfile` at the first error, so the commands that fail come last.
@@ -35,7 +35,6 @@ continue
 set remote binary-download-packet off
 set var plan[9] = 0
 info threads
-monitor help
 stepi
 x/x 8
 break *8
@@ -50,11 +49,8 @@ continue
 target select 1
 thread list";
 
-/// The clauses in the recorder's transcript, and those in each log.
-fn clauses(
-    fault: &Fault,
-    client: Client,
-) -> (BTreeSet<&'static str>, Vec<(&'static str, BTreeSet<&'static str>)>) {
+/// The clauses that `lint` finds in each log that goes as far as the fault. There is none if the session never met it.
+fn clauses(fault: &Fault, client: Client) -> Vec<(&'static str, BTreeSet<&'static str>)> {
     let setup = Setup::new(fault);
     let (program, flags, session, logs) = match client {
         Client::Gdb(it) => {
@@ -77,18 +73,27 @@ fn clauses(
         let kept = std::path::Path::new(&folder).join(format!("{} {client}", fault.name));
         run(Command::new(tool("cp")).arg("-rT").arg(setup.folder.path()).arg(kept)).exits(0);
     }
-    let clauses = |name: &str| {
-        let lint = lint(&fs::read(setup.folder.path().join(name)).unwrap()).unwrap();
-        BTreeSet::from_iter(lint.findings.iter().map(|it| it.clause))
+    let read = |name: &str| fs::read(setup.folder.path().join(name)).unwrap();
+    let wire = read("wire");
+    let findings = lint(&wire).unwrap().findings;
+    let Some(first) = findings.iter().find(|it| it.clause == fault.clause) else {
+        return Vec::new();
     };
-    (clauses("wire"), logs.iter().map(|&name| (name, clauses(name))).collect())
+    let so_far = Vec::from_iter(wire.split_inclusive(|&byte| byte == b'\n').take(first.line));
+    let packets = lint(&so_far.concat()).unwrap().packets;
+    let linted = logs.iter().map(|&name| (name, lint(&read(name)).unwrap()));
+    let long_enough =
+        linted.filter(|(name, lint)| *name != "serial.log" || lint.packets >= packets);
+    long_enough
+        .map(|(name, lint)| (name, lint.findings.iter().map(|it| it.clause).collect()))
+        .collect()
 }
 
 pub(crate) fn shows_the_clause(fault: &Fault, client: Client) {
-    let (on_wire, logs) = clauses(fault, client);
-    assert!(on_wire.contains(fault.clause), "{on_wire:?}");
+    let logs = clauses(fault, client);
+    assert!(!logs.is_empty(), "the session never met the fault");
     for (name, found) in logs {
-        assert!(found.contains(fault.clause), "{name} shows {found:?}");
+        assert_eq!(found, [fault.clause].into(), "in {name}");
     }
 }
 
@@ -110,8 +115,7 @@ pub(crate) fn compare_all(words: &[String]) -> ExitCode {
         .filter(is_chosen)
     {
         for client in [Client::Gdb(Gdb::V13), Client::Gdb(Gdb::V18), Client::Lldb(Lldb::V24)] {
-            let (on_wire, logs) = clauses(fault, client);
-            for (log, found) in logs.iter().filter(|_| on_wire.contains(fault.clause)) {
+            for (log, found) in clauses(fault, client) {
                 let verdict = if found.contains(fault.clause) {
                     named += 1;
                     "named"
