@@ -14,9 +14,9 @@ use crate::certify::Setup;
 use crate::fault::Fault;
 use crate::{FAULTS, LANEWISE};
 
-/// The tests try these. `scripts/check-lint` tries each fault of an `ALWAYS` clause with each client.
+/// The tests try these, which make no debugger wait. `scripts/check-lint` tries each fault of an `ALWAYS` clause with each client.
 pub(crate) const SAMPLE: [(&str, Client); 3] = [
-    ("always::checksum-is-zero", Client::Gdb(Gdb::V18)),
+    ("always::description-loses-its-last-tag", Client::Gdb(Gdb::V18)),
     ("always::write-is-confirmed-twice", Client::Lldb(Lldb::V23)),
     ("always::ok-is-in-lower-case", Client::Gdb(Gdb::V13)),
 ];
@@ -27,7 +27,7 @@ set debug remote 1
 set debug remote-packet-max-chars unlimited
 set logging file debug.log
 set logging enabled on
-set remotetimeout 3
+set remotetimeout SECONDS
 set sysroot /
 target remote 127.0.0.1:{port}
 break main
@@ -41,7 +41,7 @@ break *8
 continue
 kill";
 
-const LLDB_SESSION: &str = "settings set plugin.process.gdb-remote.packet-timeout 3
+const LLDB_SESSION: &str = "settings set plugin.process.gdb-remote.packet-timeout SECONDS
 log enable -f lldb.log gdb-remote packets
 gdb-remote 127.0.0.1:{port}
 memory write &plan 0
@@ -50,7 +50,11 @@ target select 1
 thread list";
 
 /// The clauses that `lint` finds in each log that goes as far as the fault. There is none if the session never met it.
-fn clauses(fault: &Fault, client: Client) -> Vec<(&'static str, BTreeSet<&'static str>)> {
+fn clauses(
+    fault: &Fault,
+    client: Client,
+    seconds: &str,
+) -> Vec<(&'static str, BTreeSet<&'static str>)> {
     let setup = Setup::new(fault);
     let (program, flags, session, logs) = match client {
         Client::Gdb(it) => {
@@ -58,12 +62,13 @@ fn clauses(fault: &Fault, client: Client) -> Vec<(&'static str, BTreeSet<&'stati
         }
         Client::Lldb(it) => (it.client(), ["-x", "-b", "-o"], LLDB_SESSION, &["lldb.log"][..]),
     };
+    let session = session.replace("SECONDS", seconds);
     let mut record = Command::new(LANEWISE);
     record.args("record wire --exact --manifest manifest.yaml --program device --".split(' '));
     // A fault may leave the debugger waiting for ever.
     record
         .arg(tool("timeout"))
-        .args(["--signal=KILL", "30"])
+        .args(["--signal=KILL", "150"])
         .arg(program)
         .args(&flags[..2])
         .arg("{program}");
@@ -90,7 +95,7 @@ fn clauses(fault: &Fault, client: Client) -> Vec<(&'static str, BTreeSet<&'stati
 }
 
 pub(crate) fn shows_the_clause(fault: &Fault, client: Client) {
-    let logs = clauses(fault, client);
+    let logs = clauses(fault, client, "120");
     assert!(!logs.is_empty(), "the session never met the fault");
     for (name, found) in logs {
         assert_eq!(found, [fault.clause].into(), "in {name}");
@@ -115,7 +120,7 @@ pub(crate) fn compare_all(words: &[String]) -> ExitCode {
         .filter(is_chosen)
     {
         for client in [Client::Gdb(Gdb::V13), Client::Gdb(Gdb::V18), Client::Lldb(Lldb::V24)] {
-            for (log, found) in clauses(fault, client) {
+            for (log, found) in clauses(fault, client, "3") {
                 let verdict = if found.contains(fault.clause) {
                     named += 1;
                     "named"
