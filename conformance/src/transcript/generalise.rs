@@ -184,12 +184,14 @@ impl Generaliser {
 
     /// A device that numbers its own threads starts low. One that is a process of this machine started after the host.
     fn is_from_system(&mut self, channel: Channel, id: Option<Value>, is_pid: bool) -> bool {
-        const HIGH: u64 = 0xff;
+        /// A first id up to a warp's size is the device's own, and one above 255 is not.
+        const UNSURE: (u64, u64) = (32, 255);
         let Some(Value::Number(id @ 1..)) = id.filter(|_| channel != Channel::HOST) else {
             return channel == Channel::HOST;
         };
-        let is_high =
-            id > HIGH || matches!(self.value_of("pid"), Some(Value::Number(host)) if id > *host);
+        let host =
+            if let Some(Value::Number(pid)) = self.value_of("pid") { *pid } else { u64::MAX };
+        let is_high = id > host.clamp(UNSURE.0, UNSURE.1);
         if is_pid { is_high } else { *self.has_system_ids.entry(channel).or_insert(is_high) }
     }
 

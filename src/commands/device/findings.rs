@@ -105,7 +105,10 @@ impl Findings {
     /// Writes the files, and warns of suppressions that were not needed. `status` is a host program's own.
     pub(super) fn finish(&self, status: Option<u8>) -> miette::Result<()> {
         for (_, text) in self.suppressions.unused().filter(|&(check, _)| self.device.has(check)) {
-            warn(format_args!("warning: the suppression `{}` matches no finding", text.escape_debug()));
+            warn(format_args!(
+                "warning: the suppression `{}` matches no finding",
+                text.escape_debug()
+            ));
         }
         self.json
             .iter()

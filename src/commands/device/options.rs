@@ -63,11 +63,7 @@ impl KernelArgs {
     }
 
     /// Refuses a report on the launch that would be written over an input, a buffer or another report.
-    pub(super) fn check_reports(
-        &self,
-        kernel: &Path,
-        reports: &[&PathBuf],
-    ) -> miette::Result<()> {
+    pub(super) fn check_reports(&self, kernel: &Path, reports: &[&PathBuf]) -> miette::Result<()> {
         let buffers = self.args.iter().filter_map(|argument| match argument {
             Argument::Out(path, _) | Argument::InOut(path) => Destination::new(path).ok(),
             _ => None,
