@@ -6,19 +6,12 @@
 use std::ops::Range;
 
 use super::logged::{Logged, Role};
-use super::{Finding, Session};
+use super::session::{Delay, Finding, Session};
 use crate::rules::{Request, Rule, fits};
 use crate::traffic::{Act, Side};
 
 /// How many further exchanges must bear the shift out.
 const CONFIRMATIONS: usize = 8;
-
-/// Why a reply may come when the client no longer waits for it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Delay {
-    Resent,
-    GivenUp,
-}
 
 /// A request and the packet that the client took for its reply.
 struct Exchange<'a> {

@@ -9,6 +9,7 @@ mod lldb;
 mod logged;
 mod paste;
 mod retries;
+mod session;
 mod stub;
 mod untangle;
 
@@ -22,10 +23,11 @@ use crate::rules::{Rule, Watcher};
 use crate::text::decoding;
 use crate::traffic::{Channel, Event, Side};
 use crate::transcript::{SyntaxError, Transcript};
-use behind::Delay;
 use logged::{Logged, Role};
 use paste::Section;
 use retries::Form;
+pub use session::Finding;
+use session::Session;
 
 /// A file that cannot be judged.
 #[derive(Debug, thiserror::Error)]
@@ -40,20 +42,6 @@ pub enum LintError {
     /// It is a broken transcript.
     #[error(transparent)]
     Transcript(#[from] SyntaxError),
-}
-
-/// One breach, and where the file shows it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The clause's id.
-    pub clause: &'static str,
-    /// What was wrong.
-    pub message: String,
-    /// The line of the packet at fault.
-    pub line: usize,
-    /// That packet, after the request that preceded it on its connection, each with its line.
-    pub packets: Vec<(usize, Event)>,
 }
 
 /// What a file showed.
@@ -72,23 +60,6 @@ pub struct Lint {
     pub unanswered: Vec<(usize, Event)>,
     /// What is no breach and helps to understand the session, such as a retry, each with its line.
     pub notes: Vec<(usize, String)>,
-}
-
-/// Some lines in a row of a file, as a reader has made them out.
-#[derive(Default)]
-struct Session {
-    events: Vec<Logged>,
-    /// The breaches that the rules cannot see in the events.
-    findings: Vec<Finding>,
-    notes: Vec<(usize, String)>,
-    /// Each retry or request given up: how many events precede it, and its line.
-    delays: Vec<(usize, usize, Delay)>,
-}
-
-impl From<Vec<Logged>> for Session {
-    fn from(events: Vec<Logged>) -> Self {
-        Self { events, ..Self::default() }
-    }
 }
 
 /// Judges a transcript, or a packet log of LLDB, GDB, lldb-server, gdbserver or the `gdbstub` crate.

@@ -12,9 +12,8 @@
 
 use lanewise_protocol::frame::Frame;
 
-use super::behind::Delay;
 use super::logged::{Entry, Logged, Role};
-use super::{Finding, Session};
+use super::session::{Delay, Finding, Session};
 use crate::rules::{Request, Rule, could_start_reply};
 use crate::traffic::{Act, Side};
 

@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 
 use super::lldb::{Entry, Thread};
 use super::logged::{Logged, Role};
-use super::{Finding, Session};
+use super::session::{Finding, Session};
 use crate::rules::{Request, Rule, fits};
 use crate::traffic::{Act, Channel, Event, Side, pattern};
 
@@ -75,6 +75,13 @@ fn ids_in(payload: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lists = IDS.captures_iter(payload).filter_map(|it| Some(it.get(1)?.as_bytes()));
     let ids = lists.flat_map(|list| list.split(|byte| !byte.is_ascii_hexdigit()));
     ids.filter(|id| !matches!(*id, b"" | b"0"))
+}
+
+/// Whether this stop reply can be the answer to a request.
+fn gets_stop(request: &Request, stop: &[u8]) -> bool {
+    request.is_resume()
+        || matches!(&*request.name, "k" | "vKill")
+        || (request.is_stop_query() && fits(request, stop))
 }
 
 impl Connection {
@@ -159,7 +166,7 @@ impl Untangler {
         let is_output = stop.get(1).is_some();
         let is_expected = self.connections.iter().filter_map(|it| it.waiting.as_ref()).any(|it| {
             it.request.is_interim(&packet.payload)
-                || (!is_output && it.request.gets_stop_reply(&packet.payload))
+                || (!is_output && gets_stop(&it.request, &packet.payload))
         });
         // With one connection in sight, a stop of a thread that it has stopped for is its own, and is one too many.
         let is_repeat =

@@ -99,12 +99,8 @@ impl Request {
         !self.is_resume() && !matches!(&*self.name, "" | "k" | "R" | "r" | "F" | "vCont")
     }
 
-    /// Whether this stop reply can be its answer.
-    pub(crate) fn gets_stop_reply(&self, stop: &[u8]) -> bool {
-        match self.kind {
-            Kind::StopQuery { .. } => super::fits(self, stop),
-            _ => self.is_resume() || matches!(&*self.name, "k" | "vKill"),
-        }
+    pub(crate) fn is_stop_query(&self) -> bool {
+        matches!(self.kind, Kind::StopQuery { .. })
     }
 
     /// Whether `payload` is something that may come any number of times before the reply.
