@@ -10,6 +10,7 @@ import lit.formats
 suite = globals()["config"]
 suite.name = "kernels"
 suite.suffixes = [".cu"]
+suite.excludes = ["cuda"]
 suite.test_format = lit.formats.ShTest()
 suite.test_exec_root = os.environ.get("LIT_OUTPUT", os.path.join(os.path.dirname(__file__), "output"))
 suite.environment.update({name: value for name, value in os.environ.items() if name.startswith("LANEWISE_")})

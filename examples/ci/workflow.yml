@@ -1,6 +1,6 @@
 # A GitHub Actions workflow for a plugin's repository. Copy it to .github/workflows/.
 # It expects Lanewise's source in the `lanewise` submodule, your manifest in `lanewise.yaml`,
-# and a lit suite like this folder's in `test`.
+# a lit suite like this folder's in `test`, and a CUDA program with its Makefile in `cuda`.
 name: debugger
 on: [push, pull_request]
 
@@ -27,6 +27,12 @@ jobs:
           lanewise/scripts/unpack-debuggers
       - name: Debug kernels with no GPU
         run: lit-22 --verbose --xunit-xml-output lit.xml test
+      - name: Check a CUDA program with no GPU
+        if: ${{ !cancelled() }}
+        working-directory: cuda
+        run: |
+          make NVCC="lanewise cuda"
+          lanewise run ./app --check all --junit findings.xml
       - name: Certify the plugin
         if: ${{ !cancelled() }}
         run: LANEWISE_LLDB=~/.cache/lanewise/debuggers/bin/lldb-24 lanewise certify lanewise.yaml --report report
@@ -34,7 +40,11 @@ jobs:
         if: ${{ !cancelled() }}
         uses: mikepenz/action-junit-report@v5
         with:
-          report_paths: "{lit.xml,report/junit.xml}"
+          report_paths: |
+            lit.xml
+            cuda/findings.xml
+            report/junit.xml
+          require_tests: true
       - name: Keep the full report
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
