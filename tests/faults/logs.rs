@@ -17,7 +17,7 @@ use crate::{FAULTS, LANEWISE};
 /// The tests try these, which make no debugger wait. `scripts/check-lint` tries each fault of an `ALWAYS` clause with each client.
 pub(crate) const SAMPLE: [(&str, Client); 3] = [
     ("always::description-loses-its-last-tag", Client::Gdb(Gdb::V18)),
-    ("always::write-is-confirmed-twice", Client::Lldb(Lldb::V23)),
+    ("always::write-is-confirmed-twice", Client::Lldb(Lldb::V24)),
     ("always::ok-is-in-lower-case", Client::Gdb(Gdb::V13)),
 ];
 
