@@ -1,7 +1,9 @@
 //! Rules, transcripts, packet logs and reports.
 
+mod clients;
 mod format;
 mod lint;
+mod pastes;
 mod peers;
 mod replay;
 mod report;

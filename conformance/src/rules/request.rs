@@ -94,6 +94,15 @@ impl Request {
         matches!(self.kind, Kind::Resume { .. })
     }
 
+    /// Whether a client waits for its reply, and for no longer than its timeout.
+    pub(crate) fn needs_prompt_reply(&self) -> bool {
+        !self.is_resume() && !matches!(&*self.name, "" | "k" | "R" | "r" | "F" | "vCont")
+    }
+
+    pub(crate) fn is_stop_query(&self) -> bool {
+        matches!(self.kind, Kind::StopQuery { .. })
+    }
+
     /// Whether `payload` is something that may come any number of times before the reply.
     pub(crate) fn is_interim(&self, payload: &[u8]) -> bool {
         let output = payload.starts_with(b"O") && payload != b"OK";

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::fd::AsFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -13,9 +14,9 @@ use miette::IntoDiagnostic;
 use super::existing::Existing;
 use super::stub::{Client, lone_kernel};
 use super::{hosted, program, script};
-use crate::commands::Outcome;
 use crate::commands::device::options::{DeviceArgs, KernelArgs};
 use crate::commands::device::{cc, cuda};
+use crate::commands::{Outcome, cleanup};
 
 /// Debug a host program and its kernels, or one kernel by itself, in LLDB.
 ///
@@ -57,6 +58,7 @@ impl Debug {
             return self.serve(code_object);
         }
         let lanewise = env::current_exe().into_diagnostic()?;
+        cleanup::gather_temporary_folders();
         let files = lanewise_runtime::unpack().into_diagnostic()?;
         if self.launch.kernel.is_none() && cuda::is_source(&self.program) {
             self.program = cuda::build_program(&self.program, &["-g", "-G"], files.path())?;
@@ -82,6 +84,7 @@ impl Debug {
     fn code_object(&self, scratch: &Path) -> miette::Result<PathBuf> {
         let mut path = self.program.clone();
         if let Some(name) = path.file_name().filter(|_| cuda::is_source(&path)) {
+            self.launch.protect(&self.program)?;
             path = scratch.join(name).with_extension("elf");
             cc::report(compile_kernel(&self.program, &path, &Options::with_flags(["-O0", "-g"])))?;
         }
@@ -101,6 +104,13 @@ impl Debug {
             .into_diagnostic()?;
         Ok(Outcome::Success)
     }
+}
+
+/// The command that loads the script. LLDB's quotes are a shell's.
+fn import_command(script: &Path) -> OsString {
+    let pieces = script.as_os_str().as_bytes().split(|&byte| byte == b'\'');
+    let quoted = Vec::from_iter(pieces).join(&br#"'"'"'"#[..]);
+    OsString::from_vec([b"command script import '", &quoted[..], b"'"].concat())
 }
 
 /// This command line with `--serve` added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.

@@ -10,7 +10,7 @@ use lanewise_runtime::{
 use miette::IntoDiagnostic;
 
 use super::cc::report;
-use crate::commands::{Outcome, say};
+use crate::commands::{Outcome, cleanup, say};
 
 /// Build a CUDA program, as nvcc does. A link to lanewise that is named nvcc does the same.
 ///
@@ -25,6 +25,7 @@ pub(crate) struct Cuda {
 
 impl Cuda {
     pub(super) fn run(self) -> miette::Result<Outcome> {
+        cleanup::gather_temporary_folders();
         let lanewise = env::current_exe().into_diagnostic()?;
         match &self.arguments[..] {
             [flag, folder] if flag == "--install" => {
