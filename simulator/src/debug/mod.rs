@@ -17,6 +17,6 @@ mod watchpoint;
 pub(crate) use change::{ByteLocation, Change};
 pub use motion::{Motion, Stop, StopReason};
 pub use points::Filter;
-pub(crate) use points::Points;
+pub(crate) use points::{OwnedWatchpoint, Points};
 pub(crate) use session::{Debugger, Session};
 pub use watchpoint::{Watch, Watchpoint};

@@ -17,6 +17,10 @@ pub enum Motion {
     Only(Lanes),
     /// Goes back to just before this lane's previous instruction. A step undoes that exactly.
     StepBack(LaneId),
+    /// Like [`StepBack`](Self::StepBack), passing over the functions that the lane has called.
+    StepBackOver(LaneId),
+    /// Goes back to just before the call that led this lane into its function.
+    StepBackOut(LaneId),
     /// Goes back to the previous breakpoint, or to just before the previous watched access.
     ContinueBack,
 }
@@ -39,6 +43,9 @@ pub enum StopReason {
     Launch,
     /// The lanes are about to execute an instruction with a breakpoint.
     Breakpoint,
+    /// The lanes are at a breakpoint that has a condition, and the motion is not over.
+    /// Say in which of them it holds with [`Device::decide`](crate::Device::decide), and run on.
+    Condition,
     /// A step, forwards or back, is complete.
     Step,
     /// The lanes have made a watched access; or going backwards, are about to.

@@ -1,6 +1,6 @@
 //! Breakpoints and watchpoints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::{Stop, StopReason, Watch, Watchpoint};
@@ -55,19 +55,31 @@ impl Watchpoint {
     }
 }
 
+/// A watchpoint, and whose memory it was set on. Later blocks and kernels use the same addresses for their own.
+#[derive(Debug)]
+pub(crate) struct OwnedWatchpoint {
+    pub(crate) watchpoint: Watchpoint,
+    /// The launch's serial number, for shared and private memory.
+    pub(crate) launch: Option<u64>,
+    /// The block, for private memory.
+    pub(crate) block: Option<u64>,
+}
+
 /// Where the debugger wants to stop. These outlive kernels.
 #[derive(Debug, Default)]
 pub(crate) struct Points {
     pub(crate) on_launch: bool,
     pub(crate) breakpoints: BTreeMap<u32, Option<Filter>>,
-    pub(crate) watchpoints: Vec<Watchpoint>,
+    /// The addresses at which a breakpoint has a condition.
+    pub(crate) conditional: BTreeSet<u32>,
+    pub(crate) watchpoints: Vec<OwnedWatchpoint>,
     /// The only block in which shared watchpoints fire.
     pub(crate) shared_block: Option<u64>,
 }
 
 impl Points {
     pub(super) fn add_interest(&self, interest: &mut Interest, kernel: &Kernel) {
-        for watchpoint in &self.watchpoints {
+        for OwnedWatchpoint { watchpoint, .. } in &self.watchpoints {
             let space = match watchpoint.address.0 {
                 PRIVATE_BASE.. => Space::Private,
                 address if kernel.shared.contains(&address) => Space::Shared,
@@ -89,12 +101,21 @@ impl Points {
         (!mask.is_empty()).then(|| Stop { lanes: lanes.with(mask), reason: StopReason::Breakpoint })
     }
 
-    pub(super) fn watchpoint_hit(&self, access: &Access, among: LaneMask) -> Option<Stop> {
+    pub(super) fn watchpoint_hit(
+        &self,
+        access: &Access,
+        among: LaneMask,
+        kernel: &Kernel,
+    ) -> Option<Stop> {
         if access.space == Space::Shared
             && self.shared_block.is_some_and(|block| block != access.lanes.block)
         {
             return None;
         }
-        self.watchpoints.iter().find_map(|watchpoint| watchpoint.hit(access, among))
+        let applies = |it: &&OwnedWatchpoint| {
+            it.launch.is_none_or(|launch| launch == kernel.info.serial)
+                && it.block.is_none_or(|block| block == access.lanes.block)
+        };
+        self.watchpoints.iter().filter(applies).find_map(|it| it.watchpoint.hit(access, among))
     }
 }

@@ -1,7 +1,7 @@
 //! What a debugged kernel is watched for.
 
 use super::history::History;
-use super::{Points, Stop};
+use super::{Points, Stop, StopReason};
 use crate::check::Checkers;
 use crate::observer::{Access, Event, Instruction, Interest, Observer, Verdict};
 use crate::state::{Machine, Warp};
@@ -15,6 +15,10 @@ impl Passes {
     pub(super) fn grant(&mut self, lanes: Lanes, pc: u32) {
         self.0.retain(|(other, _)| other.common(lanes).is_empty());
         self.0.push((lanes, pc));
+    }
+
+    pub(super) fn revoke(&mut self, pc: u32) {
+        self.0.retain(|&(_, at)| at != pc);
     }
 
     pub(super) fn clear(&mut self) {
@@ -36,6 +40,8 @@ pub(super) struct Probes<'a> {
     pub(super) checkers: &'a mut Checkers,
     pub(super) history: &'a mut History,
     pub(super) passes: &'a mut Passes,
+    /// The lanes in which the condition holds, at the breakpoint that is met next.
+    pub(super) decision: &'a mut Option<Lanes>,
     /// The checkers have already seen what is replayed.
     pub(super) is_live: bool,
     /// The only lanes for which breakpoints and watchpoints count.
@@ -64,7 +70,9 @@ impl Observer for Probes<'_> {
         if access.space == Space::Global && access.operation.writes() {
             self.history.save_all(self.machine.memory, access.addresses, access.lanes.mask);
         }
-        let Some(hit) = self.points.watchpoint_hit(access, self.counted(access.lanes)) else {
+        let Some(hit) =
+            self.points.watchpoint_hit(access, self.counted(access.lanes), self.machine.kernel)
+        else {
             return Verdict::Proceed;
         };
         self.hit = Some(hit);
@@ -96,11 +104,18 @@ impl Observer for Probes<'_> {
     }
 
     fn breakpoint(&mut self, pc: u32, lanes: Lanes) -> bool {
+        let is_own = |it: &Lanes| (it.block, it.warp) == (lanes.block, lanes.warp);
+        let decision = self.decision.take().filter(is_own).map(|it| it.mask);
         if self.passes.take(lanes, pc) {
             return false;
         }
-        self.hit =
-            self.points.breakpoint_hit(pc, lanes.with(self.counted(lanes)), self.machine.kernel);
+        let counted = self.counted(lanes) & decision.unwrap_or(LaneMask::ALL);
+        self.hit = self.points.breakpoint_hit(pc, lanes.with(counted), self.machine.kernel);
+        if let (Some(hit), None) = (&mut self.hit, decision)
+            && self.points.conditional.contains(&pc)
+        {
+            hit.reason = StopReason::Condition;
+        }
         self.hit.is_some()
     }
 }

@@ -8,6 +8,8 @@ use crate::{LaneId, LaneMask, Lanes};
 pub(super) struct Search {
     /// The lane whose previous instruction is sought, or `None` for the previous breakpoint or watchpoint.
     lane: Option<LaneId>,
+    /// The instruction that is sought is fewer calls deep than this.
+    depth_limit: u32,
     origin: u64,
     /// The stretch that is being replayed. Once the destination is known, it ends there.
     start: u64,
@@ -20,14 +22,23 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub(super) fn new(kernel: &mut Replay, lane: Option<LaneId>) -> Self {
+    pub(super) fn new(kernel: &mut Replay, lane: Option<LaneId>, depth_limit: u32) -> Self {
         if kernel.is_live() {
             // Coming forwards again then restores even whether the next warp had been chosen.
             kernel.change(Change::Nothing);
         }
         let now = kernel.now();
         let is_earliest = now == kernel.probes.history.start();
-        Self { lane, origin: now, start: now, end: now, is_earliest, found: None, landing: None }
+        Self {
+            lane,
+            depth_limit,
+            origin: now,
+            start: now,
+            end: now,
+            is_earliest,
+            found: None,
+            landing: None,
+        }
     }
 
     pub(super) fn run(
@@ -41,7 +52,9 @@ impl Search {
                 if budget == 0 {
                     return Ok(None);
                 }
-                self.replay(kernel, budget.min(self.end - now))?;
+                if let Some(question) = self.replay(kernel, budget.min(self.end - now))? {
+                    return Ok(Some(question));
+                }
                 budget -= kernel.now() - now;
             } else if let Some(stop) = self.landing.take() {
                 return Ok(Some(land(kernel, stop)));
@@ -75,7 +88,8 @@ impl Search {
         }
     }
 
-    fn replay(&mut self, kernel: &mut Replay, mut budget: u64) -> Result<(), Stall> {
+    /// Returns a stop only if a breakpoint's condition must be decided first.
+    fn replay(&mut self, kernel: &mut Replay, mut budget: u64) -> Result<Option<Stop>, Stall> {
         let next = kernel.prepare()?;
         let is_looking = self.landing.is_none();
         kernel.probes.only =
@@ -85,12 +99,16 @@ impl Search {
             .filter(|lane| is_looking && (lane.block, lane.warp()) == (next.block, next.warp))
         {
             budget = 1;
-            if next.mask.contains(lane.lane()) {
+            let depth = kernel.core.warp(next).map_or(0, |(_, warp)| warp.flow.active.depth);
+            if next.mask.contains(lane.lane()) && depth < self.depth_limit {
                 self.found =
                     Some((kernel.now(), Stop { lanes: lane.into(), reason: StopReason::Step }));
             }
         }
         match (kernel.advance(budget), kernel.probes.hit.take()) {
+            (Err(Stall::Observer), Some(stop)) if stop.reason == StopReason::Condition => {
+                return Ok(Some(stop));
+            }
             (Err(Stall::Observer), Some(stop)) if stop.reason == StopReason::Breakpoint => {
                 let (_, warp) = kernel.core.warp(stop.lanes).expect("the warp has just stopped");
                 kernel.probes.passes.grant(stop.lanes, warp.flow.active.pc);
@@ -99,7 +117,7 @@ impl Search {
             (Err(Stall::Observer), Some(stop)) => self.found = Some((kernel.now() - 1, stop)),
             (result, _) => result?,
         }
-        Ok(())
+        Ok(None)
     }
 }
 

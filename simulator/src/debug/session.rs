@@ -12,7 +12,7 @@ use crate::check::Checkers;
 use crate::row::Row;
 use crate::schedule::{Core, Stall};
 use crate::state::{Machine, Warp};
-use crate::{LaneMask, Lanes};
+use crate::{LaneId, LaneMask, Lanes};
 
 /// How many resumptions are remembered, to notice a warp that is being stepped round a spin loop.
 const RESUMPTIONS: usize = 64;
@@ -37,6 +37,7 @@ enum Plan {
 pub(crate) struct Debugger {
     history: History,
     passes: Passes,
+    decision: Option<Lanes>,
     intent: Intent,
 }
 
@@ -51,11 +52,21 @@ struct Intent {
 impl Debugger {
     pub(crate) fn new(core: &Core, machine: Machine) -> Self {
         let intent = Intent { plan: Plan::Continue, last_stop: None, resumptions: VecDeque::new() };
-        Self { history: History::new(core, machine), passes: Passes::default(), intent }
+        Self {
+            history: History::new(core, machine),
+            passes: Passes::default(),
+            decision: None,
+            intent,
+        }
     }
 
     pub(crate) fn resume(&mut self, motion: Motion) {
-        self.intent.plan = Plan::Asked(motion);
+        (self.intent.plan, self.decision) = (Plan::Asked(motion), None);
+    }
+
+    /// Answers a stop for [`StopReason::Condition`].
+    pub(crate) fn decide(&mut self, holds_in: Lanes) {
+        self.decision = Some(holds_in);
     }
 
     pub(crate) fn stopped(&mut self, lanes: Lanes) {
@@ -66,6 +77,11 @@ impl Debugger {
     /// Lets the lanes go past the breakpoint at `pc` once.
     pub(crate) fn pass(&mut self, lanes: Lanes, pc: u32) {
         self.passes.grant(lanes, pc);
+    }
+
+    /// The breakpoint at `pc` has gone, so a pass for it would be used on a later one.
+    pub(crate) fn revoke_passes(&mut self, pc: u32) {
+        self.passes.revoke(pc);
     }
 }
 
@@ -84,10 +100,19 @@ impl<'a> Session<'a> {
         checkers: &'a mut Checkers,
         output: &'a mut Vec<u8>,
     ) -> Self {
-        let Debugger { history, passes, intent } = debugger;
+        let Debugger { history, passes, decision, intent } = debugger;
         let is_live = !history.is_past(core.counts.warp_instructions);
-        let probes =
-            Probes { machine, points, checkers, history, passes, is_live, only: None, hit: None };
+        let probes = Probes {
+            machine,
+            points,
+            checkers,
+            history,
+            passes,
+            decision,
+            is_live,
+            only: None,
+            hit: None,
+        };
         Self { replay: Replay { core, machine, probes, output }, intent }
     }
 
@@ -153,11 +178,19 @@ impl<'a> Session<'a> {
                     }),
                 )
             }
-            Motion::StepBack(lane) => {
-                Plan::Search(Search::new(&mut self.replay, Some(lane)).into())
-            }
-            Motion::ContinueBack => Plan::Search(Search::new(&mut self.replay, None).into()),
+            Motion::StepBack(lane) => self.search(Some(lane), u32::MAX),
+            Motion::StepBackOver(lane) => self.search(Some(lane), self.depth(lane) + 1),
+            Motion::StepBackOut(lane) => self.search(Some(lane), self.depth(lane)),
+            Motion::ContinueBack => self.search(None, u32::MAX),
         }
+    }
+
+    fn search(&mut self, lane: Option<LaneId>, depth_limit: u32) -> Plan {
+        Plan::Search(Search::new(&mut self.replay, lane, depth_limit).into())
+    }
+
+    fn depth(&self, lane: LaneId) -> u32 {
+        self.replay.core.warp(lane.into()).map_or(0, |(_, warp)| warp.flow.depth(lane.lane()))
     }
 
     /// Gives the turn to the warp that the debugger is looking at, unless that would starve what it waits for.

@@ -72,7 +72,9 @@ impl Device {
             }),
         };
         let Some(stop) = stop else { return Status::Busy };
-        execution.debugger.iter_mut().for_each(|debugger| debugger.stopped(stop.lanes));
+        if stop.reason != StopReason::Condition {
+            execution.debugger.iter_mut().for_each(|debugger| debugger.stopped(stop.lanes));
+        }
         Status::Stopped(stop)
     }
 

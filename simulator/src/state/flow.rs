@@ -220,15 +220,22 @@ impl Flow {
 
     /// A lane's state and pc.
     pub(crate) fn lane(&self, lane: u32) -> (LaneState, u32) {
+        let exited = (LaneState::Exited, self.exit_pcs[lane as usize]);
+        self.group_of(lane).map_or(exited, |(state, group)| (state, group.pc))
+    }
+
+    /// How many of a lane's calls have not returned.
+    pub(crate) fn depth(&self, lane: u32) -> u32 {
+        self.group_of(lane).map_or(0, |(_, group)| group.depth)
+    }
+
+    fn group_of(&self, lane: u32) -> Option<(LaneState, Group)> {
         let queued = self.parked.iter().chain(&self.yielded);
         std::iter::once((LaneState::Active, self.active))
             .chain(queued.map(|parked| (LaneState::Diverged, parked.group)))
             .chain(self.at_barrier.iter().map(|waiting| (LaneState::AtBarrier, waiting.group)))
             .chain(self.at_sync.iter().map(|waiting| (LaneState::AtWarpSync, waiting.group)))
             .find(|(_, group)| group.lanes.contains(lane))
-            .map_or((LaneState::Exited, self.exit_pcs[lane as usize]), |(state, group)| {
-                (state, group.pc)
-            })
     }
 
     /// Moves a lane that is active or diverged.
