@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use lanewise_plugin::process::Result;
 use lanewise_simulator::{Device, Filter, FlatAddress, Lanes, Motion};
 
+use crate::conditions::Conditions;
 use crate::step_off::{Step, StepOff};
 
 #[derive(Debug, Default)]
@@ -12,6 +13,9 @@ pub(crate) struct Breakpoints {
     addresses: BTreeSet<u32>,
     /// The lanes that may hit them, or `None` for all.
     filter: Option<Filter>,
+    pub(crate) conditions: Conditions,
+    /// Whether the device stops when its modules change, so that a script can set the conditions in them.
+    pub(crate) on_load: bool,
     /// `Some` to stop when a kernel of that name starts, or any kernel if the name is empty.
     on_launch: Option<String>,
     /// The latest hit, until the debugger has stepped off it.
@@ -45,11 +49,12 @@ impl Breakpoints {
         self.on_launch.as_ref().is_some_and(|name| name.is_empty() || name == kernel)
     }
 
-    /// Gives each breakpoint the filter that suits a motion.
-    /// A debugger steps a lane by breakpoints of its own, which the user's filter must not hide.
+    /// Gives each breakpoint the filter and the condition that suit a motion.
+    /// A debugger steps a lane by breakpoints of its own, which neither of them must hide.
     pub(crate) fn arm(&self, device: &mut Device, motion: Motion) {
         let everything_runs = matches!(motion, Motion::Continue | Motion::ContinueBack);
         let filter = self.filter.as_ref().filter(|_| everything_runs);
+        device.set_conditional(self.conditions.addresses().filter(|_| everything_runs));
         for &address in &self.addresses {
             // One whose module has gone is refused, and matters no more.
             _ = device.insert_breakpoint(FlatAddress(address), filter.cloned());

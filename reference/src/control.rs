@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::mem;
 use std::os::fd::BorrowedFd;
+use std::time::{Duration, Instant};
 
 use lanewise_plugin::process::{Access, Exit, Progress, Result, Resume, StopReason};
 use lanewise_simulator::{
@@ -19,6 +20,10 @@ use crate::stop::{DeviceStop, explained, reported};
 use crate::supervisor::{Supervisor, Unsupervised};
 use crate::view::View;
 use crate::workload::{Turn, Workload};
+
+const SLICE_TIME: Duration = Duration::from_millis(5);
+/// The stop that `break load` asks for. The LLDB script knows it by this text.
+const MODULES_CHANGED: &str = "the modules have changed";
 
 /// ```text
 ///           resume     RunningAll     a stop, or an interrupt              advance
@@ -157,6 +162,9 @@ impl Control {
             match (turn, &self.state) {
                 (Turn::Quiet, _) if view.device.is_idle() => return Ok(Progress::Waiting),
                 (Turn::ModulesChanged, State::RunningAll) => {
+                    // Another module may come to have their addresses.
+                    self.breakpoints.conditions.clear();
+                    self.hold = self.breakpoints.on_load.then(|| MODULES_CHANGED.into());
                     self.stop_at_once(view, StopReason::Libraries)
                 }
                 (Turn::Failed, _) | (Turn::Over, State::Detached { failed: true }) => {
@@ -174,7 +182,7 @@ impl Control {
                 self.enter(State::Exited(Exit::Status(1)));
                 return Ok(Progress::Exited(Exit::Status(1)));
             };
-            match (view.device.run(budget), &self.state) {
+            match (self.run_slice(view, budget), &self.state) {
                 (Status::Finished(stats), State::Detached { .. }) => {
                     self.supervisor.finished(&mut view.device, &stats)
                 }
@@ -200,6 +208,22 @@ impl Control {
                 Progress::Busy
             }
         })
+    }
+
+    /// Runs the device for a few milliseconds, and decides the conditions that it meets.
+    fn run_slice(&self, view: &mut View, budget: u64) -> Status {
+        let started = Instant::now();
+        loop {
+            match view.device.run(budget) {
+                Status::Stopped(Stop { lanes, reason: Cause::Condition, .. }) => {
+                    view.device.decide(self.breakpoints.conditions.select(view, lanes))
+                }
+                status => return status,
+            }
+            if started.elapsed() > SLICE_TIME {
+                return Status::Busy;
+            }
+        }
     }
 
     fn enter(&mut self, state: State) {
@@ -292,6 +316,10 @@ impl Control {
 
     /// Turns a stop of the simulator's into one for the debugger, unless the device should run on.
     fn take_stop(&mut self, view: &mut View, Stop { lanes, reason, .. }: Stop) -> Result<()> {
+        let report = match &reason {
+            Cause::Fault(report) | Cause::Finding(report) => Some(report.kind),
+            _ => None,
+        };
         let reason = match reason {
             // Every lane that hit must say so, or the debugger never evaluates a condition on it.
             Cause::Breakpoint => {
@@ -326,7 +354,7 @@ impl Control {
             Cause::HistoryStart => StopReason::HistoryStart,
             _ => explained("the lane has exited"),
         };
-        self.stop_with(DeviceStop::of_lane(lanes.iter().next(), reason));
+        self.stop_with(DeviceStop { report, ..DeviceStop::of_lane(lanes.iter().next(), reason) });
         Ok(())
     }
 

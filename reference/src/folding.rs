@@ -65,6 +65,30 @@ pub(crate) fn table<const N: usize>(
     rows.iter().map(line).collect()
 }
 
+/// A table of each thread's value. Threads with equal values share a row.
+/// If that still leaves many rows, neighbours' values stand side by side instead.
+pub(crate) fn across_lanes(shape: Dim3, heading: &str, values: &[(u64, String)]) -> String {
+    const FEW_ROWS: usize = 8;
+    const ROW_WIDTH: usize = 80;
+    let alike = grouped(values.iter().map(|(thread, value)| (value, *thread)));
+    let width = values.iter().map(|(_, value)| value.chars().count()).max().unwrap_or(0);
+    let in_a_row = [8, 4, 2].into_iter().find(|&count| count as usize * (width + 2) <= ROW_WIDTH);
+    let rows: Vec<_> = match in_a_row.filter(|_| alike.len() > FEW_ROWS) {
+        Some(count) => {
+            let row = |lanes: &[(u64, String)]| {
+                let cells = lanes.iter().map(|(_, value)| format!("{value:>width$}"));
+                [coordinates(shape, lanes.iter().map(|it| it.0)), Vec::from_iter(cells).join("  ")]
+            };
+            values.chunk_by(|a, b| a.0 / count == b.0 / count).map(row).collect()
+        }
+        None => alike
+            .into_iter()
+            .map(|(value, threads)| [coordinates(shape, threads), value.clone()])
+            .collect(),
+    };
+    table(["threads", heading], rows)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

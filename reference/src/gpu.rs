@@ -15,7 +15,7 @@ use lanewise_simulator::{Checks, Config, Device, FlatAddress, Module};
 
 use crate::control::Control;
 use crate::host_calls::HostCalls;
-use crate::host_link::{Doorway, HostLink};
+use crate::host_link::{self, Doorway, HostLink};
 use crate::memory;
 use crate::registers::{self, Source, Width};
 use crate::service::Service;
@@ -37,6 +37,14 @@ impl Gpu {
             Service::new(HostLink::over(stream)?, HostCalls::new(None)),
             Width::Bits32,
         )
+    }
+
+    /// Like [`hosted`](Self::hosted), for a debugger, which must be told the device's width at the start.
+    /// It waits for the program's greeting, which names that.
+    pub fn for_caller(stream: UnixStream, config: Config) -> Result<Self> {
+        let width = Width::new(host_link::asks_for_64_bits(&stream)?);
+        let service = Service::new(HostLink::over(stream)?, HostCalls::new(Some(width)));
+        Self::new(Device::new(config), service, width)
     }
 
     /// A device that runs the kernel which is queued on it, and then exits.

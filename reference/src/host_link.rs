@@ -12,7 +12,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use lanewise_simulator::{
     Annotation, Arg, Dim3, FlatAddress, Launch, ModuleId, Report, ReportKind,
 };
+use nix::sys::socket::{MsgFlags, recv};
 use tempfile::TempDir;
 
 pub(crate) const VERSION: u32 = 2;
@@ -344,6 +345,15 @@ impl HostLink {
             Self::Closed => None,
         }
     }
+}
+
+/// Waits for a program's greeting, and leaves it to be read.
+pub(crate) fn asks_for_64_bits(stream: &UnixStream) -> io::Result<bool> {
+    let mut header = [0; HEADER];
+    recv(stream.as_raw_fd(), &mut header, MsgFlags::MSG_PEEK)?;
+    let header = words(&header);
+    let greeting = Call::parse([header[0], header[1], header[2]], &[]);
+    Ok(matches!(greeting, Some(Call::Hello { is_64_bit: true, .. })))
 }
 
 /// Reads until `inbox` holds `length` bytes. What has arrived stays there when the rest would block.

@@ -6,6 +6,7 @@
 
 mod abilities;
 mod breakpoints;
+mod conditions;
 mod control;
 mod coordinates;
 mod expression;
@@ -13,6 +14,7 @@ mod folding;
 mod gpu;
 mod host_calls;
 mod host_link;
+mod lines;
 mod memory;
 mod monitor;
 mod numbering;

@@ -13,7 +13,7 @@ const FLOAT_NAMES: [&str; 32] = [
     "fa3", "fa4", "fa5", "fa6", "fa7", "fs2", "fs3", "fs4", "fs5", "fs6", "fs7", "fs8", "fs9",
     "fs10", "fs11", "ft8", "ft9", "ft10", "ft11",
 ];
-const COORDINATE_NAMES: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
+pub(crate) const COORDINATE_NAMES: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
 
 /// The ABI gives the pc no DWARF number; this is LLDB's own. Told of it, LLDB unwinds the innermost frame
 /// by the compiler's call frame information, and not by emulation, which release 22 gets wrong.

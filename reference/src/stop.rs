@@ -12,6 +12,8 @@ pub(crate) struct DeviceStop {
     /// The lanes that have the reason.
     pub(crate) lanes: Vec<Lanes>,
     pub(crate) reason: StopReason,
+    /// What went wrong, if this is a fault or a finding.
+    pub(crate) report: Option<ReportKind>,
 }
 
 impl DeviceStop {
@@ -25,7 +27,12 @@ impl DeviceStop {
     }
 
     pub(crate) fn of(lanes: Vec<Lanes>, reason: StopReason) -> Self {
-        Self { focus: lanes.first().and_then(|lanes| lanes.iter().next()), lanes, reason }
+        Self {
+            focus: lanes.first().and_then(|lanes| lanes.iter().next()),
+            lanes,
+            reason,
+            report: None,
+        }
     }
 
     pub(crate) fn reason_of(&self, lane: LaneId) -> Option<StopReason> {

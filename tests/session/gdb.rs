@@ -119,6 +119,24 @@ fn monitor_print_reads_structures_and_registers_across_the_warp() {
 }
 
 #[test]
+fn until_and_advance_work_in_a_frame_with_no_caller() {
+    check_session(
+        &Project::programs(&["kernels.cu"]),
+        "kernels.elf --kernel tight --block 4 --arg out:values.bin:16",
+        "(gdb) tbreak kernels.cu:64
+        (gdb) continue
+        (gdb) advance 65
+        65 values[threadIdx.x] += 1;
+        (gdb) until 66
+        66 }
+        (gdb) print values[3]
+        $1 = 3
+        (gdb) continue
+        [Inferior 1 (process 1) exited normally]",
+    );
+}
+
+#[test]
 fn a_fault_is_explained() {
     check_session(
         &Project::programs(&["kernels.cu"]),

@@ -5,6 +5,7 @@ use std::fs;
 use lanewise_testkit::{Lldb, run};
 use rstest::rstest;
 
+use crate::conditions::MIXED;
 use crate::support::{Project, SPACES, assert_shows};
 
 #[test]
@@ -68,6 +69,45 @@ fn a_step_follows_its_lane_over_a_barrier_and_through_a_branch(
         (coordinates) (x = 1, y = 0, z = 0)
         (lldb) gpu blocks
         2 of 2 blocks are resident.",
+    );
+}
+
+#[test]
+fn a_lane_runs_to_a_line_and_back_over_and_out_of_calls() {
+    Project::programs(&["conditions.cu"]).check_session(
+        Lldb::V23,
+        MIXED,
+        "(lldb) tbreak conditions.cu:23
+        (lldb) run
+        (lldb) gpu warp
+        0,2..30 diverged conditions.cu:25
+        * 1,3..31 active conditions.cu:23
+        (lldb) gpu print i % 3
+        0,3..30 0
+        1,4..31 1
+        (lldb) gpu print negative
+        8-15 -8 -9 -10 -11 -12 -13 -14 -15
+        (lldb) thread until 28
+        -> 28 values[3] = 7;
+        (lldb) p values[2]
+        (int) 3
+        (lldb) breakpoint set -f conditions.cu -l 22 -c 'i == 1' -o true
+        (lldb) reverse-continue
+        -> 22 if (threadIdx.x & 1)
+        (lldb) reverse-next
+        -> 21 values[0] = ...
+        (lldb) reverse-next
+        -> 20 Counter counter = {i};
+        (lldb) next
+        (lldb) step
+        -> 7 return count + limit + ::limit;
+        (lldb) reverse-finish
+        -> 21 values[0] = ...
+        (lldb) reverse-finish
+        ...stop reason = there is no call to go back to
+        (lldb) watchpoint set variable negative
+        (lldb) continue
+        Process ... exited with status = 0 ...",
     );
 }
 
@@ -159,7 +199,7 @@ fn a_filter_picks_lanes_and_a_write_reaches_the_result() {
         (lldb) run
         ...stop reason = launch of spaces, grid (2,1,1), block (64,1,1)
         (lldb) gpu kernels
-        spaces (2,1,1) (64,1,1) running
+        spaces (2,1,1) (64,1,1) stopped
         (lldb) continue
         Device stopped: spaces, block 1, threads 33-34
         (lldb) gpu write shared 120 i32 9000

@@ -1,6 +1,8 @@
 //! Whole debugging sessions on the simulated GPU, with real debuggers.
 
 mod ci;
+mod conditions;
+mod editing;
 mod gdb;
 mod interactive;
 mod lanes;

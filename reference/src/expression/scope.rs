@@ -14,14 +14,15 @@ pub(crate) struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    pub(super) fn read(self, address: u64, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; length];
-        if memory::peek(self.view, Some(self.lane.block), memory::narrow(address)?, &mut bytes)
-            == length
-        {
-            Ok(bytes)
-        } else {
-            Err(Error::BadAddress(address))
-        }
+    /// A little-endian number of up to eight bytes.
+    pub(super) fn read(self, address: u64, length: usize) -> Result<u64> {
+        let mut bytes = [0; 8];
+        let wanted = &mut bytes[..length.min(8)];
+        let read = memory::peek(self.view, Some(self.lane.block), memory::narrow(address)?, wanted);
+        if read == length { Ok(u64::from_le_bytes(bytes)) } else { Err(Error::BadAddress(address)) }
+    }
+
+    pub(super) fn register(self, number: usize) -> Result<u64> {
+        self.view.register(Some(self.lane), number)
     }
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use lanewise_plugin::process::{Error, Result};
 
-use super::value::Number;
+use super::number::{Number, Rank};
 
 /// This also bounds the depth of the tree.
 const MAX_LENGTH: usize = 512;
@@ -23,19 +23,35 @@ const LEVELS: [&[&str]; 10] = [
     &["*", "/", "%"],
 ];
 
+/// `Name` is how a variable or a `$register` is known: at first, by its spelling.
 #[derive(Debug)]
-pub(crate) enum Expression {
+pub(crate) enum Expression<Name = String> {
     Literal(Number),
-    Variable(String),
-    Register(String),
+    Name(Name),
     Member(Box<Self>, String),
     Index(Box<Self>, Box<Self>),
     Binary(Box<Self>, &'static str, Box<Self>),
 }
 
 impl Expression {
-    fn integer(value: i64) -> Box<Self> {
-        Box::new(Self::Literal(Number::Integer(value)))
+    fn integer(value: i128) -> Box<Self> {
+        Box::new(Self::Literal(Number::Integer(value, Rank::Int)))
+    }
+
+    pub(super) fn map_names<T>(
+        &self,
+        find: &mut impl FnMut(&str) -> Result<T>,
+    ) -> Result<Expression<T>> {
+        let mut map = |part: &Self| part.map_names(find).map(Box::new);
+        Ok(match self {
+            Self::Literal(number) => Expression::Literal(*number),
+            Self::Name(name) => Expression::Name(find(name)?),
+            Self::Member(whole, name) => Expression::Member(map(whole)?, name.clone()),
+            Self::Index(whole, index) => Expression::Index(map(whole)?, map(index)?),
+            Self::Binary(left, operator, right) => {
+                Expression::Binary(map(left)?, operator, map(right)?)
+            }
+        })
     }
 }
 
@@ -45,6 +61,9 @@ impl FromStr for Expression {
     fn from_str(text: &str) -> Result<Self> {
         if text.len() > MAX_LENGTH {
             return Err(Error::other(format!("an expression has at most {MAX_LENGTH} characters")));
+        }
+        if text.contains("--") || text.contains("++") {
+            return Err(Error::other("an expression cannot change a variable"));
         }
         let mut parser = Parser(text.trim_start());
         let expression = parser.binary(0)?;
@@ -77,7 +96,7 @@ impl<'a> Parser<'a> {
     }
 
     fn unary(&mut self) -> Result<Expression> {
-        for (prefix, left, operator) in [("-", 0, "-"), ("!", 0, "=="), ("~", -1, "^")] {
+        for (prefix, left, operator) in [("-", -1, "*"), ("!", 0, "=="), ("~", -1, "^")] {
             if self.eat(prefix) {
                 return Ok(Expression::Binary(
                     Expression::integer(left),
@@ -110,11 +129,16 @@ impl<'a> Parser<'a> {
         if self.eat("(") {
             self.closed_by(")")
         } else if self.eat("$") {
-            Ok(Expression::Register(self.word(false)?.into()))
+            Ok(Expression::Name(format!("${}", self.word(false)?)))
         } else if self.0.starts_with(|first: char| first.is_ascii_digit()) {
-            literal(self.word(true)?).map(Expression::Literal)
+            let word = self.word(true)?;
+            let number = literal(word).map(Expression::Literal);
+            number.ok_or_else(|| Error::other(format!("`{word}` is not a number")))
         } else {
-            Ok(Expression::Variable(self.word(false)?.into()))
+            Ok(match self.word(false)? {
+                word @ ("true" | "false") => Expression::Literal((word == "true").into()),
+                word => Expression::Name(word.into()),
+            })
         }
     }
 
@@ -147,17 +171,22 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn literal(word: &str) -> Result<Number> {
-    let integer = word
-        .strip_prefix("0x")
-        .map_or_else(|| word.parse(), |digits| i64::from_str_radix(digits, 16));
-    let float = || match word.strip_suffix('f') {
+fn literal(word: &str) -> Option<Number> {
+    let (digits, is_unsigned) =
+        word.strip_suffix(['u', 'U']).map_or((word, false), |it| (it, true));
+    let (digits, radix) = match digits.strip_prefix("0x") {
+        Some(digits) => (digits, 16),
+        None => (digits, if digits.starts_with('0') { 8 } else { 10 }),
+    };
+    if let Ok(value) = i128::from_str_radix(digits, radix) {
+        let may_be =
+            |rank: Rank| if rank.is_signed() { !is_unsigned } else { is_unsigned || radix != 10 };
+        let mut ranks = [Rank::Int, Rank::Unsigned, Rank::Long, Rank::UnsignedLong].into_iter();
+        let rank = ranks.find(|&rank| may_be(rank) && rank.wrap(value) == value)?;
+        return Some(Number::Integer(value, rank));
+    }
+    match word.contains(['.', 'e']).then(|| word.strip_suffix('f'))? {
         Some(single) => single.parse().ok().map(Number::Float),
         None => word.parse().ok().map(Number::Double),
-    };
-    integer
-        .ok()
-        .map(Number::Integer)
-        .or_else(float)
-        .ok_or_else(|| Error::other(format!("`{word}` is not a number")))
+    }
 }

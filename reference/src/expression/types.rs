@@ -57,6 +57,7 @@ impl<'a> Walk<'a, '_> {
 
     fn read(&mut self, entry: &Entry<'a>, depth: u32) -> Option<Type> {
         let size = number(entry, gimli::DW_AT_byte_size);
+        let pointer_size = self.unit.encoding().address_size.into();
         Some(match entry.tag() {
             gimli::DW_TAG_base_type => match entry.attr_value(gimli::DW_AT_encoding)? {
                 AttributeValue::Encoding(gimli::DW_ATE_float) => {
@@ -67,10 +68,12 @@ impl<'a> Walk<'a, '_> {
                 }
                 _ => Type::Unsigned(size?),
             },
-            gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => Type::Pointer(
-                self.type_of(entry, depth).into(),
-                self.unit.encoding().address_size.into(),
-            ),
+            gimli::DW_TAG_pointer_type => {
+                Type::Pointer(self.type_of(entry, depth).into(), pointer_size)
+            }
+            gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type => {
+                Type::Reference(self.type_of(entry, depth).into(), pointer_size)
+            }
             gimli::DW_TAG_array_type => {
                 let counts = children(self.unit, entry)?
                     .into_iter()

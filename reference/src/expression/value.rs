@@ -1,13 +1,18 @@
-//! Typed values, their parts, and arithmetic on them.
+//! Typed values, and their parts.
 
-use std::cmp::Ordering;
+use std::sync::Arc;
 
 use lanewise_plugin::process::{Error, Result};
 
 use super::Scope;
+use super::number::{Number, Rank};
 
 /// An array shows this many elements.
 const SHOWN: u32 = 8;
+
+pub(super) fn optimised_out() -> Error {
+    Error::other("optimised out")
+}
 
 /// Sizes are in bytes.
 #[derive(Clone, Debug)]
@@ -15,9 +20,10 @@ pub(super) enum Type {
     Signed(u32),
     Unsigned(u32),
     Float(u32),
-    Pointer(Box<Self>, u32),
-    Array(Box<Self>, u32),
-    Struct { size: u32, members: Vec<Member> },
+    Pointer(Arc<Self>, u32),
+    Reference(Arc<Self>, u32),
+    Array(Arc<Self>, u32),
+    Struct { size: u32, members: Arc<[Member]> },
     Opaque,
 }
 
@@ -35,6 +41,7 @@ impl Type {
             | Self::Unsigned(size)
             | Self::Float(size)
             | Self::Pointer(_, size)
+            | Self::Reference(_, size)
             | Self::Struct { size, .. } => *size,
             Self::Array(element, count) => element.size().saturating_mul(*count),
             Self::Opaque => 0,
@@ -77,13 +84,14 @@ impl Value {
     }
 
     pub(super) fn element(&self, scope: Scope, index: Number) -> Result<Self> {
-        let (Type::Array(element, _) | Type::Pointer(element, _), Number::Integer(index)) =
+        let (Type::Array(element, _) | Type::Pointer(element, _), Number::Integer(index, _)) =
             (&self.kind, index)
         else {
             return Err(Error::other(
                 "only an array or a pointer can be indexed, and only by an integer",
             ));
         };
+        let index = index as i64;
         let offset = (index as u32).wrapping_mul(element.size());
         Ok(match self.kind {
             Type::Array(..) => self.part(offset, element),
@@ -97,11 +105,17 @@ impl Value {
         })
     }
 
+    /// What a reference stands for. Any other value stands for itself.
+    pub(super) fn referent(self, scope: Scope) -> Result<Self> {
+        let Type::Reference(kind, _) = &self.kind else { return Ok(self) };
+        Ok(Self { kind: (**kind).clone(), place: Storage::Memory(self.bits(scope)?) })
+    }
+
     fn bits(&self, scope: Scope) -> Result<u64> {
         let size = self.kind.size().min(8) as usize;
         let bytes = match &self.place {
-            Storage::Memory(address) => scope.read(*address, size)?,
-            Storage::Bytes(bytes) => bytes.get(..size).ok_or(Error::other("optimised out"))?.into(),
+            Storage::Memory(address) => return scope.read(*address, size),
+            Storage::Bytes(bytes) => bytes.get(..size).ok_or_else(optimised_out)?,
         };
         Ok(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
     }
@@ -110,9 +124,17 @@ impl Value {
         match self.kind {
             Type::Signed(size @ 1..=8) => {
                 let spare = 64 - 8 * size;
-                Ok(Number::Integer((self.bits(scope)? << spare).cast_signed() >> spare))
+                let value = (self.bits(scope)? << spare).cast_signed() >> spare;
+                Ok(Number::Integer(value.into(), if size > 4 { Rank::Long } else { Rank::Int }))
             }
-            Type::Unsigned(_) => Ok(Number::Integer(self.bits(scope)?.cast_signed())),
+            Type::Unsigned(size @ 1..=8) => {
+                let rank = match size {
+                    ..4 => Rank::Int,
+                    4 => Rank::Unsigned,
+                    _ => Rank::UnsignedLong,
+                };
+                Ok(Number::Integer(self.bits(scope)?.into(), rank))
+            }
             Type::Float(4) => Ok(Number::Float(f32::from_bits(self.bits(scope)? as u32))),
             Type::Float(_) => Ok(Number::Double(f64::from_bits(self.bits(scope)?))),
             Type::Pointer(..) => Err(Error::other("a pointer takes no arithmetic here: index it")),
@@ -130,8 +152,7 @@ impl Value {
             Ok(format!("{{{}{}}}", shown.join(", "), if more { ", ..." } else { "" }))
         };
         match &self.kind {
-            Type::Pointer(..) => Ok(format!("{:#x}", self.bits(scope)?)),
-            Type::Unsigned(_) => Ok(self.bits(scope)?.to_string()),
+            Type::Pointer(..) | Type::Reference(..) => Ok(format!("{:#x}", self.bits(scope)?)),
             Type::Struct { members, .. } => {
                 list(members.iter().map(|it| self.part(it.offset, &it.kind)).collect(), false)
             }
@@ -140,7 +161,7 @@ impl Value {
                 list((0..SHOWN.min(*count)).map(part).collect(), *count > SHOWN)
             }
             _ => Ok(match self.number(scope)? {
-                Number::Integer(value) => value.to_string(),
+                Number::Integer(value, _) => value.to_string(),
                 Number::Float(value) => value.to_string(),
                 Number::Double(value) => value.to_string(),
             }),
@@ -148,76 +169,16 @@ impl Value {
     }
 }
 
-/// Arithmetic is on 64-bit integers, or as in C on the wider of the operands that are floats.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Number {
-    Integer(i64),
-    Float(f32),
-    Double(f64),
-}
-
 impl From<Number> for Value {
     fn from(number: Number) -> Self {
-        match number {
-            Number::Integer(value) => {
-                Self { kind: Type::Signed(8), place: Storage::Bytes(value.to_le_bytes().into()) }
+        let (kind, bits) = match number {
+            Number::Integer(value, rank) if rank.is_signed() => {
+                (Type::Signed(rank.bytes()), value as u64)
             }
-            Number::Float(value) => {
-                Self { kind: Type::Float(4), place: Storage::Bytes(value.to_le_bytes().into()) }
-            }
-            Number::Double(value) => {
-                Self { kind: Type::Float(8), place: Storage::Bytes(value.to_le_bytes().into()) }
-            }
-        }
-    }
-}
-
-impl Number {
-    fn real(self, is_double: bool) -> f64 {
-        match self {
-            Self::Integer(value) if is_double => value as f64,
-            Self::Integer(value) => (value as f32).into(),
-            Self::Float(value) => value.into(),
-            Self::Double(value) => value,
-        }
-    }
-
-    pub(super) fn apply(self, operator: &str, other: Self) -> Result<Self> {
-        let is_double = matches!((self, other), (Self::Double(_), _) | (_, Self::Double(_)));
-        let (x, y) = (self.real(is_double), other.real(is_double));
-        let real = |value| if is_double { Self::Double(value) } else { Self::Float(value as f32) };
-        let integers = if let (Self::Integer(a), Self::Integer(b)) = (self, other) {
-            Some((a, b))
-        } else {
-            None
+            Number::Integer(value, rank) => (Type::Unsigned(rank.bytes()), value as u64),
+            Number::Float(value) => (Type::Float(4), value.to_bits().into()),
+            Number::Double(value) => (Type::Float(8), value.to_bits()),
         };
-        let order = integers.map_or(x.partial_cmp(&y), |(a, b)| Some(a.cmp(&b)));
-        let truth = |holds: bool| Self::Integer(holds.into());
-        Ok(match (operator, integers) {
-            ("||", _) => truth(x != 0.0 || y != 0.0),
-            ("&&", _) => truth(x != 0.0 && y != 0.0),
-            ("==", _) => truth(order.is_some_and(Ordering::is_eq)),
-            ("!=", _) => truth(order.is_none_or(Ordering::is_ne)),
-            ("<", _) => truth(order.is_some_and(Ordering::is_lt)),
-            ("<=", _) => truth(order.is_some_and(Ordering::is_le)),
-            (">", _) => truth(order.is_some_and(Ordering::is_gt)),
-            (">=", _) => truth(order.is_some_and(Ordering::is_ge)),
-            ("/" | "%", Some((_, 0))) => return Err(Error::other("division by zero")),
-            ("+", Some((a, b))) => Self::Integer(a.wrapping_add(b)),
-            ("-", Some((a, b))) => Self::Integer(a.wrapping_sub(b)),
-            ("*", Some((a, b))) => Self::Integer(a.wrapping_mul(b)),
-            ("/", Some((a, b))) => Self::Integer(a.wrapping_div(b)),
-            ("%", Some((a, b))) => Self::Integer(a.wrapping_rem(b)),
-            ("&", Some((a, b))) => Self::Integer(a & b),
-            ("|", Some((a, b))) => Self::Integer(a | b),
-            ("^", Some((a, b))) => Self::Integer(a ^ b),
-            ("<<", Some((a, b))) => Self::Integer(a.wrapping_shl(b as u32)),
-            (">>", Some((a, b))) => Self::Integer(a.wrapping_shr(b as u32)),
-            ("+", None) => real(x + y),
-            ("-", None) => real(x - y),
-            ("*", None) => real(x * y),
-            ("/", None) => real(x / y),
-            _ => return Err(Error::other(format!("`{operator}` needs integers"))),
-        })
+        Self { kind, place: Storage::Bytes(bits.to_le_bytes().into()) }
     }
 }

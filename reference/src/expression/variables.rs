@@ -1,21 +1,32 @@
-//! Finds a variable by name where a lane stands, and works out where its value is.
+//! Finds a variable or a register by name, at one pc of the running kernel.
 
-use gimli::{AttributeValue, Dwarf, EvaluationResult, Expression, LittleEndian, Location, Piece};
+use gimli::{AttributeValue, Dwarf, Expression, LittleEndian, Operation};
 use goblin::elf::Elf;
-use lanewise_plugin::process::{Error, Result};
+use lanewise_plugin::process::{Encoding, Error, Result};
+use lanewise_simulator::FlatAddress;
 
-use super::Scope;
+use super::location::{Location, Program, lone_operation, register_number};
 use super::types::{Entry, Reader, Unit, follow, name, type_of};
-use super::value::{Storage, Value};
+use super::value::{Type, optimised_out};
+use crate::registers::COORDINATE_NAMES;
+use crate::view::View;
 
-const MAX_OPERATIONS: u32 = 1000;
+/// The unit of `runtime/device/coordinates.S`.
+const COORDINATES_UNIT: &[u8] = b"<coordinates>";
 
-fn optimised_out() -> Error {
-    Error::other("optimised out")
+#[derive(Debug)]
+pub(super) struct Variable {
+    pub(super) kind: Type,
+    pub(super) location: Location,
+    /// Whether C++ might take the name for a member, or for a variable of another namespace or frame.
+    pub(super) is_ambiguous: bool,
 }
 
-pub(super) fn find(scope: Scope, wanted: &str) -> Result<Value> {
-    let module = scope.view.device.module(scope.view.kernel()?.module)?;
+pub(super) fn find(view: &View, pc: FlatAddress, wanted: &str) -> Result<Variable> {
+    if let Some(name) = wanted.strip_prefix('$') {
+        return register(view, name);
+    }
+    let module = view.device.module(view.kernel()?.module)?;
     let elf = Elf::parse(module.elf()).map_err(Error::other)?;
     let section = |name| {
         let header = elf
@@ -27,58 +38,108 @@ pub(super) fn find(scope: Scope, wanted: &str) -> Result<Value> {
     let dwarf = Dwarf::load(|id| {
         gimli::Result::Ok(Reader::new(section(id.name()).unwrap_or_default(), LittleEndian))
     })?;
-    let pc = scope.view.device.lane(scope.lane)?.pc.0.wrapping_sub(module.slide()).into();
-    let mut headers = dwarf.units();
+    let (mut headers, mut units) = (dwarf.units(), Vec::new());
     while let Some(header) = headers.next()? {
-        let unit = dwarf.unit(header)?;
-        let mut frame =
-            Frame { scope, unit: unit.unit_ref(&dwarf), pc, slide: module.slide(), function: None };
-        if let Some(variable) = frame.innermost(wanted)? {
-            return Ok(Value {
-                kind: type_of(frame.unit, &frame.declaration(&variable)),
-                place: frame.place(&variable)?,
-            });
-        }
+        units.push(dwarf.unit(header)?);
     }
-    Err(Error::other(format!("no `{wanted}` here")))
+    let pc = pc.0.wrapping_sub(module.slide()).into();
+    let searches = units.iter().map(|unit| Search::run(unit.unit_ref(&dwarf), pc, wanted));
+    let mut searches = searches.collect::<Result<Vec<_>>>()?;
+    // The unit that holds the pc hides the others.
+    searches.sort_by_key(|search| search.function.is_none());
+    let found = searches.iter().find_map(|search| Some((search, search.deepest.as_ref()?)));
+    let (search, entry) = found.ok_or_else(|| Error::other(format!("no `{wanted}` here")))?;
+    let kind = type_of(search.unit, &search.declaration(entry));
+    if search.unit.name.is_some_and(|name| name.slice() == COORDINATES_UNIT)
+        && let Some(vector) = COORDINATE_NAMES.iter().position(|name| *name == wanted)
+    {
+        return Ok(Variable { kind, location: Location::Coordinates(vector), is_ambiguous: false });
+    }
+    let Search { is_inlined, is_member, .. } = searches[0];
+    let is_ambiguous = if search.is_local {
+        is_inlined && (is_member || search.matches > 1)
+    } else {
+        is_member || entry.depth() > 1
+    };
+    Ok(Variable { kind, location: search.location(view, entry, module.slide())?, is_ambiguous })
 }
 
-struct Frame<'a, 'u> {
-    scope: Scope<'u>,
+fn register(view: &View, name: &str) -> Result<Variable> {
+    let registers = &view.description().registers;
+    let number =
+        registers.iter().position(|it| it.name == name || it.alias.as_deref() == Some(name));
+    let number = number.ok_or_else(|| Error::other(format!("there is no register `{name}`")))?;
+    let size = registers[number].size as u32;
+    let is_float = registers[number].encoding == Encoding::Float;
+    let kind = if is_float { Type::Float(size) } else { Type::Unsigned(size) };
+    Ok(Variable { kind, location: Location::Register(number), is_ambiguous: false })
+}
+
+/// What one unit has under a name, in the scopes that hold the pc.
+struct Search<'a, 'u> {
     unit: Unit<'a, 'u>,
     /// As in the file.
     pc: u64,
-    slide: u32,
     function: Option<Entry<'a>>,
+    is_inlined: bool,
+    /// Whether there is a `this`.
+    is_member: bool,
+    matches: usize,
+    deepest: Option<Entry<'a>>,
+    /// Whether that one is inside the function.
+    is_local: bool,
 }
 
-impl<'a> Frame<'a, '_> {
-    /// The deepest variable of this name among the scopes that hold the pc.
-    fn innermost(&mut self, wanted: &str) -> Result<Option<Entry<'a>>> {
-        let (unit, mut found) = (self.unit, None::<Entry>);
+impl<'a, 'u> Search<'a, 'u> {
+    fn run(unit: Unit<'a, 'u>, pc: u64, wanted: &str) -> Result<Self> {
+        let mut search = Self {
+            unit,
+            pc,
+            function: None,
+            is_inlined: false,
+            is_member: false,
+            matches: 0,
+            deepest: None,
+            is_local: false,
+        };
         let mut cursor = unit.entries();
-        let mut skip_below = isize::MAX;
+        let (mut skip_below, mut function_depth) = (isize::MAX, None);
         while let Some(entry) = cursor.next_dfs()? {
             if entry.depth() > skip_below {
                 continue;
             }
             skip_below = isize::MAX;
+            function_depth = function_depth.filter(|&depth| entry.depth() > depth);
             match entry.tag() {
                 gimli::DW_TAG_compile_unit | gimli::DW_TAG_namespace => {}
                 gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => {
-                    let is_deeper =
-                        found.as_ref().is_none_or(|found| entry.depth() >= found.depth());
-                    if is_deeper && name(unit, &self.declaration(entry)).as_deref() == Some(wanted)
-                    {
-                        found = Some(entry.clone());
-                    }
+                    search.consider(entry, function_depth.is_some(), wanted)
                 }
-                _ if !self.holds_pc(entry)? => skip_below = entry.depth(),
-                gimli::DW_TAG_subprogram => self.function = Some(entry.clone()),
+                _ if !search.holds_pc(entry)? => skip_below = entry.depth(),
+                gimli::DW_TAG_subprogram => {
+                    (search.function, function_depth) = (Some(entry.clone()), Some(entry.depth()))
+                }
+                gimli::DW_TAG_inlined_subroutine => search.is_inlined = true,
                 _ => {}
             }
         }
-        Ok(found)
+        Ok(search)
+    }
+
+    fn consider(&mut self, variable: &Entry<'a>, is_local: bool, wanted: &str) {
+        let name = name(self.unit, &self.declaration(variable));
+        self.is_member |= name.as_deref() == Some("this");
+        if name.as_deref() != Some(wanted) || variable.has_attr(gimli::DW_AT_declaration) {
+            return;
+        }
+        self.matches += 1;
+        if self
+            .deepest
+            .as_ref()
+            .is_none_or(|it| (is_local, variable.depth()) >= (self.is_local, it.depth()))
+        {
+            (self.deepest, self.is_local) = (Some(variable.clone()), is_local);
+        }
     }
 
     /// An inlined function's variables keep their names and types elsewhere.
@@ -98,24 +159,28 @@ impl<'a> Frame<'a, '_> {
         Ok(false)
     }
 
-    fn place(&self, variable: &Entry<'a>) -> Result<Storage> {
+    fn location(&self, view: &View, variable: &Entry<'a>, slide: u32) -> Result<Location> {
         if let Some(constant) = variable.attr_value(gimli::DW_AT_const_value) {
             let bits = constant.udata_value().or(constant.sdata_value().map(i64::cast_unsigned));
-            return Ok(Storage::Bytes(bits.ok_or_else(optimised_out)?.to_le_bytes().into()));
+            return bits.map(Location::Constant).ok_or_else(optimised_out);
         }
-        let pieces =
-            self.evaluate(self.location(variable.attr_value(gimli::DW_AT_location))?, true)?;
-        if let [Piece { location: Location::Address { address }, size_in_bits: None, .. }] =
-            pieces[..]
-        {
-            return Ok(Storage::Memory(address));
-        }
-        Ok(Storage::Bytes(
-            pieces.iter().map(|piece| self.bytes(piece)).collect::<Result<Vec<_>>>()?.concat(),
-        ))
+        let operations =
+            self.expression_at_pc(variable.attr_value(gimli::DW_AT_location))?.0.to_vec();
+        let (encoding, frame_base) = (self.unit.encoding(), self.frame_base(view));
+        Location::new(view, Program { operations, encoding, frame_base, slide })
     }
 
-    fn location(
+    fn frame_base(&self, view: &View) -> Option<usize> {
+        let base = self
+            .expression_at_pc(self.function.as_ref()?.attr_value(gimli::DW_AT_frame_base))
+            .ok()?;
+        match lone_operation(base.0.slice(), self.unit.encoding())? {
+            Operation::Register { register } => register_number(view, register).ok(),
+            _ => None,
+        }
+    }
+
+    fn expression_at_pc(
         &self,
         attribute: Option<AttributeValue<Reader<'a>>>,
     ) -> Result<Expression<Reader<'a>>> {
@@ -130,68 +195,5 @@ impl<'a> Frame<'a, '_> {
             }
         }
         Err(optimised_out())
-    }
-
-    fn evaluate(
-        &self,
-        expression: Expression<Reader<'a>>,
-        may_use_frame: bool,
-    ) -> Result<Vec<Piece<Reader<'a>>>> {
-        let word = gimli::Value::Generic;
-        let mut evaluation = expression.evaluation(self.unit.encoding());
-        evaluation.set_max_iterations(MAX_OPERATIONS);
-        let mut step = evaluation.evaluate()?;
-        loop {
-            step = match step {
-                EvaluationResult::Complete => return Ok(evaluation.result()),
-                EvaluationResult::RequiresRegister { register, .. } => {
-                    evaluation.resume_with_register(word(self.register(register)?))
-                }
-                EvaluationResult::RequiresMemory { address, size, .. } => {
-                    let bytes = self.scope.read(address, size.into())?;
-                    evaluation.resume_with_memory(word(
-                        bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-                    ))
-                }
-                EvaluationResult::RequiresFrameBase if may_use_frame => {
-                    evaluation.resume_with_frame_base(self.frame_base()?)
-                }
-                EvaluationResult::RequiresRelocatedAddress(address) => evaluation
-                    .resume_with_relocated_address(self.slide.wrapping_add(address as u32).into()),
-                _ => return Err(optimised_out()),
-            }?;
-        }
-    }
-
-    fn frame_base(&self) -> Result<u64> {
-        let attribute = self
-            .function
-            .as_ref()
-            .and_then(|function| function.attr_value(gimli::DW_AT_frame_base));
-        match self.evaluate(self.location(attribute)?, false)?[..] {
-            [Piece { location: Location::Register { register }, .. }] => self.register(register),
-            _ => Err(optimised_out()),
-        }
-    }
-
-    fn register(&self, gimli::Register(dwarf): gimli::Register) -> Result<u64> {
-        let view = self.scope.view;
-        let number = view
-            .description()
-            .registers
-            .iter()
-            .position(|register| register.dwarf == Some(dwarf.into()));
-        view.register(Some(self.scope.lane), number.ok_or_else(optimised_out)?)
-    }
-
-    fn bytes(&self, piece: &Piece<Reader<'a>>) -> Result<Vec<u8>> {
-        let mut bytes: Vec<u8> = match piece.location {
-            Location::Register { register } => self.register(register)?.to_le_bytes().into(),
-            Location::Value { value } => value.to_u64(u64::MAX)?.to_le_bytes().into(),
-            Location::Bytes { value } => value.to_vec(),
-            _ => return Err(optimised_out()),
-        };
-        bytes.truncate(piece.size_in_bits.map_or(usize::MAX, |bits| bits as usize / 8));
-        Ok(bytes)
     }
 }

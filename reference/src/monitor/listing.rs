@@ -5,6 +5,7 @@ use lanewise_simulator::{FlatAddress, KernelInfo, LaneId, LaneState};
 
 use super::call::{Call, number};
 use crate::folding::{coordinates, grouped, numbers, table};
+use crate::lines;
 use crate::view::View;
 
 /// What makes lanes alike: their state, and their pc unless they have exited.
@@ -32,7 +33,7 @@ fn state_name(state: LaneState) -> &'static str {
 }
 
 fn place(view: &View, pc: Option<FlatAddress>) -> String {
-    pc.map(|pc| view.device.locate(pc).to_string()).unwrap_or_default()
+    pc.map(|pc| lines::next_statement(&view.device, pc).to_string()).unwrap_or_default()
 }
 
 fn threads(kernel: &KernelInfo, lanes: &[LaneId]) -> String {
@@ -63,7 +64,7 @@ pub(super) fn kernels(view: &mut View, _: &Call) -> Result<String> {
     if view.device.is_idle() {
         return Ok("No kernel is running or queued.\n".into());
     }
-    let running = view.device.current_kernel().map(|kernel| (kernel, "running"));
+    let running = view.device.current_kernel().map(|kernel| (kernel, "stopped"));
     let all =
         running.into_iter().chain(view.device.queued_kernels().map(|kernel| (kernel, "queued")));
     let row = |(it, state): (&KernelInfo, &str)| {
@@ -203,7 +204,13 @@ pub(super) fn name(view: &mut View, call: &Call) -> Result<String> {
 pub(super) fn mates(view: &mut View, call: &Call) -> Result<String> {
     let (selected, kernel) = (call.lane()?, view.kernel()?.clone());
     let mates = view.live_mates(selected).into_iter();
-    Ok(mates
-        .map(|lane| format!("{} {}\n", threads(&kernel, &[lane]), view.thread_id(&kernel, lane).0))
-        .collect())
+    let row = |lane| {
+        let (id, state) = (view.thread_id(&kernel, lane).0, view.device.lane(lane)?.state);
+        Ok(format!("{} {id} {}\n", threads(&kernel, &[lane]), state_name(state)))
+    };
+    mates.map(row).collect()
+}
+
+pub(super) fn report(view: &mut View, _: &Call) -> Result<String> {
+    Ok(view.stop.report.map(|kind| format!("{kind}\n")).unwrap_or_default())
 }

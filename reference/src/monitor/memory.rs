@@ -1,12 +1,14 @@
 //! Commands that read and write values, as the selected lane sees them.
 
+use std::collections::BTreeMap;
+
 use lanewise_plugin::process::{Error, Result};
 use lanewise_simulator::Space;
 
 use super::call::{Call, number};
 use crate::control::Control;
 use crate::expression::{Expression, Scope};
-use crate::folding::{coordinates, table};
+use crate::folding::{across_lanes, grouped};
 use crate::memory::SPACES;
 use crate::view::View;
 
@@ -126,19 +128,31 @@ pub(super) fn print(view: &mut View, call: &Call) -> Result<String> {
     }
     let (selected, text) = (call.lane()?, call.arguments.join(" "));
     let expression: Expression = text.parse()?;
-    let show = |lane| Scope { view, lane }.show(&expression);
-    let values: Vec<_> =
-        view.live_mates(selected).into_iter().map(|lane| (lane.thread, show(lane))).collect();
-    if values.iter().all(|(_, value)| value.is_err()) {
-        show(selected)?;
+    let mates = view.live_mates(selected);
+    let pcs = mates.iter().map(|&lane| Ok((view.device.lane(lane)?.pc, lane)));
+    let mut values = BTreeMap::new();
+    for (pc, lanes) in grouped(pcs.collect::<Result<Vec<_>>>()?) {
+        let bound = expression.bind(view, pc);
+        let show = |lane| Scope { view, lane }.show(bound.as_ref().map_err(Error::other)?);
+        values.extend(lanes.into_iter().map(|lane| (lane.thread, show(lane))));
     }
-    let cell = |(lane, value): (u32, Result<String>)| {
-        (lane, value.unwrap_or_else(|error| format!("({error})")))
-    };
-    let cells: Vec<_> = values.into_iter().map(cell).collect();
-    let shape = view.kernel()?.block;
-    let row = |alike: &[(u32, String)]| {
-        [coordinates(shape, alike.iter().map(|(lane, _)| u64::from(*lane))), alike[0].1.clone()]
-    };
-    Ok(table(["threads", &text], cells.chunk_by(|a, b| a.1 == b.1).map(row)))
+    if values.values().all(Result::is_err) {
+        values.remove(&selected.thread).ok_or_else(|| Error::other("the lane has exited"))??;
+    }
+    let cells = values
+        .into_iter()
+        .map(|(thread, value)| (thread.into(), value.unwrap_or_else(|error| format!("({error})"))));
+    Ok(across_lanes(view.kernel()?.block, &text, &Vec::from_iter(cells)))
+}
+
+pub(super) fn tabulate(view: &mut View, call: &Call) -> Result<String> {
+    let text = |word: &&str| String::from_utf8(hex::decode(word).ok()?).ok();
+    let texts = call.arguments.iter().map(text).collect::<Option<Vec<_>>>().unwrap_or_default();
+    let mates = view.live_mates(call.lane()?);
+    let (heading, values) = texts
+        .split_first()
+        .filter(|(_, values)| values.len() == mates.len())
+        .ok_or_else(|| call.usage())?;
+    let cells = mates.iter().map(|lane| lane.thread.into()).zip(values.iter().cloned());
+    Ok(across_lanes(view.kernel()?.block, heading, &Vec::from_iter(cells)))
 }

@@ -30,7 +30,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "kernels",
         arguments: "",
-        purpose: "the running kernel, and those queued behind it",
+        purpose: "the current kernel, and those queued behind it",
         run: Look(listing::kernels),
     },
     Command {
@@ -95,9 +95,15 @@ const COMMANDS: &[Command] = &[
     },
     Command {
         name: "break",
-        arguments: "launch [KERNEL] | in [block RANGES] [thread RANGES] | clear",
-        purpose: "stop at a launch, or let only some lanes hit breakpoints",
+        arguments: "launch [KERNEL] | in [block RANGES] [thread RANGES] | clear | load [off]",
+        purpose: "stop at a launch, let only some lanes hit breakpoints, or stop when modules change",
         run: Steer(steering::set_break),
+    },
+    Command {
+        name: "condition",
+        arguments: "ADDRESS EXPRESSION | clear",
+        purpose: "a breakpoint there passes the lanes in which this is false, until the modules change",
+        run: Steer(steering::condition),
     },
     Command {
         name: "check",
@@ -107,8 +113,8 @@ const COMMANDS: &[Command] = &[
     },
     Command {
         name: "back",
-        arguments: "[COUNT | line]",
-        purpose: "undo the lane's last instructions, or go back to its previous line",
+        arguments: "[COUNT | line | over | out]",
+        purpose: "undo the lane's last instructions, its last line into or over calls, or its function",
         run: Steer(steering::back),
     },
     Command {
@@ -126,8 +132,20 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "mates",
         arguments: "",
-        purpose: "the coordinates and thread id of each lane in the warp",
+        purpose: "the coordinates, thread id and state of each lane in the warp",
         run: Look(listing::mates),
+    },
+    Command {
+        name: "tabulate",
+        arguments: "HEADING VALUE...",
+        purpose: "lay out a value for each of the mates, as print does; each word is text in hex",
+        run: Look(memory::tabulate),
+    },
+    Command {
+        name: "report",
+        arguments: "",
+        purpose: "the kind of fault or finding that the device has stopped for, if any",
+        run: Look(listing::report),
     },
 ];
 

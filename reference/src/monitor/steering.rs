@@ -67,6 +67,14 @@ pub(super) fn set_break(view: &mut View, control: &mut Control, call: &Call) -> 
             control.breakpoints.set_filter(Some(Filter { block, thread }));
             format!("Breakpoints will stop only {}.\n", place.join(" "))
         }
+        ["load"] => {
+            control.breakpoints.on_load = true;
+            "The device will stop when a module is loaded or unloaded.\n".into()
+        }
+        ["load", "off"] => {
+            control.breakpoints.on_load = false;
+            "The device will not stop for modules.\n".into()
+        }
         ["clear"] => {
             control.breakpoints.set_filter(None);
             control.breakpoints.set_on_launch(&mut view.device, None);
@@ -74,6 +82,24 @@ pub(super) fn set_break(view: &mut View, control: &mut Control, call: &Call) -> 
         }
         _ => return Err(call.usage()),
     })
+}
+
+pub(super) fn condition(_: &mut View, control: &mut Control, call: &Call) -> Result<String> {
+    let conditions = &mut control.breakpoints.conditions;
+    match call.arguments {
+        ["clear"] => {
+            conditions.clear();
+            Ok("No breakpoint has a condition in the device.\n".into())
+        }
+        [address, words @ ..] if !words.is_empty() => {
+            let (address, text) = (FlatAddress(number(address)?), words.join(" "));
+            conditions.set(address, text.parse()?);
+            Ok(format!(
+                "A breakpoint at {address} will pass the lanes in which `{text}` is false.\n"
+            ))
+        }
+        _ => Err(call.usage()),
+    }
 }
 
 pub(super) fn check(view: &mut View, call: &Call) -> Result<String> {
@@ -115,7 +141,16 @@ pub(super) fn back(view: &mut View, control: &mut Control, call: &Call) -> Resul
     let lane = call.lane()?;
     let count = match call.arguments {
         [] => 1,
-        ["line"] => return back_a_line(view, control, lane).map(arrival),
+        ["line"] => return back_a_line(view, control, lane, Motion::StepBack(lane)),
+        ["over"] => return back_a_line(view, control, lane, Motion::StepBackOver(lane)),
+        ["out"] => {
+            let has_moved = step_back(view, control, Motion::StepBackOut(lane))?;
+            return Ok(if has_moved {
+                arrival(true)
+            } else {
+                "there is no call to go back to\n".into()
+            });
+        }
         [count] => number(count)?,
         _ => return Err(call.usage()),
     };
@@ -125,7 +160,7 @@ pub(super) fn back(view: &mut View, control: &mut Control, call: &Call) -> Resul
         )));
     }
     for _ in 0..count {
-        if !step_back(view, control, lane)? {
+        if !step_back(view, control, Motion::StepBack(lane))? {
             return Ok(arrival(false));
         }
     }
@@ -137,15 +172,22 @@ fn arrival(in_history: bool) -> String {
 }
 
 /// Says whether there was an instruction to undo.
-fn step_back(view: &mut View, control: &mut Control, lane: LaneId) -> Result<bool> {
+fn step_back(view: &mut View, control: &mut Control, motion: Motion) -> Result<bool> {
     control.set_hold(None);
-    control.resume_backwards(view, Motion::StepBack(lane))?;
+    control.resume_backwards(view, motion)?;
     while control.advance(view)? == Progress::Busy {}
+    // A breakpoint that a step back lands on would otherwise be hit before the lane had moved.
+    view.stop.lanes.first().into_iter().for_each(|&lanes| view.device.pass_breakpoint(lanes));
     Ok(view.stop.reason != StopReason::HistoryStart)
 }
 
 /// Stops where the lane last began another line, so that none of that line's effects show.
-fn back_a_line(view: &mut View, control: &mut Control, lane: LaneId) -> Result<bool> {
+fn back_a_line(
+    view: &mut View,
+    control: &mut Control,
+    lane: LaneId,
+    motion: Motion,
+) -> Result<String> {
     let line = |view: &View, bytes_before: u32| {
         let info = view.device.lane(lane).ok().filter(|info| info.state != LaneState::Exited)?;
         let pc = FlatAddress(info.pc.0.wrapping_sub(bytes_before));
@@ -153,12 +195,12 @@ fn back_a_line(view: &mut View, control: &mut Control, lane: LaneId) -> Result<b
     };
     let start = line(view, 0);
     for _ in 0..MAX_BACK {
-        if !step_back(view, control, lane)? {
-            return Ok(false);
+        if !step_back(view, control, motion)? {
+            return Ok(arrival(false));
         }
         if ![None, start, line(view, 4)].contains(&line(view, 0)) {
-            break;
+            return Ok(arrival(true));
         }
     }
-    Ok(true)
+    Ok(format!("went back {MAX_BACK} instructions, and met no other line\n"))
 }

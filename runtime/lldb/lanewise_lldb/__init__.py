@@ -13,6 +13,8 @@ __all__ = ["GpuCommand"]
 ALIASES = {
     "reverse-continue": "process continue --reverse",
     "reverse-step": "gpu back line",
+    "reverse-next": "gpu back over",
+    "reverse-finish": "gpu back out",
     "reverse-stepi": "gpu back",
 }
 

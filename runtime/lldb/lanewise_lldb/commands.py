@@ -39,9 +39,9 @@ def send(target: lldb.SBTarget, packet: str) -> str:
     return output.rpartition("response: ")[2].strip()
 
 
-def monitor(device: lldb.SBTarget, command: str) -> str:
-    """Runs one of the device's own commands for the selected lane, and returns its output."""
-    send(device, f"Hg{device.GetProcess().GetSelectedThread().GetThreadID():x}")
+def monitor(device: lldb.SBTarget, command: str, lane: lldb.SBThread | None = None) -> str:
+    """Runs one of the device's own commands for a lane, or else the selected one, and returns its output."""
+    send(device, f"Hg{(lane or device.GetProcess().GetSelectedThread()).GetThreadID():x}")
     result = lldb.SBCommandReturnObject()
     interpreter = device.GetDebugger().GetCommandInterpreter()
     interpreter.HandleCommand(

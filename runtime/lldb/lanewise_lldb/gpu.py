@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import lldb
 
-from . import commands
+from . import commands, warp
 from .commands import CommandError
 from .session import Session, is_live, is_simulator
 
@@ -26,7 +26,7 @@ gpu break launch [KERNEL]                 stop before a kernel's first instructi
 gpu break in [block RANGES] [thread RANGES]   let only these lanes hit breakpoints, as in: block 7 thread 0-3,0
 gpu break clear                           undo both
 gpu check CHECKER | all | off             stop at the findings of races, uninit, sync or pools
-gpu back [COUNT | line]                   undo instructions or a line of the lane; see also reverse-continue
+gpu back [COUNT | line | over | out]      reverse-stepi, reverse-step, reverse-next and reverse-finish
 """
 
 
@@ -54,12 +54,13 @@ class GpuCommand:
     ) -> None:
         try:
             with self.session.in_charge():
-                result.AppendMessage(self._run(line.strip()).rstrip("\n"))
+                result.AppendMessage(self.run(line.strip()).rstrip("\n"))
             result.SetStatus(lldb.eReturnStatusSuccessFinishResult)
         except CommandError as error:
             result.SetError(str(error))
 
-    def _run(self, line: str) -> str:
+    def run(self, line: str) -> str:
+        """Runs what follows `gpu`, and returns its output."""
         verb, _, rest = line.partition(" ")
         if verb in ("", "help"):
             return HELP
@@ -118,21 +119,11 @@ def _print(device: lldb.SBTarget, expression: str) -> str:
     """Uses LLDB's evaluator, which knows more C++ than the device's, in the selected frame's function."""
     if not expression:
         raise CommandError("write: gpu print EXPRESSION")
-    process = device.GetProcess()
-    function = process.GetSelectedThread().GetSelectedFrame().GetFunctionName()
-    rows = [["threads", expression]]
-    previous = None
-    for name, thread_id in map(str.split, commands.monitor(device, "mates").splitlines()):
-        frames = (frame for frame in process.GetThreadByID(int(thread_id)) if frame.GetFunctionName() == function)
-        frame = next(frames, None)
-        value = _evaluate(frame, expression) if frame else "(not in this function)"
-        if previous == (int(thread_id) - 1, value):
-            rows[-1][0] = rows[-1][0].partition("-")[0] + "-" + name
-        else:
-            rows.append([name, value])
-        previous = (int(thread_id), value)
-    width = max(len(names) for names, _ in rows)
-    return "\n".join(f"{names:<{width}}  {value}" for names, value in rows)
+    selected = device.GetProcess().GetSelectedThread().GetSelectedFrame()
+    values = [
+        _evaluate(mate.frame, expression) if mate.frame else "(not in this function)" for mate in warp.mates(selected)
+    ]
+    return commands.monitor(device, " ".join(["tabulate", *(it.encode().hex() for it in [expression, *values])]))
 
 
 def _evaluate(frame: lldb.SBFrame, expression: str) -> str:
@@ -143,4 +134,4 @@ def _evaluate(frame: lldb.SBFrame, expression: str) -> str:
         if frame.GetThread() == frame.GetThread().GetProcess().GetSelectedThread():
             raise CommandError(value.GetError().GetCString().removeprefix("error: ").strip())
         return "(not available)"
-    return str(value.GetValue() or value.GetSummary() or " ".join(str(value).partition(" = ")[2].split()))
+    return warp.show(value)

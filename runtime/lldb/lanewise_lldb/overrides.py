@@ -1,16 +1,19 @@
 """Takes over LLDB's commands that launch, resume or end a process, under every alias that they have."""
 
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
 
 import lldb
 
-from . import commands, report, stepping, together
+from . import commands, report, sources, stepping, together
 from .commands import CommandError
 from .session import Session, is_live, is_simulator
 
 Handler = Callable[[Session, list[str]], bool]
+
+UNRESOLVED = re.compile(r"^warning: +unable to resolve breakpoint.*$", re.IGNORECASE | re.MULTILINE)
 
 # LLDB does not keep its callbacks alive.
 _callbacks: list[Callable[..., bool]] = []
@@ -23,6 +26,8 @@ def install(session: Session) -> None:
         "process kill": _end,
         "process detach": _end,
         "disassemble": _disassemble,
+        "breakpoint set": _set_breakpoint,
+        "target list": _list_targets,
     }
     for step in ("step-in", "step-over", "step-out", "step-inst", "step-inst-over", "until"):
         handlers[f"thread {step}"] = _step
@@ -98,6 +103,38 @@ def _disassemble(session: Session, words: list[str]) -> bool:
         commands.say(session.debugger, commands.run(target, words))
     finally:
         session.debugger.HandleCommand("settings clear target.disassembly-features")
+    return True
+
+
+def _set_breakpoint(session: Session, words: list[str]) -> bool:
+    """Before a run, a kernel's file is the default one, and a breakpoint that has no place yet is no mistake."""
+    target = session.debugger.GetSelectedTarget()
+    if not target or session.devices or not session.wants_device(target):
+        return False
+    if not target.FindFunctions("main").GetSize():
+        # LLDB's default is the file that was last listed, or else that of `main`.
+        is_bare_line = {"-l", "--line"} & set(words) and not {"-f", "--file"} & set(words)
+        if is_bare_line and (file := sources.first_file(target)):
+            commands.run(target, ["source", "list", "--file", file, "--line", "1", "--count", "1"])
+        return False
+    try:
+        output = commands.run(target, words)
+    except CommandError:
+        return False  # LLDB's own error also stops a batch.
+    commands.say(session.debugger, UNRESOLVED.sub("If it is in a kernel, it will be set when that loads.", output))
+    return True
+
+
+def _list_targets(session: Session, words: list[str]) -> bool:
+    """LLDB 24 names only a target that has an executable, and a code object is a library."""
+    if not session.devices or words[2:]:
+        return False
+    listing = commands.run(session.devices[0], words)
+    for device in session.devices:
+        label = f"target #{session.debugger.GetIndexOfTarget(device)}: "
+        name = device.GetModuleAtIndex(0).GetFileSpec().fullpath or "(a device, with no module yet)"
+        listing = listing.replace(label + "<none>", label + name)
+    commands.say(session.debugger, listing)
     return True
 
 

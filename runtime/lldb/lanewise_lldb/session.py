@@ -12,6 +12,7 @@ import lldb
 from . import commands
 from .breakpoints import Mirror
 from .plugins import HookStop, Plugins, connect
+from .sources import Build
 
 
 def is_live(target: lldb.SBTarget) -> bool:
@@ -37,6 +38,7 @@ class Session:
         # Device commands that outlast a run, such as a break on launch.
         self.settings: list[str] = []
         self._mirror = Mirror()
+        self._build = Build()
         # Set while this script runs one of the commands that it overrides.
         self.busy = False
         self._stub_command = [bytes(word) for word in json.loads(os.environ.pop("LANEWISE_STUB", "[]"))]
@@ -71,6 +73,7 @@ class Session:
         selected = self.debugger.GetSelectedTarget()
         if not self.owns(selected):
             self.host = selected
+        self._build.renew(self.host)
         if self._plugins:
             self._plugins.close()
         self.share_breakpoints()

@@ -15,8 +15,9 @@ from functools import partial
 
 import lldb
 
+from . import conditions
 from .plugins import HookStop
-from .session import Session, is_live
+from .session import Session, is_live, is_simulator
 
 # How the server describes a host that it stopped only because a device did.
 SYNC_STOP = "stopped with its device"
@@ -58,15 +59,21 @@ def until_stop(session: Session, lead: lldb.SBTarget, start: Callable[[], object
     with _catching_ctrl_c() as presses:
         while True:
             others = [] if alone else [target for target in session.live_targets() if target != lead]
+            for device in session.devices:
+                if device in [lead, *others] and is_simulator(device):
+                    conditions.share(device)
             race = _Race(session, presses)
             race.enter(lead, start)
             for target in others:
                 race.enter(target, go_on(target))
             ran = race.finish()
             is_internal = session.host in ran and session.handle_plugin_stop() == HookStop.INTERNAL
-            if not is_internal or not all(was_only_halted(target) for target in ran if target != session.host):
+            for_modules = [target for target in ran if conditions.is_wanted_by(target)]
+            excused = for_modules + ([session.host] if is_internal else [])
+            if not excused or not all(target in excused or was_only_halted(target) for target in ran):
                 return ran
-            lead, start = session.host, go_on(session.host)
+            lead = session.live_targets()[0]
+            start = go_on(lead)
 
 
 @contextmanager

@@ -16,6 +16,9 @@ use crate::process::{Access, Error, Result, Watchpoint, target_xml, xml_text};
 
 /// Small enough that no console packet exceeds what GDB reads at once.
 const CONSOLE_PIECE: usize = 1024;
+/// The return address of an outermost frame, such as a kernel's. For `until`, `advance` and a local's
+/// watchpoint, GDB sets a breakpoint there, and gives up if it is refused.
+const NO_CALLER: u64 = 0;
 
 /// Copies the part of `text` that was asked for.
 fn page(text: &str, offset: u64, length: usize, buffer: &mut [u8]) -> usize {
@@ -100,11 +103,15 @@ impl Breakpoints for Adapter {
 impl SwBreakpoint for Adapter {
     fn add_sw_breakpoint(&mut self, address: u64, kind: usize) -> TargetResult<bool, Self> {
         let breakpoints = self.process.breakpoints();
-        Ok(breakpoints.is_some_and(|it| it.insert_breakpoint_of_kind(address, kind as u64).is_ok()))
+        let inserted = breakpoints
+            .is_some_and(|it| it.insert_breakpoint_of_kind(address, kind as u64).is_ok());
+        Ok(inserted || address == NO_CALLER)
     }
 
     fn remove_sw_breakpoint(&mut self, address: u64, _kind: usize) -> TargetResult<bool, Self> {
-        Ok(self.process.breakpoints().is_some_and(|it| it.remove_breakpoint(address).is_ok()))
+        let removed =
+            self.process.breakpoints().is_some_and(|it| it.remove_breakpoint(address).is_ok());
+        Ok(removed || address == NO_CALLER)
     }
 }
 

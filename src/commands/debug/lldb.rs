@@ -34,6 +34,9 @@ pub(crate) struct Debug {
     /// Be the device for the LLDB on standard input, with this code object. The script starts this at each `run`
     #[arg(long, hide = true)]
     serve: Option<PathBuf>,
+    /// Only build the source, in this folder. The script starts this at a `run` that follows an edit
+    #[arg(long, hide = true)]
+    build_in: Option<PathBuf>,
     #[command(flatten)]
     launch: KernelArgs,
     #[command(flatten)]
@@ -45,11 +48,15 @@ impl Debug {
         if let Some(code_object) = &self.serve {
             return self.serve(code_object);
         }
+        if let Some(folder) = &self.build_in {
+            return self.build(folder).map(|_| Outcome::Success);
+        }
         let lanewise = env::current_exe().into_diagnostic()?;
         let files = lanewise_runtime::unpack().into_diagnostic()?;
         let script = files.path().join("lldb/lanewise_lldb");
-        if self.launch.kernel.is_none() && cuda::is_source(&self.program) {
-            self.program = cuda::build_program(&self.program, &["-g", "-G"], files.path())?;
+        let is_source = cuda::is_source(&self.program);
+        if self.launch.kernel.is_none() && is_source {
+            self.program = self.build(files.path())?;
         }
         let has_host = self.launch.kernel.is_none() && hosted::is_host_program(&self.program);
         let code_object = (!has_host).then(|| self.code_object(files.path())).transpose()?;
@@ -60,14 +67,24 @@ impl Debug {
         for check in self.device.check.iter().filter_map(ValueEnum::to_possible_value) {
             lldb.arg("--one-line-before-file").arg(format!("gpu check {}", check.get_name()));
         }
+        if is_source {
+            lldb.env("LANEWISE_BUILD", own_command(&lanewise, "--build-in", files.path()));
+        }
         if let Some(code_object) = &code_object {
-            lldb.env("LANEWISE_STUB", stub_command(lanewise, code_object));
+            lldb.env("LANEWISE_STUB", own_command(&lanewise, "--serve", code_object));
         }
         lldb.arg("--file").arg(code_object.as_ref().unwrap_or(&self.program));
         child::run(lldb.args(&self.lldb_arguments))
             .map(Outcome::Status)
             .into_diagnostic()
             .wrap_err("cannot run LLDB")
+    }
+
+    fn build(&self, folder: &Path) -> miette::Result<PathBuf> {
+        match self.launch.kernel {
+            None => cuda::build_program(&self.program, &["-g", "-G"], folder),
+            Some(_) => self.code_object(folder),
+        }
     }
 
     /// The program itself, or what its source compiles to. A bad launch is reported now, and not from inside LLDB.
@@ -95,9 +112,9 @@ impl Debug {
     }
 }
 
-/// This command line with `--serve` added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.
-fn stub_command(lanewise: PathBuf, code_object: &Path) -> String {
-    let serve = [lanewise.into(), "debug".into(), "--serve".into(), code_object.into()];
-    let words = serve.into_iter().chain(env::args_os().skip(2)).map(OsString::into_encoded_bytes);
+/// This command line with a flag added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.
+fn own_command(lanewise: &Path, flag: &str, value: &Path) -> String {
+    let start = [lanewise.into(), "debug".into(), flag.into(), value.into()];
+    let words = start.into_iter().chain(env::args_os().skip(2)).map(OsString::into_encoded_bytes);
     serde_json::Value::from_iter(words).to_string()
 }

@@ -56,7 +56,7 @@ pub(crate) fn build_program(
     folder: &Path,
 ) -> miette::Result<PathBuf> {
     let folder = folder.join("program");
-    std::fs::create_dir(&folder).into_diagnostic()?;
+    std::fs::create_dir_all(&folder).into_diagnostic()?;
     let program = folder.join(source.file_stem().unwrap_or_default());
     // A name that starts with a dash would be taken for a flag.
     let source = if source.to_string_lossy().starts_with('-') {
