@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use miette::MietteHandlerOpts;
 
-use commands::{Outcome, certify, debug, device, gdbserver, say, transcripts};
+use commands::{Outcome, certify, dap, debug, device, gdbserver, say, transcripts};
 
 /// Test GPU debugger plugins without a GPU.
 #[derive(Parser)]
@@ -35,6 +35,7 @@ enum Command {
     Gdbserver(gdbserver::Command),
     #[command(flatten)]
     Debug(debug::Command),
+    Dap(dap::Dap),
     #[command(flatten)]
     Device(device::Command),
     #[command(flatten)]
@@ -62,6 +63,7 @@ fn main() -> ExitCode {
         Command::Certify(command) => command.run(),
         Command::Gdbserver(command) => command.run(),
         Command::Debug(command) => command.run(),
+        Command::Dap(command) => command.run(),
         Command::Device(command) => command.run(),
         Command::Transcripts(command) => command.run(),
         Command::Completions { shell } => Ok(completions(shell)),

@@ -1,6 +1,7 @@
 //! One module for each family of subcommands.
 
 pub(crate) mod certify;
+pub(crate) mod dap;
 pub(crate) mod debug;
 pub(crate) mod device;
 pub(crate) mod gdbserver;

@@ -56,6 +56,11 @@ impl Lldb {
         self.program("lldb")
     }
 
+    /// The `lldb-dap` program.
+    pub fn adapter(self) -> PathBuf {
+        self.program("lldb-dap")
+    }
+
     /// The `lldb-server` program.
     pub fn server(self) -> PathBuf {
         self.program("lldb-server")
