@@ -62,12 +62,12 @@ fn apply(project: &Project, diff: &str) {
 }
 
 #[test]
-fn the_index_lists_six_lessons() {
+fn the_index_lists_every_lesson() {
     let index = fs::read_to_string(repository("docs/lessons/README.md")).unwrap();
     let links = index.split("](").skip(1).filter_map(|rest| rest.split_once(')'));
     let lessons = links.filter(|(link, _)| link.starts_with(|it: char| it.is_ascii_digit()));
     assert_eq!(
         lessons.filter(|(link, _)| repository("docs/lessons").join(link).exists()).count(),
-        6
+        fs::read_dir(repository("examples/lessons")).unwrap().count()
     );
 }
