@@ -284,7 +284,10 @@ impl Control {
         } else if let Some(report) = self.workload.take_finding() {
             match self.state {
                 State::Detached { .. } => self.note_finding(&report),
-                _ => self.stop_with(DeviceStop::idle(reported(&report))),
+                _ => self.stop_with(DeviceStop {
+                    report: Some(report.kind),
+                    ..DeviceStop::idle(reported(&report))
+                }),
             }
         }
     }

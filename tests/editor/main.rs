@@ -33,11 +33,12 @@ fn one_launch_debugs_host_and_kernels(#[values(Lldb::V23, Lldb::V24)] lldb: Lldb
 }
 
 fn step_both_ways(editor: &mut Editor) {
-    let ids = editor.launch(json!({"program": editor.path("app.cu")}), |editor| {
-        editor.set_breakpoints(
-            json!([{"line": 11, "condition": "i == 69"}, {"line": 13}, {"line": 45}]),
-        )
-    });
+    let ids =
+        editor.launch(json!({"program": editor.path("app.cu"), "check": ["leaks"]}), |editor| {
+            editor.set_breakpoints(
+                json!([{"line": 11, "condition": "i == 69"}, {"line": 13}, {"line": 45}]),
+            )
+        });
     let stop = editor.stop().is("breakpoint", &lane(0, 1), 13);
     assert_eq!(stop.event["hitBreakpointIds"], json!([ids[1]]));
     assert_eq!(stop.event["description"], "breakpoint in fill, block 0, threads 1,3..31");
@@ -108,6 +109,7 @@ fn step_both_ways(editor: &mut Editor) {
     editor.request("continue", json!({"threadId": stop.thread}));
     assert_eq!(editor.event("exited")["exitCode"], 3);
     editor.event("terminated");
+    assert!(editor.output.contains("lanewise: leak"), "{}", editor.output);
     assert!(editor.output.contains("the last lane\r\nresult 2138\r\n"), "{}", editor.output);
     assert!(
         !editor.has_event("stopped")

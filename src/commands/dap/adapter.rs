@@ -16,7 +16,7 @@ const OLDEST: u32 = 22;
 const INSTALL: &str = "Install one with `sudo apt-get install lldb-22 python3-lldb-22`, or name one in LANEWISE_LLDB_DAP";
 /// An interrupt is lost if it overtakes the resume, so it is repeated.
 const INTERRUPT_INTERVAL: Duration = Duration::from_millis(250);
-const DISCONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const END_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Adapter {
     process: Child,
@@ -150,6 +150,11 @@ impl Adapter {
         stop
     }
 
+    /// Gives a running target a moment to end.
+    pub(super) fn await_exit(&mut self) {
+        self.await_stop(END_TIMEOUT);
+    }
+
     fn await_stop(&mut self, timeout: Duration) -> Option<Vec<Value>> {
         while self.is_running {
             match self.run_events.recv_timeout(timeout) {
@@ -177,11 +182,8 @@ impl Adapter {
 impl Drop for Adapter {
     fn drop(&mut self) {
         let number = self.post("disconnect", &json!({"terminateDebuggee": true}));
-        while self
-            .responses
-            .recv_timeout(DISCONNECT_TIMEOUT)
-            .is_ok_and(|it| it["request_seq"] != number)
-        {}
+        while self.responses.recv_timeout(END_TIMEOUT).is_ok_and(|it| it["request_seq"] != number) {
+        }
         _ = self.process.kill();
         _ = self.process.wait();
     }

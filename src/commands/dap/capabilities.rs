@@ -21,8 +21,11 @@ const WITHHELD: [&str; 6] = [
 
 /// The host's lldb-dap's capabilities, changed to those of the whole.
 pub(super) fn of_whole(mut capabilities: Value) -> Value {
-    let checks =
-        Check::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|check| {
+    let checks = Check::value_variants()
+        .iter()
+        .filter(|it| **it != Check::All)
+        .filter_map(ValueEnum::to_possible_value)
+        .map(|check| {
             json!({
                 "filter": format!("{CHECK_PREFIX}{}", check.get_name()),
                 "label": format!("GPU check: {}", check.get_name()),

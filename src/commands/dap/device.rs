@@ -5,14 +5,25 @@ use std::sync::mpsc::Sender;
 use std::thread;
 
 use lanewise_server::process;
-use lanewise_server::reference::{Doorway, Gpu};
+use lanewise_server::reference::{Doorway, Gpu, Supervisor};
 use lanewise_server::{Connection, Dialect, serve_device};
-use lanewise_simulator::Config;
+use lanewise_simulator::{Config, Report};
 use serde_json::{Value, json};
 
 use super::adapter::Adapter;
+use super::editor;
 use super::launch::Launch;
 use super::wire::{Incoming, Result};
+
+/// Prints the findings that are no stop, such as leaks, where the user looks.
+struct Console;
+
+impl Supervisor for Console {
+    fn found(&mut self, report: &Report) -> bool {
+        editor::say(&format!("lanewise: {report:#}"));
+        true
+    }
+}
 
 /// Gives a runtime a device, and returns the device's lldb-dap, which has yet to be configured.
 pub(super) fn start(
@@ -27,11 +38,9 @@ pub(super) fn start(
     in_background(move || {
         let connection = Connection::socket(listener.accept()?)?;
         drop(listener);
-        serve_device(
-            Box::new(Gpu::for_caller(runtime, Config::default())?),
-            Dialect::Upstream,
-            connection,
-        )
+        let mut gpu = Gpu::for_caller(runtime, Config::default())?;
+        gpu.supervise(Console);
+        serve_device(Box::new(gpu), Dialect::Upstream, connection)
     });
     adapter.call("adopt", json!({}))?;
     Ok(adapter)

@@ -239,6 +239,11 @@ impl Session {
             (_, "output") if is_banner(&body) => {}
             (Side::Device, "output")
                 if text(&body["output"]).contains(" exited with status = ") => {}
+            (Side::Host, "exited") => {
+                // The device reports leaks as it ends.
+                self.program.device.iter_mut().for_each(Adapter::await_exit);
+                editor::event(name, body);
+            }
             (Side::Host, "initialized") => editor::event(name, json!({})),
             (Side::Host, _) | (_, "output" | "invalidated" | "memory") => {
                 editor::event(name, self.inspection.ids.for_editor(side, body))
