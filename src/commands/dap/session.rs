@@ -228,7 +228,8 @@ impl Session {
     ) -> Result<()> {
         match (side, name) {
             (_, "stopped" | "continued") => {
-                if self.program.follow(side)? {
+                let has_resumed = self.program.follow(side)?;
+                if has_resumed {
                     self.announce_resume();
                 }
             }
