@@ -9,7 +9,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use miette::MietteHandlerOpts;
 
-use commands::{Outcome, certify, cleanup, debug, device, gdbserver, output, say, transcripts};
+use commands::{
+    Outcome, certify, cleanup, dap, debug, device, gdbserver, output, say, transcripts,
+};
 
 /// Test GPU debugger plugins without a GPU.
 #[derive(Parser)]
@@ -35,6 +37,7 @@ enum Command {
     Gdbserver(gdbserver::Command),
     #[command(flatten)]
     Debug(debug::Command),
+    Dap(dap::Dap),
     #[command(flatten)]
     Device(device::Command),
     #[command(flatten)]
@@ -77,6 +80,7 @@ fn run(cli: Cli) -> miette::Result<Outcome> {
         Command::Certify(command) => command.run(),
         Command::Gdbserver(command) => command.run(),
         Command::Debug(command) => command.run(),
+        Command::Dap(command) => command.run(),
         Command::Device(command) => command.run(),
         Command::Transcripts(command) => command.run(),
         Command::Completions { shell } => Ok(completions(shell)),

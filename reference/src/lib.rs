@@ -7,6 +7,7 @@
 mod abilities;
 mod attachable;
 mod breakpoints;
+mod conditions;
 mod control;
 mod coordinates;
 mod core_file;
@@ -15,6 +16,7 @@ mod folding;
 mod gpu;
 mod host_calls;
 mod host_link;
+mod lines;
 mod memory;
 mod monitor;
 mod numbering;

@@ -15,7 +15,7 @@ use crate::workload::LoneKernel;
 
 const READ_ONLY: &str = "a core file can neither run nor change";
 /// The monitor's commands that would do either.
-const REFUSED_COMMANDS: [&str; 4] = ["write", "back", "break", "check"];
+const REFUSED_COMMANDS: [&str; 5] = ["write", "back", "break", "condition", "check"];
 
 /// The simulated GPU as a core file holds it. A resume runs nothing, and stops at once.
 pub struct SavedGpu {

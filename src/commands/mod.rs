@@ -2,6 +2,7 @@
 
 pub(crate) mod certify;
 pub(crate) mod cleanup;
+pub(crate) mod dap;
 pub(crate) mod debug;
 pub(crate) mod device;
 pub(crate) mod gdbserver;

@@ -2,7 +2,9 @@
 
 mod attaching;
 mod ci;
+mod conditions;
 mod core_files;
+mod editing;
 mod gdb;
 mod interactive;
 mod lanes;

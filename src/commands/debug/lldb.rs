@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::os::fd::AsFd;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -41,6 +40,9 @@ pub(crate) struct Debug {
     /// Be the device for the LLDB on standard input, with this code object. The script starts this at each `run`
     #[arg(long, hide = true)]
     serve: Option<PathBuf>,
+    /// Only build the source, in this folder. The script starts this at a `run` that follows an edit
+    #[arg(long, hide = true)]
+    build_in: Option<PathBuf>,
     #[command(flatten)]
     existing: Existing,
     #[command(flatten)]
@@ -57,11 +59,15 @@ impl Debug {
         if let Some(code_object) = &self.serve {
             return self.serve(code_object);
         }
+        if let Some(folder) = &self.build_in {
+            return self.build(folder).map(|_| Outcome::Success);
+        }
         let lanewise = env::current_exe().into_diagnostic()?;
         cleanup::gather_temporary_folders();
         let files = lanewise_runtime::unpack().into_diagnostic()?;
-        if self.launch.kernel.is_none() && cuda::is_source(&self.program) {
-            self.program = cuda::build_program(&self.program, &["-g", "-G"], files.path())?;
+        let is_source = cuda::is_source(&self.program);
+        if self.launch.kernel.is_none() && is_source {
+            self.program = self.build(files.path())?;
         }
         self.program = program::find(&self.program);
         let has_host = self.launch.kernel.is_none() && hosted::is_host_program(&self.program);
@@ -73,11 +79,21 @@ impl Debug {
         for check in self.device.check.iter().filter_map(ValueEnum::to_possible_value) {
             lldb.arg("--one-line-before-file").arg(format!("gpu check {}", check.get_name()));
         }
+        if is_source {
+            lldb.env("LANEWISE_BUILD", own_command(&lanewise, "--build-in", files.path()));
+        }
         if let Some(code_object) = &code_object {
-            lldb.env("LANEWISE_STUB", stub_command(lanewise, code_object));
+            lldb.env("LANEWISE_STUB", own_command(&lanewise, "--serve", code_object));
         }
         lldb.arg("--file").arg(code_object.as_ref().unwrap_or(&executable));
         script::run(lldb, &self.lldb_arguments, &[first, self.arguments].concat())
+    }
+
+    fn build(&self, folder: &Path) -> miette::Result<PathBuf> {
+        match self.launch.kernel {
+            None => cuda::build_program(&self.program, &["-g", "-G"], folder),
+            Some(_) => self.code_object(folder),
+        }
     }
 
     /// The program itself, or what its source compiles to. A bad launch is reported now, and not from inside LLDB.
@@ -106,16 +122,9 @@ impl Debug {
     }
 }
 
-/// The command that loads the script. LLDB's quotes are a shell's.
-fn import_command(script: &Path) -> OsString {
-    let pieces = script.as_os_str().as_bytes().split(|&byte| byte == b'\'');
-    let quoted = Vec::from_iter(pieces).join(&br#"'"'"'"#[..]);
-    OsString::from_vec([b"command script import '", &quoted[..], b"'"].concat())
-}
-
-/// This command line with `--serve` added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.
-fn stub_command(lanewise: PathBuf, code_object: &Path) -> String {
-    let serve = [lanewise.into(), "debug".into(), "--serve".into(), code_object.into()];
-    let words = serve.into_iter().chain(env::args_os().skip(2)).map(OsString::into_encoded_bytes);
+/// This command line with a flag added, as JSON. Its words are arrays of bytes, since a path need not be UTF-8.
+fn own_command(lanewise: &Path, flag: &str, value: &Path) -> String {
+    let start = [lanewise.into(), "debug".into(), flag.into(), value.into()];
+    let words = start.into_iter().chain(env::args_os().skip(2)).map(OsString::into_encoded_bytes);
     serde_json::Value::from_iter(words).to_string()
 }

@@ -6,7 +6,7 @@ pub(super) mod hosted;
 pub(crate) mod installed;
 mod lldb;
 mod program;
-mod script;
+pub(super) mod script;
 pub(super) mod stub;
 mod unfollowed;
 

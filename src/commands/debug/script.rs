@@ -1,6 +1,7 @@
 //! Starting LLDB with the script that joins host and device.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::Command;
 use std::{env, slice};
@@ -24,8 +25,15 @@ pub(super) fn lldb(files: &Path, mut start: Value) -> miette::Result<Command> {
     lldb.env("LLDB_DEBUGSERVER_PATH", &lanewise).env("LANEWISE_START", start.to_string());
     // The Python package compiles with this one, which need not be on PATH.
     lldb.env("LANEWISE", env::var_os("LANEWISE").unwrap_or(lanewise.into()));
-    lldb.arg("--one-line-before-file").arg(format!("command script import '{}'", script.display()));
+    lldb.arg("--one-line-before-file").arg(import_command(&script));
     Ok(lldb)
+}
+
+/// The command that loads the script. LLDB's quotes are a shell's.
+pub(crate) fn import_command(script: &Path) -> OsString {
+    let pieces = script.as_os_str().as_bytes().split(|&byte| byte == b'\'');
+    let quoted = Vec::from_iter(pieces).join(&br#"'"'"'"#[..]);
+    OsString::from_vec([b"command script import '", &quoted[..], b"'"].concat())
 }
 
 /// Runs LLDB to its end. The program's `arguments` come before any that follow a `--` among LLDB's `options`.
