@@ -20,4 +20,6 @@ int main() {
     saxpy<<<2, 64>>>(n, 2, x, y);
     cudaDeviceSynchronize();
     printf("y[0] = %g, y[%d] = %g\n", y[0], n - 1, y[n - 1]);
+    cudaFree(x);
+    cudaFree(y);
 }

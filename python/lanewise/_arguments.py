@@ -36,6 +36,8 @@ def _pointer(argument: Argument) -> bytes | Array:
         raise TypeError(f"a pointer takes a NumPy array or None, not {_describe(argument)}")
     if argument.dtype.hasobject:
         raise TypeError("the array holds Python objects")
+    if not argument.dtype.isnative:
+        raise TypeError("the array is big-endian, and the device is not")
     if not (argument.flags.c_contiguous or argument.flags.f_contiguous):
         raise ValueError("the array is not contiguous, and a kernel sees no strides: use np.ascontiguousarray")
     return argument

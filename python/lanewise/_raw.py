@@ -149,6 +149,8 @@ def _words(what: str, words: Iterable[str]) -> tuple[str, ...]:
 
 
 def _count(what: str, number: int) -> int:
+    if isinstance(number, float):
+        raise TypeError(f"{what} takes whole numbers, not {number}: divide with //")
     if not 0 <= operator.index(number) < 1 << 31:
         raise ValueError(f"{what} cannot be {number}")
     return operator.index(number)

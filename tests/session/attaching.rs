@@ -48,7 +48,7 @@ fn a_spinning_cuda_kernel_is_found_freed_and_let_go() {
             (int) 33
             (lldb) gpu blocks
             2 of 2 blocks are resident.
-            (lldb) gpu save-core hung.core
+            (lldb) gpu save-core 'hung.core'
             (lldb) target select 0
             (lldb) bt
             frame #... a.out`main(...) at stuck.cu:42:...

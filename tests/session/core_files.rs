@@ -54,6 +54,13 @@ fn a_file_of_version_1_opens() {
     let project = Project::programs(&[]);
     fs::write(project.path("old"), sample()).unwrap();
     project.check_session(Lldb::V22, "--core old", STRAY);
+    let mut step = project.debugger(Lldb::V22, "--core old");
+    let refused = run(step.args(["-b", "-o", "gpu focus thread 33", "-o", "next"]));
+    assert!(
+        refused.stderr.contains("a core file can neither run nor change"),
+        "{}",
+        refused.stderr
+    );
 }
 
 #[test]

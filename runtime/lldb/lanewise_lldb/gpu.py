@@ -75,7 +75,8 @@ class GpuCommand:
             raise CommandError("there is no device yet: set a breakpoint in a kernel, or `gpu break launch`, and run")
         if verb == "save-core":
             # The device of a program that was attached to may have another folder and environment.
-            named = os.path.expanduser(rest.strip()) or os.environ.get("LANEWISE_CORE") or "lanewise.core"
+            unquoted = re.sub(r"""^(["'])(.*)\1$""", r"\2", rest.strip())
+            named = os.path.expanduser(unquoted) or os.environ.get("LANEWISE_CORE") or "lanewise.core"
             return commands.monitor(device, f"save-core {os.path.abspath(named)}")
         actions = {"focus": _focus, "print": _print, "write": _write, "watch": _watch, "back": _back}
         return actions[verb](device, rest.strip()) if verb in actions else commands.monitor(device, line)

@@ -93,6 +93,9 @@ def _step(session: Session, words: list[str]) -> bool:
     """A lane steps with its warp while all else waits. A host step may need the device, so that runs too."""
     if (lead := _selected(session)) is None:
         return False
+    if session.is_core_file:
+        # LLDB would resume a lane that has no stop reason again and again.
+        raise CommandError("a core file can neither run nor change")
     step = stepping.step_lane if is_simulator(lead) else commands.run
     _resume(session, lead, partial(step, lead, words), alone=lead != session.host)
     return True

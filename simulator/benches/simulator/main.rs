@@ -1,7 +1,7 @@
 //! Four kernels on the simulator and on its peers, in one run, with every result checked.
 //!
 //! `cargo bench -p lanewise-simulator` takes some minutes, nearly all of them Oclgrind's.
-//! Add `-- --quick` to leave Oclgrind out, or `-- TEXT` for only the rows whose labels contain it.
+//! Add `-- --quick` to leave Oclgrind out.
 
 mod peers;
 mod workload;
@@ -13,8 +13,9 @@ use lanewise_runtime::{Options, build_cuda, compile_kernel};
 use lanewise_simulator::{Arg, Checks, Config, Device, Launch, SLICE, Status};
 use workload::Workload;
 
-/// How often each contender runs each kernel. Beside Oclgrind, which is too slow for that, each runs once.
-const RUNS: u32 = 10;
+/// Each contender has so many turns at each kernel, of so many runs. Beside Oclgrind, which is too slow for that, each runs once.
+const TURNS: u32 = 4;
+const RUNS: u32 = 3;
 
 /// The best kernel time of some runs, in seconds.
 fn simulate(elf: &Path, workload: &Workload, (config, checks): (Config, Checks), runs: u32) -> f64 {
@@ -74,67 +75,80 @@ fn as_rv32(optimisation: &str, scratch: &Path) -> PathBuf {
 /// A time for each kernel, and last their geometric mean.
 type Times = [f64; 5];
 
-/// Prints a row of times, unless the command line asks only for others.
-fn row(label: &str, time: impl Fn(&Workload) -> f64) -> Times {
-    if std::env::args().skip(1).any(|wanted| !wanted.starts_with('-') && !label.contains(&wanted)) {
-        return [f64::NAN; 5];
+/// A row's label, and what gives its best time for a kernel in so many runs.
+type Contender<'a> = (&'a str, &'a dyn Fn(&Workload, u32) -> f64);
+
+/// Prints each contender's best times. They take turns, so that a slow spell of the machine's falls on all alike.
+fn table<const N: usize>(contenders: [Contender; N], turns: u32, runs: u32) -> [Times; N] {
+    let mut best = [[f64::INFINITY; 5]; N];
+    for (column, workload) in Workload::all().iter().enumerate() {
+        for _ in 0..turns {
+            for (times, (_, time)) in best.iter_mut().zip(contenders) {
+                times[column] = times[column].min(time(workload, runs));
+            }
+        }
     }
-    let [a, b, c, d] = Workload::all().map(|workload| time(&workload));
-    let times = [a, b, c, d, (a * b * c * d).powf(0.25)];
-    println!("{label:<48}{}", times.map(|time| format!("{time:>12.5}")).concat());
-    times
+    let names = Workload::all().map(|workload| format!("{:>12}", workload.name)).concat();
+    println!(
+        "\n{:<48}{names}{:>12}",
+        format!("kernel seconds, the best of {}", turns * runs),
+        "geomean"
+    );
+    for (times, (label, _)) in best.iter_mut().zip(contenders) {
+        times[4] = times[..4].iter().product::<f64>().powf(0.25);
+        println!("{label:<48}{}", times.map(|time| format!("{time:>12.5}")).concat());
+    }
+    best
 }
 
 fn ratio(label: &str, times: Times, to: Times) {
-    if (times[4] / to[4]).is_finite() {
-        let ratios = times.iter().zip(to).map(|(time, other)| format!("{:>12.2}", time / other));
-        println!("{label:<48}{}", String::from_iter(ratios));
-    }
+    let ratios = times.iter().zip(to).map(|(time, other)| format!("{:>12.2}", time / other));
+    println!("{label:<48}{}", String::from_iter(ratios));
 }
 
 fn main() {
     let scratch = tempfile::tempdir().expect("a scratch folder");
-    let (scratch, one) = (scratch.path(), Config::default());
-    let (elf, mut race_checks) = (&as_rv32("-O2", scratch), Checks::default());
-    race_checks.races = true;
-    let (plain, races) = ((one, Checks::default()), (one, race_checks));
-    let ours = |label: &str, elf: &Path, config| {
-        row(label, |workload| simulate(elf, workload, config, RUNS))
+    let (scratch, one, none) = (scratch.path(), Config::default(), Checks::default());
+    let mut races = none;
+    races.races = true;
+    let (elf, unoptimised) = (as_rv32("-O2", scratch), as_rv32("-O0", scratch));
+    let (program, debuggable) = (as_cuda_program("-O2", scratch), as_cuda_program("-G", scratch));
+    let ours = |elf: &Path, config, checks| {
+        let elf = elf.to_owned();
+        move |workload: &Workload, runs| simulate(&elf, workload, (config, checks), runs)
     };
 
-    let names = Workload::all().map(|workload| format!("{:>12}", workload.name)).concat();
-    println!("{:<48}{names}{:>12}", format!("kernel seconds, the best of {RUNS} runs"), "geomean");
-    let rv32 = ours("Lanewise, -O2", elf, plain);
-    let cuda = ours("Lanewise, -O2, a CUDA program", &as_cuda_program("-O2", scratch), plain);
-    let two = ours("Lanewise, -O2, two threads", elf, (Config { threads: 2, ..one }, plain.1));
-    ours("Lanewise, -O2, recording for a debugger", elf, (Config { debug: true, ..one }, plain.1));
-    ours("Lanewise, -O0", &as_rv32("-O0", scratch), plain);
-    ours("Lanewise, -G, a CUDA program", &as_cuda_program("-G", scratch), plain);
-    ours("Lanewise, portable", elf, (Config { portable: true, ..one }, plain.1));
-    ours("Lanewise, --check races", elf, races);
-    ours("Lanewise, --check all", elf, (one, Checks::ALL));
-    let qemu = row("qemu-riscv32", |workload| peers::qemu(workload, RUNS, scratch));
-    let pocl = row("PoCL", |workload| peers::pocl(workload, RUNS, scratch));
-    println!();
+    let [rv32, cuda, two, .., qemu, pocl] = table(
+        [
+            ("Lanewise", &ours(&elf, one, none)),
+            ("  as a CUDA program", &ours(&program, one, none)),
+            ("  on two threads", &ours(&elf, Config { threads: 2, ..one }, none)),
+            ("  at -O0", &ours(&unoptimised, one, none)),
+            ("  as a CUDA program, at -G", &ours(&debuggable, one, none)),
+            ("  without AVX2", &ours(&elf, Config { portable: true, ..one }, none)),
+            ("  with --check races", &ours(&elf, one, races)),
+            ("  with --check all", &ours(&elf, one, Checks::ALL)),
+            ("qemu-riscv32", &|workload, runs| peers::qemu(workload, runs, scratch)),
+            ("PoCL", &|workload, runs| peers::pocl(workload, runs, scratch)),
+        ],
+        TURNS,
+        RUNS,
+    );
     ratio("speed over PoCL's (goal 0.7, and 0.3 for each)", pocl, rv32);
     ratio("speed over QEMU's (goal 3)", qemu, rv32);
     ratio("a CUDA program's time over RV32's (goal 1.25)", cuda, rv32);
     ratio("speed of two threads over one's (goal 1.7)", rv32, two);
-    let [small, large] =
-        [1 << 20, 1 << 24].map(|lanes| simulate(elf, &Workload::line("reduce", lanes), plain, 3));
+    let [small, large] = [1 << 20, 1 << 24]
+        .map(|lanes| ours(&elf, one, none)(&Workload::line("reduce", lanes), RUNS));
     println!("time to reduce 2^24 lanes over 2^20 (linear is 16): {:.1}", large / small);
 
     if !std::env::args().any(|arg| arg == "--quick") {
-        println!("\nkernel seconds, of one run");
-        for (label, config, flags) in
-            [("", plain, &[][..]), (", checking races", races, &["--data-races"])]
-        {
-            let ours =
-                row(&format!("Lanewise{label}"), |workload| simulate(elf, workload, config, 1));
-            let theirs = row(&format!("Oclgrind{label}"), |workload| {
-                peers::oclgrind(workload, flags, scratch)
-            });
-            ratio("speed over Oclgrind's", theirs, ours);
+        for (checks, flags) in [(none, &[][..]), (races, &["--data-races"])] {
+            let label = format!("Oclgrind {}", flags.concat());
+            let oclgrind = |workload: &Workload, _| peers::oclgrind(workload, flags, scratch);
+            let [own, theirs] =
+                table([("Lanewise", &ours(&elf, one, checks)), (&label, &oclgrind)], 1, 1);
+            ratio("speed over Oclgrind's", theirs, own);
         }
     }
 }

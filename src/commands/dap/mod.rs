@@ -32,6 +32,9 @@ use super::Outcome;
 /// It starts $LANEWISE_LLDB_DAP, else the newest lldb-dap on PATH, and takes lldb-dap's launch keys.
 /// `program` may be a CUDA source, which is built first.
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example, as the command of an adapter in an editor's settings:
+  lanewise dap")]
 pub(crate) struct Dap {}
 
 impl Dap {

@@ -99,6 +99,7 @@ class Launches(unittest.TestCase):
             (TypeError, "argument 3 .* is a float32, not float64", (x, x, np.float64(1), 4)),
             (TypeError, "argument 4 .* is an integer of 32 bits, not float", (x, x, 1, 4.0)),
             (OverflowError, "argument 4 .* does not fit", (x, x, 1, 2**32)),
+            (TypeError, "argument 2 .* big-endian", (x, x.astype(">f4"), 1, 4)),
             (ValueError, "argument 2 .* not contiguous", (x, x[::2], 1, 2)),
             (ValueError, "wrote to an array that is read-only", (fixed, x, 1, 4)),
         ):
