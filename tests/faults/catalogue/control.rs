@@ -35,7 +35,9 @@ fn threads() -> Vec<Fault> {
             let first = it.threads().first().cloned().unwrap_or_default();
             it.answer(format!("QC{first}"));
         }),
-        host("thread-suffix-is-ignored", "PROCESS-17").rewrite("([pg][0-9a-f]*);thread:.*", "$1"),
+        host("thread-suffix-is-ignored", "PROCESS-17")
+            .rewrite("([pg][0-9a-f]*);thread:.*", "$1")
+            .seen_in("process/select-by-suffix*"),
         host("thread-suffix-is-ignored-on-writes", "PROCESS-17")
             .rewrite("([PG][^;]*);thread:.*", "$1"),
         host("thread-suffix-is-ignored-on-blocks", "PROCESS-17")
