@@ -123,12 +123,12 @@ fn until_and_advance_work_in_a_frame_with_no_caller() {
     check_session(
         &Project::programs(&["kernels.cu"]),
         "kernels.elf --kernel tight --block 4 --arg out:values.bin:16",
-        "(gdb) tbreak kernels.cu:64
+        "(gdb) tbreak kernels.cu:50
         (gdb) continue
-        (gdb) advance 65
-        65 values[threadIdx.x] += 1;
-        (gdb) until 66
-        66 }
+        (gdb) advance 51
+        51 values[threadIdx.x] += 1;
+        (gdb) until 52
+        52 }
         (gdb) print values[3]
         $1 = 3
         (gdb) continue

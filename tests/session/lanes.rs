@@ -10,10 +10,10 @@ use crate::support::{Project, SPACES, assert_shows};
 
 #[test]
 fn one_address_holds_different_bytes_in_each_space_block_and_lane() {
-    Project::programs(&["kernels.cu"]).check_session(
+    Project::programs(&["everywhere.cu"]).check_session(
         Lldb::V23,
-        "kernels.elf --kernel everywhere --grid 2 --block 32 --arg out:values.bin:65536",
-        "(lldb) b kernels.cu:59
+        "everywhere.elf --kernel everywhere --grid 2 --block 32 --arg out:values.bin:65536",
+        "(lldb) b everywhere.cu:12
         (lldb) run
         (lldb) gpu read global 0xff80 i32
         global 0xff80: 1000
@@ -139,11 +139,11 @@ fn a_step_gets_round_a_spin_loop_and_off_the_end() {
     project.check_session(
         Lldb::V23,
         "kernels.elf --kernel spin --block 64 --arg out:values.bin:8",
-        "(lldb) tbreak kernels.cu:72
+        "(lldb) tbreak kernels.cu:58
         (lldb) run
         Device stopped: spin, block 0, threads 0-31
         (lldb) next
-        -> 73 values[1] = 7;
+        -> 59 values[1] = 7;
         (lldb) next
         (lldb) next
         ...stop reason = the lane has exited

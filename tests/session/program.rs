@@ -80,7 +80,7 @@ fn no_hit_is_missed_in_a_tight_loop(#[values(Lldb::V22, Lldb::V23, Lldb::V24)] l
     Project::programs(&["kernels.cu"]).check_session(
         lldb,
         "kernels.elf --kernel tight --block 32 --arg out:values.bin:128",
-        "(lldb) b kernels.cu:65
+        "(lldb) b kernels.cu:51
         (lldb) run
         (lldb) continue
         (lldb) p i
@@ -186,7 +186,7 @@ fn lldb_connects_to_a_lone_device() {
         (lldb) b kernels.cu:12
         (lldb) continue
         (lldb) process plugin packet monitor kernels
-        spaces (2,1,1) (64,1,1) running
+        spaces (2,1,1) (64,1,1) stopped
         (lldb) breakpoint delete 1
         (lldb) continue
         Process ... exited with status = 0 ...";

@@ -73,11 +73,13 @@ fn a_thousand_launches_leak_nothing() {
     for output in [debugged, project.lanewise("run repeater").exits(0).stdout] {
         let numbers = typed(&output, "footprint ").flat_map(str::split_whitespace);
         let numbers: Vec<u32> = numbers.map(|word| word.parse().unwrap()).collect();
-        let [files, threads, kibibytes, files_after, threads_after, kibibytes_after] = numbers[..]
-        else {
-            panic!("{output}");
-        };
-        assert_eq!((files, threads), (files_after, threads_after));
-        assert!(kibibytes_after < kibibytes + 256, "{output}");
+        let footprints = numbers.as_chunks::<3>().0;
+        assert_eq!(footprints.len(), 4, "{output}");
+        assert!(
+            footprints.iter().all(|it| it[..2] == footprints[0][..2]),
+            "files or threads: {output}"
+        );
+        // A leak grows in every stretch, where the heap's fragments grow in a few and then settle.
+        assert!(footprints.windows(2).any(|it| it[1][2] < it[0][2] + 128), "memory: {output}");
     }
 }

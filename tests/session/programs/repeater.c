@@ -1,4 +1,4 @@
-/* Launches kernels again and again, and prints what its parent, which runs the device, holds before and after. */
+/* Launches kernels again and again, and prints what its parent, which runs the device, holds every 500 launches. */
 #include <dirent.h>
 #include <lanewise.h>
 #include <stdio.h>
@@ -43,8 +43,9 @@ static int launch_fifty(void) {
 int main(void) {
     if (lw_init() || launch_fifty() || launch_fifty()) return 1;
     print_footprint();
-    for (int round = 0; round < 20; round++)
+    for (int round = 1; round <= 30; round++) {
         if (launch_fifty()) return 1;
-    print_footprint();
+        if (round % 10 == 0) print_footprint();
+    }
     return 0;
 }
