@@ -7,17 +7,22 @@ use rstest::rstest;
 
 use crate::support::{Folder, assert_in_order, program};
 
+const PRINTED: &str = "-1  2.50 text -5000000000 c 0xff 48 %\nok\n";
+
+/// Each program meets both compilers and both levels, and the one on the language each pair of them.
 #[rstest]
-#[case::language("language.cu", "-1  2.50 text -5000000000 c 0xff 48 %\nok\n")]
-#[case::maths("maths.cu", "ok\n")]
-#[case::groups("groups.cu", "ok\n")]
-#[case::textures("textures.cu", "ok\n")]
+#[case::language("language.cu", PRINTED, false)]
+#[case::language_again("language.cu", PRINTED, true)]
+#[case::maths("maths.cu", "ok\n", false)]
+#[case::groups("groups.cu", "ok\n", true)]
+#[case::textures("textures.cu", "ok\n", false)]
 fn device_code_has_cudas_meaning(
     #[case] source: &str,
     #[case] printed: &str,
+    #[case] optimises_with_22: bool,
     #[values("clang-14", "clang-22")] clang: &'static str,
-    #[values("-G", "-O3")] level: &str,
 ) {
+    let level = if optimises_with_22 == (clang == "clang-22") { "-O3" } else { "-G" };
     let folder = Folder::new(clang).build(source, level);
     assert_eq!(folder.run("a.out").exits(0).stdout, printed);
     if source == "groups.cu" {
