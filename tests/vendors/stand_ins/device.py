@@ -175,6 +175,9 @@ class Executing(Plugin):
             return b""
         if re.match(rb"[Zz]0", request):
             (self.breakpoints.add if request[:1] == b"Z" else self.breakpoints.discard)(request[1:])
+        if self.last_stop == b"W00":
+            # The simulator's own last stop could be taken for the reply.
+            return b"E15"
         reply = self.simulator.ask(re.sub(rb"(?<=address_space:)[0-9a-f]+", self.simulators_space, request))
         is_stop = reply[:1] == b"T" and re.match(rb"\?|qThreadStopInfo", request)
         return self.respell_stop(reply) if is_stop else reply
